@@ -1,0 +1,1 @@
+"""Evaluation, tournaments and sweeps, on one process, many, or a Ray cluster."""

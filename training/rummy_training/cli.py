@@ -1,0 +1,80 @@
+"""The `rummy` command: picks a subcommand, and turns its failures into one line."""
+
+import argparse
+import importlib
+import importlib.metadata
+import os
+import sys
+
+from rummy_env._files import printable
+
+# Each is a module of `rummy_training.commands`, imported only when chosen.
+COMMANDS = {
+    "demo": "train an agent for each game, then play a tournament",
+    "train": "train a PPO agent by self-play",
+    "sweep": "train with several seeds, on local workers or a Ray cluster",
+    "evaluate": "measure one agent against a field of opponents",
+    "tournament": "rank several agents, with intervals",
+    "exploit": "train a best response to an agent, and report its gain",
+    "play": "play a game yourself, in the terminal",
+    "replay": "show a recorded game",
+    "solve": "find the best Robbers' play for a table and a hand",
+}
+
+USAGE_ERROR = 2
+INTERRUPTED = 130
+BROKEN_PIPE = 141
+
+
+def main(argv: list[str] | None = None) -> int:
+    """Run one subcommand and return the exit status."""
+    argv = sys.argv[1:] if argv is None else argv
+    parser = _parser()
+    if not argv:
+        parser.print_help()
+        return USAGE_ERROR
+    command = parser.parse_args(argv[:1]).command
+    try:
+        status: int = importlib.import_module(f"rummy_training.commands.{command}").main(argv[1:])
+        sys.stdout.flush()
+    except KeyboardInterrupt as interrupt:
+        _report(command, "interrupted", interrupt)
+        return INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes standard output once more on exit, which would fail again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return BROKEN_PIPE
+    except (ValueError, OSError, ImportError) as error:
+        if os.environ.get("RUMMY_TRACEBACK"):
+            raise
+        _report(command, f"error: {_describe(error)}", error)
+        return USAGE_ERROR
+    return status
+
+
+def _parser() -> argparse.ArgumentParser:
+    listing = "\n".join(f"  {name:<12}{summary}" for name, summary in COMMANDS.items())
+    parser = argparse.ArgumentParser(
+        prog="rummy",
+        usage="rummy [-h] [--version] COMMAND ...",
+        description=f"Double Rummy and Robbers' Rummy for reinforcement learning.\n\n{listing}",
+        epilog="`rummy COMMAND --help` lists a command's options.",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help=argparse.SUPPRESS)
+    parser.add_argument(
+        "--version", action="version", version=importlib.metadata.version("rummy-env")
+    )
+    return parser
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror and error.filename is not None:
+        return f"{error.filename}: {error.strerror}"
+    return str(error)
+
+
+def _report(command: str, message: str, cause: BaseException) -> None:
+    """Print the message, and whatever advice was attached to its cause with `add_note`."""
+    for line in [f"rummy {command}: {message}", *getattr(cause, "__notes__", [])]:
+        print(printable(line, limit=2000), file=sys.stderr)

@@ -1,0 +1,1 @@
+"""One module for each subcommand of `rummy`, each with `main(argv) -> int`."""
