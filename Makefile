@@ -1,0 +1,68 @@
+# Each target installs what it needs into its own virtual environment. It takes Python 3.11+.
+#
+#   make demo         train an agent for each game, then play a tournament
+#   make test         run the tests
+#   make lint         run ruff and mypy
+#   make bench        measure speed and memory beside the peers (ARGS=--help for options)
+#   make referee      compare the engine with the slow referee, at length
+#   make docs         rewrite the tables that the docs take from the code
+#   make constraints  pin the newest releases in constraints.txt
+
+PYTHON ?= python3
+VENV ?= .venv
+WORKERS ?= auto
+ARGS ?=
+
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+TORCH := torch==2.13.0
+
+.PHONY: demo test lint bench referee docs constraints
+.PRECIOUS: $(VENV)/has-%
+
+demo: $(VENV)/has-torch $(VENV)/has-train
+	$(BIN)/rummy demo $(ARGS)
+
+# The kernels are compiled once, and not by every worker.
+test: $(VENV)/has-torch $(VENV)/has-dev
+	$(BIN)/python tests/warm_up.py
+	$(BIN)/python -m pytest -n $(WORKERS) --maxprocesses 8 --dist loadfile $(ARGS)
+
+lint: $(VENV)/has-torch $(VENV)/has-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: $(VENV)/has-bench
+	$(BIN)/python -m benchmarks $(ARGS)
+
+referee: $(VENV)/has-torch $(VENV)/has-dev
+	$(BIN)/python -m tests.referee $(ARGS)
+
+docs: $(VENV)/has-torch $(VENV)/has-dev
+	$(BIN)/python tests/docs/spec_tables.py
+
+constraints:
+	$(PYTHON) -m venv --clear .venv-pins
+	.venv-pins/bin/python -m pip install --quiet $(TORCH)
+	.venv-pins/bin/python -m pip install --quiet -e ".[dev]"
+	{ echo "# The releases that the project is tested with. Written by: make constraints"; \
+	  .venv-pins/bin/python -m pip freeze --exclude-editable | sed 's/+.*//'; } > constraints.txt
+	rm -r .venv-pins
+
+.NOTPARALLEL:
+
+$(VENV)/created:
+	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else \
+	  "This needs Python 3.11 or later. Name one, as in: make demo PYTHON=python3.12")'
+	$(PYTHON) -m venv $(VENV)
+	@touch $@
+
+# On its own and first, so that pip takes a CPU build wherever it is set up to find one.
+$(VENV)/has-torch: constraints.txt | $(VENV)/created
+	$(INSTALL) $(TORCH)
+	@touch $@
+
+$(VENV)/has-%: pyproject.toml constraints.txt | $(VENV)/created
+	$(INSTALL) -e ".[$*]"
+	@touch $@
