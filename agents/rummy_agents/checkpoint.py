@@ -1,0 +1,85 @@
+"""The checkpoint format: float32 tensors in a safetensors file, with versions and a checksum."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+from numpy.typing import NDArray
+
+from rummy_agents import features
+from rummy_env import spec
+from rummy_env._files import StrPath, printable, write_atomic
+
+FORMAT_VERSION = 1
+MAX_BYTES = 64 * 2**20
+POLICY = "rummy-policy"
+
+# All metadata is one JSON text: safetensors writes several keys in random order, and equal runs
+# should give equal bytes.
+_KEY = "rummy"
+
+Tensors = dict[str, NDArray[np.float32]]
+
+
+def write(
+    path: StrPath, variant: str, tensors: Tensors, details: Mapping[str, Any], kind: str = POLICY
+) -> None:
+    """Replace `path` in one step. `details` is JSON data, stored beside the versions."""
+    metadata = {
+        **details,
+        "format": kind,
+        "format_version": FORMAT_VERSION,
+        "env": spec(variant).env_id,
+        "features_version": features.VERSION,
+        "sha256": _checksum(tensors),
+    }
+    header = {_KEY: json.dumps(metadata, sort_keys=True)}
+    write_atomic(path, safetensors.numpy.save(tensors, header))
+
+
+def read(path: StrPath, variant: str, kind: str = POLICY) -> tuple[Tensors, dict[str, Any]]:
+    """The tensors and metadata of a file that is whole and made for this version of the game."""
+    name = printable(path)
+    with open(path, "rb") as file:
+        data = file.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise ValueError(f"{name} is larger than the limit of {MAX_BYTES:,} bytes for a checkpoint")
+    if data.startswith(b"PK\x03\x04"):
+        raise ValueError(
+            f"{name} is a zip file, as Stable-Baselines3 and torch save them. Opening one can run "
+            "code, so load it yourself and wrap the model in rummy_agents.sb3.SB3Agent"
+        )
+    try:
+        tensors = safetensors.numpy.load(data)
+        header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
+        metadata = json.loads((header.get("__metadata__") or {}).get(_KEY, "null"))
+    except (safetensors.SafetensorError, ValueError, KeyError, RecursionError) as error:
+        raise ValueError(f"{name} is damaged or not a checkpoint: {printable(error)}") from None
+    if not isinstance(metadata, dict):
+        raise ValueError(f"{name} is a safetensors file, but not one written by rummy-env")
+    for key, label, wanted in (
+        ("format", "format", kind),
+        ("format_version", "format version", FORMAT_VERSION),
+        ("env", "environment", spec(variant).env_id),
+        ("features_version", "features version", features.VERSION),
+    ):
+        if metadata.get(key) != wanted:
+            found = printable(metadata.get(key))
+            raise ValueError(f"{name} was saved with {label} {found}, but {wanted} is needed here")
+    if metadata.get("sha256") != _checksum(tensors):
+        raise ValueError(f"{name} is damaged: its tensors do not match their checksum")
+    for key, tensor in tensors.items():
+        if tensor.dtype != np.float32 or not np.isfinite(tensor).all():
+            raise ValueError(f"{name} is damaged: {printable(key)} is not all finite float32")
+    return tensors, metadata
+
+
+def _checksum(tensors: Tensors) -> str:
+    digest = hashlib.sha256()
+    for key in sorted(tensors):
+        digest.update(tensors[key].tobytes())
+    return digest.hexdigest()

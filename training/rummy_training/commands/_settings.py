@@ -1,0 +1,74 @@
+"""Command-line options for the settings of a training run, made from `TrainConfig`."""
+
+import argparse
+from typing import Any
+
+from rummy_env._files import printable
+from rummy_training.commands._options import add_rule_options, rule_options
+from rummy_training.learning.config import SETTINGS, nearest
+
+
+def add_settings(parser: argparse.ArgumentParser, skip: tuple[str, ...] = ()) -> None:
+    """Add --config, an option for each setting not in `skip`, and the rule options."""
+    group = parser.add_argument_group("settings (they override the config)")
+    group.add_argument("--config", metavar="FILE", help="a TOML file of settings")
+    if "opponents" not in skip:
+        group.add_argument(
+            "--opponents",
+            nargs="+",
+            metavar="AGENT[=SHARE]",
+            help="the league: built-in agents, checkpoints, self and past "
+            "(default heuristic=0.8 self=0.1 past=0.1)",
+        )
+    for item in SETTINGS:
+        if item.name in skip:
+            continue
+        flag, default = "--" + item.name.replace("_", "-"), item.default
+        summary = item.metadata["doc"] + (f" (default {default})" if default != "" else "")
+        if isinstance(default, bool):
+            group.add_argument(flag, action=argparse.BooleanOptionalAction, help=summary)
+        elif isinstance(default, str):
+            group.add_argument(flag, metavar="NAME", help=summary)
+        else:
+            group.add_argument(flag, type=number, metavar="N", help=summary)
+    add_rule_options(parser)
+
+
+def settings(args: argparse.Namespace) -> dict[str, Any]:
+    """The settings and rule options that the user gave, as keyword arguments for `train`."""
+    given = {item.name: getattr(args, item.name, None) for item in SETTINGS}
+    if getattr(args, "opponents", None):
+        given["opponents"] = _shares(args.opponents)
+    return {name: value for name, value in given.items() if value is not None} | rule_options(args)
+
+
+def parse(parser: argparse.ArgumentParser, argv: list[str]) -> argparse.Namespace:
+    """Like `parse_args`, but a mistyped option is refused with the nearest valid one."""
+    known = parser._option_string_actions
+    for word in argv:
+        flag = word.partition("=")[0]
+        if flag.startswith("--") and flag not in known:
+            raise ValueError(
+                f"unknown option {printable(flag)}; did you mean {nearest(flag, known)}?"
+            )
+    return parser.parse_args(argv)
+
+
+def number(text: str) -> int | float:
+    """A number such as 2000000, 2_000_000 or 2e6."""
+    try:
+        return int(text)
+    except ValueError:
+        return float(text)
+
+
+def _shares(words: list[str]) -> dict[str, float]:
+    shares: dict[str, float] = {}
+    for word in words:
+        name, _, tail = word.rstrip(",").rpartition("=")
+        try:
+            name, share = (name, float(tail)) if name else (tail, 1.0)
+        except ValueError:  # the "=" is part of a path
+            name, share = word, 1.0
+        shares[name] = shares.get(name, 0) + share
+    return shares

@@ -1,0 +1,18 @@
+"""`rummy demo`."""
+
+import argparse
+
+from rummy_training.learning import demo
+
+
+def main(argv: list[str]) -> int:
+    parser = argparse.ArgumentParser(
+        prog="rummy demo",
+        description="Train a PPO agent for each game, then enter it in a tournament.",
+    )
+    parser.add_argument("--out", metavar="FOLDER", help="a new folder (default: under runs/)")
+    parser.add_argument("--seed", type=int, default=0, metavar="N", help="default 0")
+    parser.add_argument("--quick", action="store_true", help="a few seconds, to check an install")
+    args = parser.parse_args(argv)
+    demo(out=args.out, seed=args.seed, quick=args.quick)
+    return 0

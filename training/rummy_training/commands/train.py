@@ -1,0 +1,32 @@
+"""`rummy train`."""
+
+import argparse
+
+from rummy_env._files import printable
+from rummy_training.commands._settings import add_settings, parse, settings
+from rummy_training.learning import train
+
+
+def main(argv: list[str]) -> int:
+    parser = argparse.ArgumentParser(
+        prog="rummy train",
+        usage="rummy train [GAME] [--config FILE] [--out FOLDER | --resume FOLDER] [options]",
+        description="Train a PPO agent in a league of built-in agents and its own snapshots.",
+    )
+    parser.add_argument("game", nargs="?", help="american or robbers, unless the config says")
+    where = parser.add_mutually_exclusive_group()
+    where.add_argument("--out", metavar="FOLDER", help="a new run folder (default: under runs/)")
+    where.add_argument("--resume", metavar="FOLDER", help="continue this run")
+    parser.add_argument("--quiet", action="store_true", help="show no progress")
+    add_settings(parser)
+    args = parse(parser, argv)
+    run = train(
+        args.game,
+        config=args.config,
+        out=args.out if args.resume is None else args.resume,
+        resume=args.resume is not None,
+        progress=not args.quiet,
+        **settings(args),
+    )
+    print(f"Trained {run.steps:,} steps. Best checkpoint: {printable(run.best, 2000)}")
+    return 0

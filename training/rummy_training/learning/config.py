@@ -1,0 +1,177 @@
+"""The settings of a training run. One dataclass is both the TOML file and the command line."""
+
+import dataclasses
+import difflib
+import math
+import numbers
+import os
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from rummy_env.rules import resolve_options
+
+from rummy_env._files import StrPath, printable, read_toml
+
+CONFIG_VERSION = 1
+MAX_ROLLOUT = 2**20
+MAX_CHECKPOINTS = 100_000
+_MAX_STEPS = 10**11
+
+
+def _setting(default: Any, doc: str, low: float | None = None, high: float | None = None) -> Any:
+    return field(default=default, metadata={"doc": doc, "range": (low, high)})
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainConfig:
+    """Every setting of a run, checked when it is made. A step is one unforced learner move."""
+
+    variant: str
+    rules: Mapping[str, Any] = field(default_factory=dict)
+    opponents: Mapping[str, float] = field(
+        default_factory=lambda: {"heuristic": 0.8, "self": 0.1, "past": 0.1}
+    )
+    seed: int = _setting(0, "seeds the weights, the deals and the opponents", 0, 2**63 - 1)
+    steps: int = _setting(2_000_000, "length of the run, imitation included", 1, _MAX_STEPS)
+    init: str = _setting("", "start from this checkpoint's policy, or from ppo, the shipped one")
+    teacher: str = _setting("heuristic", "the agent to imitate")
+    imitation_steps: int = _setting(0, "steps of imitation before PPO", 0, _MAX_STEPS)
+    curriculum_steps: int = _setting(
+        0, "PPO's first steps: half against random, then half against greedy", 0, _MAX_STEPS
+    )
+    shaping: float = _setting(0.0, "potential-based reward for each card fewer in the hand", 0, 1)
+    oracle_critic: bool = _setting(False, "let the critic see the opponents' cards")
+    width: int = _setting(64, "units in each of the policy's two layers", 1, 1024)
+    num_envs: int = _setting(512, "games played side by side", 1, 65_536)
+    n_steps: int = _setting(32, "steps in each of them between updates", 2, 4096)
+    batch_size: int = _setting(1024, "steps in a minibatch", 2, MAX_ROLLOUT)
+    n_epochs: int = _setting(2, "passes over each rollout", 1, 100)
+    learning_rate: float = _setting(2e-3, "Adam's first step size; falls linearly to 0", 0, 1)
+    gamma: float = _setting(1.0, "discount", 0, 1)
+    gae_lambda: float = _setting(0.9, "lambda of the advantage estimate", 0, 1)
+    clip_range: float = _setting(0.2, "PPO's limit on the probability ratio", 0.001, 1)
+    ent_coef: float = _setting(0.01, "weight of the entropy bonus", 0, 10)
+    checkpoint_every: int = _setting(500_000, "steps between checkpoints", 1, _MAX_STEPS)
+    eval_opponent: str = _setting("heuristic", "the field that each checkpoint plays")
+    eval_games: int = _setting(1000, "games that each checkpoint plays", 1, 10**6)
+    device: str = _setting("auto", "cpu, cuda, cuda:N, or auto for a GPU if there is one")
+
+    def __post_init__(self) -> None:
+        def put(name: str, value: Any) -> None:
+            object.__setattr__(self, name, value)
+
+        for item in SETTINGS:
+            value = getattr(self, item.name)
+            put(item.name, _checked(item.name, value, type(item.default), *item.metadata["range"]))
+        put("variant", _checked("variant", self.variant, str).lower())
+        put("device", self.device.lower())
+        put("rules", resolve_options(self.variant, _table("rules", self.rules)))
+        shares = {
+            _checked("an opponent", name, str): _checked(
+                f"the share of {printable(name)}", share, float, 0, 10**6
+            )
+            for name, share in _table("opponents", self.opponents).items()
+        }
+        put("opponents", shares)
+        self._check_together()
+
+    def _check_together(self) -> None:
+        if not any(self.opponents.values()):
+            raise ValueError("opponents must give at least one agent a share above 0")
+        if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", self.device):
+            raise ValueError(
+                f"device must be auto, cpu, cuda or cuda:N, not '{printable(self.device)}'"
+            )
+        if self.rollout > MAX_ROLLOUT:
+            raise ValueError(f"num_envs x n_steps must be at most {MAX_ROLLOUT:,}")
+        if self.rollout % self.batch_size == 1:
+            raise ValueError(
+                f"batch_size {self.batch_size} leaves a minibatch of one step from the "
+                f"{self.rollout} of num_envs x n_steps, and advantages cannot be normalised in it"
+            )
+        if self.steps > MAX_CHECKPOINTS * max(self.checkpoint_every, self.rollout):
+            raise ValueError(
+                f"a run holds at most {MAX_CHECKPOINTS:,} checkpoints: raise checkpoint_every"
+            )
+
+    @property
+    def rollout(self) -> int:
+        """Steps between updates. Every count of steps is rounded up to a multiple of it."""
+        return self.num_envs * self.n_steps
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain data, as a config file holds it."""
+        return {"config_version": CONFIG_VERSION, **dataclasses.asdict(self)}
+
+
+SETTINGS = tuple(item for item in dataclasses.fields(TrainConfig) if item.metadata)
+_KEYS = tuple(item.name for item in dataclasses.fields(TrainConfig))
+
+ConfigSource = TrainConfig | Mapping[str, Any] | StrPath | None
+
+
+def resolve_config(*sources: ConfigSource, **settings: Any) -> TrainConfig:
+    """Merge configs (TOML paths, dicts or `TrainConfig`s), then `settings`; later ones win.
+
+    A rule option, such as `players`, may stand among the settings or in the `rules` table.
+    `opponents` may be one agent's name. A setting of None counts as not given.
+    """
+    merged: dict[str, Any] = {}
+    rules: dict[str, Any] = {}
+    rule_names = {name for game in ("american", "robbers") for name in resolve_options(game, {})}
+    for source in (*sources, settings):
+        layer = {key: value for key, value in _data(source).items() if value is not None}
+        version = layer.pop("config_version", CONFIG_VERSION)
+        if version != CONFIG_VERSION:
+            raise ValueError(
+                f"config_version is {printable(version)}, but this release reads {CONFIG_VERSION}"
+            )
+        rules |= _table("rules", layer.pop("rules", {}))
+        for key, value in layer.items():
+            if key not in _KEYS and key not in rule_names:
+                hint = nearest(str(key), [*_KEYS, *rule_names])
+                raise ValueError(f"unknown setting '{printable(key)}'; did you mean '{hint}'?")
+            (rules if key in rule_names else merged)[key] = value
+    if "variant" not in merged:
+        raise ValueError("name the game, american or robbers, or give a config that has a variant")
+    if isinstance(merged.get("opponents"), str | os.PathLike):
+        merged["opponents"] = {merged["opponents"]: 1.0}
+    return TrainConfig(rules=rules, **merged)
+
+
+def nearest(key: str, known: Iterable[str]) -> str:
+    """The known key that is spelled most like `key`."""
+    return difflib.get_close_matches(key[:100].lower(), list(known), n=1, cutoff=0)[0]
+
+
+def _data(source: ConfigSource) -> Mapping[str, Any]:
+    if isinstance(source, TrainConfig):
+        return source.to_dict()
+    if isinstance(source, str | os.PathLike):
+        return read_toml(source)
+    return {} if source is None else _table("a config", source)
+
+
+def _table(name: str, value: object) -> dict[str, Any]:
+    if not isinstance(value, Mapping):
+        raise ValueError(
+            f"{name} must be a table of names and values, not {printable(repr(value))}"
+        )
+    return dict(value)
+
+
+def _checked(name: str, value: Any, kind: type, low: Any = None, high: Any = None) -> Any:
+    """`value` as a `kind`. A whole number may be written as a float, such as 2e6."""
+    if kind is str:
+        wanted, fits = "text", isinstance(value, str | os.PathLike)
+    elif kind is bool:
+        wanted, fits = "true or false", isinstance(value, bool)
+    else:
+        wanted = f"a {'whole ' * (kind is int)}number from {low:,} to {high:,}"
+        number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+        fits = number and low <= value <= high and (kind is float or value == math.floor(value))
+    if not fits:
+        raise ValueError(f"{name} must be {wanted}, not {printable(repr(value))}")
+    return kind(value)

@@ -1,0 +1,78 @@
+"""The stages of a run, and whom the learner meets in each."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from rummy_agents.base import Agent
+
+import rummy_agents
+from rummy_training.learning.config import TrainConfig
+
+SELF, PAST = "self", "past"
+CURRICULUM = ("random", "greedy")
+# Each distinct opponent splits the batches, so a stage meets only a few of the snapshots.
+PAST_PER_STAGE = 2
+
+
+@dataclass(frozen=True)
+class Stage:
+    """The steps between two checkpoints. `opponents` maps names to shares of the other seats."""
+
+    end: int
+    imitating: bool
+    opponents: dict[str, float]
+
+
+def plan(config: TrainConfig, done: int = 0) -> list[Stage]:
+    """The stages left after `done` steps. Each change of phase gets a checkpoint too."""
+
+    def whole(steps: int) -> int:
+        return -(-steps // config.rollout) * config.rollout
+
+    total, every = whole(config.steps), whole(config.checkpoint_every)
+    imitation = whole(config.imitation_steps)
+    lesson = whole(config.curriculum_steps // len(CURRICULUM))
+    lessons = {name: imitation + lesson * (i + 1) for i, name in enumerate(CURRICULUM)}
+    stages = []
+    for end in sorted({imitation, *lessons.values(), *range(every, total, every), total}):
+        if done < end <= total:
+            easy = [name for name, last in lessons.items() if imitation < end <= last]
+            opponents = {easy[0]: 1.0} if easy else dict(config.opponents)
+            stages.append(Stage(end, end <= imitation, opponents))
+    return stages
+
+
+def make_agent(config: TrainConfig, name: str | Path, rng: np.random.Generator) -> Agent:
+    """A built-in agent or a checkpoint, for the run's rules."""
+    return rummy_agents.make(name, config.variant, seed=int(rng.integers(2**31)), **config.rules)
+
+
+def draw_opponents(
+    config: TrainConfig,
+    stage: Stage,
+    learner: Agent,
+    snapshots: Sequence[Path],
+    rng: np.random.Generator,
+) -> dict[Agent, float]:
+    """Each agent of a stage with its share. Until there is a snapshot, "past" is the learner."""
+    shares: dict[Agent, float] = {}
+    for name, share in sorted(stage.opponents.items()):
+        if share == 0:
+            continue
+        if name == PAST and snapshots:
+            chosen = rng.permutation(len(snapshots))[:PAST_PER_STAGE]
+            agents = [make_agent(config, snapshots[i], rng) for i in chosen]
+        else:
+            agents = [learner if name in (SELF, PAST) else make_agent(config, name, rng)]
+        for agent in agents:
+            shares[agent] = shares.get(agent, 0) + share / len(agents)
+    return shares
+
+
+def check_agents(config: TrainConfig) -> None:
+    """Refuse an unknown agent or a bad checkpoint now, not an hour into the run."""
+    names = [name for name in config.opponents if name not in (SELF, PAST)]
+    for name in (*names, config.teacher, config.eval_opponent):
+        make_agent(config, name, np.random.default_rng(0))
