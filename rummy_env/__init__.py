@@ -1,0 +1,24 @@
+"""Fast, exact environments for Double (American) Rummy and Robbers' Rummy."""
+
+from rummy_env import gym as gym
+from rummy_env.aec import env
+from rummy_env.batch import BatchEnv
+from rummy_env.cards import Card
+from rummy_env.game import Game, IllegalAction
+from rummy_env.melds import Meld, find_melds
+from rummy_env.records import Record
+from rummy_env.robbers.arrange import best_play
+from rummy_env.spaces import spec
+
+__all__ = [
+    "BatchEnv",
+    "Card",
+    "Game",
+    "IllegalAction",
+    "Meld",
+    "Record",
+    "best_play",
+    "env",
+    "find_melds",
+    "spec",
+]

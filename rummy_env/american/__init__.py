@@ -1,0 +1,1 @@
+"""Double (American) Rummy. The rules are in `moves` and `mask`."""

@@ -1,0 +1,220 @@
+"""Many games stepped together, for learning."""
+
+import functools
+import os
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rummy_env._core import drive
+from rummy_env._core.jit import Array
+from rummy_env._core.scratch import scratch
+from rummy_env._core.table import BLOCKED, LIVE, SEED_LIMIT, TRUNCATED, WENT_OUT, next_seeds
+from rummy_env.game import Game, IllegalAction
+from rummy_env.refusals import why_illegal
+from rummy_env.rules import resolve_options, resolve_seed, whole_number
+from rummy_env.spaces import blank_games, spec
+
+__all__ = ["BatchEnv", "BatchStep", "Outcomes"]
+
+MAX_ENVS, MAX_THREADS = 10_000_000, 256
+_ROWS_A_THREAD = 64  # Fewer are not worth waking a thread for.
+
+
+class BatchStep(NamedTuple):
+    """What follows a step, one row a game. The arrays are new each time."""
+
+    observation: Array
+    """Of the seat to move. After an automatic restart, it is the new game's first."""
+    action_mask: Array
+    player: Array
+    rewards: Array
+    """Of shape (games, players); zeros except on the step that ends a game."""
+    terminated: Array
+    truncated: Array
+
+
+class Outcomes(NamedTuple):
+    """How games went, one row a game. The first three have a column a seat."""
+
+    scores: Array
+    winners: Array
+    opening_turn: Array
+    """The seat's own turn, from 1, in which it opened; 0 if it never did."""
+    turns: Array
+    rummy: Array
+    blocked: Array
+    truncated: Array
+
+
+class BatchEnv:
+    """`num_envs` games with the same options.
+
+    Slot `i` first plays the game of seed `seed + i`. A finished game restarts by itself with a seed
+    derived from its own; with `auto_reset=False` it stays until `reset`. Methods that take `envs`
+    work on those slots alone, and their rows follow that order.
+    """
+
+    def __init__(
+        self,
+        variant: str,
+        num_envs: int,
+        seed: int | None = None,
+        *,
+        threads: int = 1,
+        auto_reset: bool = True,
+        **options: Any,
+    ) -> None:
+        self._spec = spec(variant)
+        self._options = resolve_options(variant, options)
+        self.variant = self._spec.variant
+        self.players: int = self._options["players"]
+        self.num_envs = whole_number("num_envs", num_envs, 1, MAX_ENVS)
+        self.threads = whole_number("threads", threads, 1, MAX_THREADS)
+        self.auto_reset = bool(auto_reset)
+        self._all = np.arange(self.num_envs, dtype=np.int64)
+        self._games = blank_games(self._spec, self._options, self.num_envs)
+        self._games["seed"] = _seeds(resolve_seed(seed), self._all)
+        self._dealt = np.zeros(self.num_envs, bool)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """Every rule option, defaults included."""
+        return dict(self._options)
+
+    @property
+    def seeds(self) -> Array:
+        """The seed of each slot's game, with which `Game` deals the same cards."""
+        return self._games["seed"].copy()
+
+    def reset(self, seed: ArrayLike | None = None, *, envs: ArrayLike | None = None) -> BatchStep:
+        """Deal new games: from `seed + slot`, from one seed a game, or else each slot's next."""
+        slots = self._slots(envs, dealt=False)
+        if seed is None:
+            seeds = self._games["seed"][slots]
+            following = seeds.copy()
+            next_seeds(following)
+            seeds = np.where(self._dealt[slots], following, seeds)
+        else:
+            seeds = _seeds(seed, slots)
+        self._games["seed"][slots] = seeds
+        self._dealt[slots] = True
+        return self._advance(slots, np.full(len(slots), drive.DEAL, np.int64))
+
+    def step(self, actions: ArrayLike, *, envs: ArrayLike | None = None) -> BatchStep:
+        """Take one action a game. If any is illegal, raise IllegalAction and change no game."""
+        slots = self._slots(envs)
+        chosen = _integers("actions", actions, len(slots))
+        row = drive.first_illegal(self._games, slots, chosen)
+        if row >= 0:
+            reason = why_illegal(self.game(slots[row]), int(chosen[row]))
+            raise IllegalAction(f"game {slots[row]}: {reason}")
+        return self._advance(slots, chosen)
+
+    def _advance(self, slots: Array, actions: Array) -> BatchStep:
+        size = len(slots)
+        observations = np.empty((size, self._spec.observation_size), np.int8)
+        masks = np.empty((size, self._spec.num_actions), np.int8)
+        players, statuses = np.empty(size, np.int64), np.empty(size, np.int8)
+        rewards = np.empty((size, self.players), np.float32)
+        rows = slots, actions, observations, masks, players, rewards, statuses
+
+        def advance(start: int, stop: int) -> None:
+            work = scratch(self._spec._work_type)
+            drive.advance(self._games, start, stop, self.auto_reset, work, *rows)
+
+        parts = max(min(self.threads, size // _ROWS_A_THREAD), 1)
+        cuts = [size * part // parts for part in range(parts + 1)]
+        others = [
+            _pool(os.getpid(), self.threads - 1).submit(advance, cuts[part], cuts[part + 1])
+            for part in range(1, parts)
+        ]
+        advance(cuts[0], cuts[1])
+        for other in others:
+            other.result()
+        truncated = statuses == TRUNCATED
+        terminated = (statuses != LIVE) ^ truncated
+        return BatchStep(observations, masks, players, rewards, terminated, truncated)
+
+    def observe(self, players: ArrayLike, *, envs: ArrayLike | None = None) -> Array:
+        """The observations of the given seats: one for all games, or one a game."""
+        slots = self._slots(envs)
+        given = np.full(len(slots), players) if np.ndim(players) == 0 else players
+        seats = _integers("players", given, len(slots))
+        _check_range("players", seats, self.players)
+        rows = np.zeros((len(slots), self._spec.observation_size), np.int8)
+        drive.observe_seats(self._games, slots, seats, rows)
+        return rows
+
+    def state(self, *, envs: ArrayLike | None = None) -> Array:
+        """Each game's `Game.state()`, which shows the hidden cards."""
+        slots = self._slots(envs)
+        rows = np.zeros((len(slots), self._spec.state_size), np.int8)
+        drive.reveal_games(self._games, slots, self._spec.observation_size, rows)
+        return rows
+
+    def outcomes(self, *, envs: ArrayLike | None = None) -> Outcomes:
+        """The results of finished games, which only `auto_reset=False` keeps."""
+        slots = self._slots(envs)
+        scores, rewards = np.zeros((2, len(slots), self.players))
+        winners = np.zeros(scores.shape, bool)
+        drive.score_games(self._games, slots, scores, rewards, winners)
+        status = self._games["status"][slots]
+        rummy = np.zeros(len(slots), bool)
+        if self.variant == "american":
+            rummy = (status == WENT_OUT) & ~self._games["was_opened"][slots]
+        opening_turn = self._games["opening_turn"][slots, : self.players]
+        turns = self._games["turn"][slots]
+        return Outcomes(
+            scores, winners, opening_turn, turns, rummy, status == BLOCKED, status == TRUNCATED
+        )
+
+    def game(self, env: int) -> Game:
+        """A copy of one slot's game."""
+        slots = self._slots([whole_number("env", env, 0, self.num_envs - 1)])
+        return Game._of_state(self._spec, self._options, self._games[slots])
+
+    def _slots(self, envs: ArrayLike | None, dealt: bool = True) -> Array:
+        slots = self._all
+        if envs is not None:
+            slots = _integers("envs", envs, np.size(envs))
+            _check_range("envs", slots, self.num_envs)
+            if not (slots[1:] > slots[:-1]).all() and len(np.unique(slots)) < len(slots):
+                raise ValueError("envs names a game twice")
+        if dealt and not (self._dealt if envs is None else self._dealt[slots]).all():
+            raise RuntimeError("call reset() first: a game has not been dealt")
+        return slots
+
+    def __repr__(self) -> str:
+        return f"<BatchEnv {self.variant}, {self.num_envs} games of {self.players} players>"
+
+
+@functools.cache
+def _pool(process: int, threads: int) -> ThreadPoolExecutor:
+    """Shared by all batches of one process. A forked child has no threads and needs its own."""
+    return ThreadPoolExecutor(threads, thread_name_prefix=f"rummy-{process}")
+
+
+def _integers(name: str, values: ArrayLike, size: int) -> Array:
+    array = np.asarray(values)
+    if array.shape != (size,) or (size and array.dtype.kind not in "iu"):
+        raise ValueError(
+            f"{name} must be {size} integers, one a game, not {array.dtype} of shape {array.shape}"
+        )
+    return np.array(array, np.int64)  # A copy, so that nothing changes between check and use.
+
+
+def _check_range(name: str, values: Array, limit: int) -> None:
+    if len(values) and (values.min() < 0 or int(values.max()) >= limit):
+        wrong = values.min() if values.min() < 0 else values.max()
+        raise ValueError(f"{name} must be from 0 to {limit - 1}, not {wrong}")
+
+
+def _seeds(seed: Any, slots: Array) -> Array:
+    if np.ndim(seed) == 0:
+        return (slots + resolve_seed(seed)) & (SEED_LIMIT - 1)
+    seeds = _integers("seed", seed, len(slots))
+    _check_range("seed", seeds, SEED_LIMIT)
+    return seeds

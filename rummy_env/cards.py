@@ -1,0 +1,153 @@
+"""Cards and their notation: rank then suit, as in `9C` and `TH`, and `JK` for a joker."""
+
+import operator
+import re
+import unicodedata
+from collections.abc import Iterable
+from typing import Self
+
+from rummy_env._core.boards import CARDS, JOKER, RANKS
+from rummy_env._files import printable
+
+__all__ = ["Card", "parse_cards"]
+
+RANK_NAMES = "A23456789TJQK"
+SUIT_NAMES = "CDHS"
+CARD_NAMES = (*(rank + suit for suit in SUIT_NAMES for rank in RANK_NAMES), "JK")
+MAX_TEXT = 4000
+
+_SPELLINGS = str.maketrans("♣♧♦♢♥♡♠♤", "CCDDHHSS", "\ufe0e\ufe0f\ufeff\u200b")
+_SEPARATORS = str.maketrans(",;|", "   ")
+
+
+class Card(int):
+    """A card, which is also its index in observations: `13 * suit + rank`, and 52 for a joker."""
+
+    __slots__ = ()
+
+    def __new__(cls, index: int) -> Self:
+        if not 0 <= operator.index(index) < CARDS:
+            raise ValueError(f"a card's index is 0 to {JOKER}, not {index}")
+        return super().__new__(cls, index)
+
+    @staticmethod
+    def parse(text: str) -> "Card":
+        """Read one card. Letter case, `10` for `T` and suit symbols are all accepted."""
+        cards = parse_cards(text)
+        if len(cards) != 1:
+            raise ValueError(f"expected one card, not '{printable(text)}'")
+        return cards[0]
+
+    @property
+    def is_joker(self) -> bool:
+        return self == JOKER
+
+    @property
+    def rank(self) -> int | None:
+        """0 for an ace up to 12 for a king; None for a joker."""
+        return None if self == JOKER else self % RANKS
+
+    @property
+    def suit(self) -> int | None:
+        """0 to 3 for clubs, diamonds, hearts and spades; None for a joker."""
+        return None if self == JOKER else self // RANKS
+
+    def __bool__(self) -> bool:
+        return True  # The ace of clubs is a card like any other, although its index is 0.
+
+    def __str__(self) -> str:
+        return CARD_NAMES[self]
+
+    def __format__(self, spec: str) -> str:
+        return format(str(self), spec)
+
+    def __repr__(self) -> str:
+        return f"<Card {self}>"
+
+
+ALL_CARDS = tuple(Card(index) for index in range(CARDS))
+_BY_NAME = dict(zip(CARD_NAMES, ALL_CARDS, strict=True))
+
+Cards = str | Iterable[str | int]
+
+
+def words(text: str) -> list[str]:
+    """The words of typed text, in the standard spelling of cards."""
+    if len(text) > MAX_TEXT:
+        raise ValueError(f"the text is longer than the limit of {MAX_TEXT:,} characters")
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).translate(_SPELLINGS)
+    text = text.upper().translate(_SEPARATORS).replace("10", "T").replace("JOKER", "JK")
+    return (re.sub(r"\s*=\s*", "=", text) if "=" in text else text).split()
+
+
+def card_named(word: str) -> Card:
+    """The card of one word from `words`. What a joker is said to stand for is left aside."""
+    card = _BY_NAME.get(word)
+    if card is not None:
+        return card
+    if word.startswith("JK=") and word[3:] in CARD_NAMES[:JOKER]:
+        return ALL_CARDS[JOKER]
+    raise ValueError(
+        f"'{printable(word, 20)}' is not a card: write a rank (A 2 3 4 5 6 7 8 9 T J Q K) "
+        "and then a suit (C D H S), or JK for a joker"
+    )
+
+
+def parse_cards(cards: Cards) -> list[Card]:
+    """Read cards from text such as `"9C 10h JK"`, or from a list of texts, cards or indices."""
+    if isinstance(cards, str):
+        return [card_named(word) for word in words(cards)]
+    if isinstance(cards, bytes | dict) or not isinstance(cards, Iterable):
+        raise ValueError(f"expected cards, such as '9C TH JK', not {printable(repr(cards), 40)}")
+    parsed: list[Card] = []
+    for item in cards:
+        if isinstance(item, str):
+            parsed += parse_cards(item)
+        elif hasattr(item, "__index__") and not isinstance(item, bool):
+            parsed.append(Card(item))
+        else:
+            raise ValueError(f"{printable(repr(item), 40)} is not a card")
+        if len(parsed) > MAX_TEXT:
+            raise ValueError(f"there are more cards than the limit of {MAX_TEXT:,}")
+    return parsed
+
+
+def cards_text(cards: Iterable[int]) -> str:
+    return " ".join(CARD_NAMES[card] for card in cards)
+
+
+def cards_on(board: int) -> list[Card]:
+    """The cards of a board, in order."""
+    cards = []
+    while board:
+        cards.append(ALL_CARDS[(board & -board).bit_length() - 1])
+        board &= board - 1
+    return cards
+
+
+def cards_in(once: int, twice: int, jokers: int) -> list[Card]:
+    """The cards of a bag, in order."""
+    return sorted(cards_on(once) + cards_on(twice)) + [ALL_CARDS[JOKER]] * jokers
+
+
+def bag_of(cards: Iterable[int]) -> tuple[int, int, int]:
+    """The bag that holds these cards, of which no natural one may come three times."""
+    once = twice = jokers = 0
+    for card in cards:
+        if card == JOKER:
+            jokers += 1
+        else:
+            twice |= once & 1 << card
+            once |= 1 << card
+    return once, twice, jokers
+
+
+def check_copies(cards: Iterable[int], jokers: int) -> None:
+    """Refuse cards that two decks and `jokers` jokers do not hold."""
+    left = [2] * JOKER + [jokers]
+    for card in cards:
+        left[card] -= 1
+        if left[card] < 0:
+            most = jokers if card == JOKER else 2
+            raise ValueError(f"too many copies of {CARD_NAMES[card]}: the game has {most}")

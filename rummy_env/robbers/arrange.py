@@ -1,0 +1,176 @@
+"""Melds to show for a table whose state is only its cards, and the best play on such a table."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rummy_env._core.boards import JOKER, RANKS, kinds_in, shifted
+from rummy_env._core.jit import Array, Struct, count, entry, inlined
+from rummy_env._core.scratch import scratch
+from rummy_env.cards import (
+    Card,
+    Cards,
+    bag_of,
+    cards_in,
+    cards_on,
+    cards_text,
+    check_copies,
+    parse_cards,
+)
+from rummy_env.melds import Meld, make_run, make_set
+from rummy_env.robbers.laying import (
+    easily_laid,
+    lay_most,
+    naturals_laid,
+    playable_cards,
+    table_fits,
+)
+from rummy_env.robbers.solver import forget
+from rummy_env.robbers.state import MAX_JOKERS, MAX_MELDS, WORK
+
+Bag = tuple[int, int, int]
+_NEXT: dict[int | None, int] = {card: shifted(card, 1) for card in range(JOKER)}
+
+
+@dataclass(frozen=True)
+class Play:
+    """The cards that a hand lays, and the whole table afterwards."""
+
+    cards: list[Card]
+    melds: list[Meld]
+
+
+def best_play(table: Cards | Sequence[Meld], hand: Cards) -> Play:
+    """The most cards of `hand` that can be laid in Robbers' Rummy, rearranging `table` freely.
+
+    Raises ValueError if the table's cards fit no arrangement.
+    """
+    on_table, in_hand = table_cards(table), parse_cards(hand)
+    check_copies(on_table + in_hand, MAX_JOKERS)
+    play = _best_play(bag_of(on_table), bag_of(in_hand))
+    if play is None:
+        raise ValueError(f"the table's cards fit no arrangement of melds: {cards_text(on_table)}")
+    return play
+
+
+def table_cards(table: Cards | Sequence[Meld]) -> list[Card]:
+    if isinstance(table, list | tuple):
+        parts = (
+            p.cards if isinstance(p, Meld) else p if isinstance(p, list) else [p] for p in table
+        )
+        return parse_cards(card for part in parts for card in part)
+    return parse_cards(table)  # type: ignore[arg-type]
+
+
+def arrange(cards: Sequence[Card]) -> list[Meld] | None:
+    """Melds that hold exactly these cards, if there are any."""
+    play = _best_play(bag_of(cards), (0, 0, 0))
+    return None if play is None else play.melds
+
+
+def rearrange(melds: list[Meld], loose: list[Card]) -> list[Meld] | None:
+    """Melds that hold `loose` too and leave as many of `melds` in place as they easily can."""
+    rebuilt = arrange(loose + [card for meld in melds for card in meld.cards])
+    if rebuilt is None:
+        return None
+    broken = set(range(len(melds)))
+    for index in range(len(melds)):
+        rest = arrange(loose + [card for i in broken - {index} for card in melds[i].cards])
+        if rest is not None:
+            broken.remove(index)
+            rebuilt = rest
+    table: list[Meld] = []
+    for index, meld in enumerate(melds):
+        if index not in broken:
+            table.append(meld)
+        elif rebuilt:  # The new meld most like the old one takes its place.
+            heir = max(rebuilt, key=lambda new: len(set(new.cards) & set(meld.cards)))
+            rebuilt.remove(heir)
+            table.append(heir)
+    return table + rebuilt
+
+
+@inlined
+def _fill(bag: Struct, cards: Bag) -> Struct:
+    bag.once, bag.twice, bag.jokers = cards
+    return bag
+
+
+@entry
+def _solve_best(works: Array, on_table: Bag, in_hand: Bag, melds: Array) -> tuple[int, int, Bag]:
+    """Write each meld and its jokers' cards; return their number, spare jokers and cards laid."""
+    work = works[0]
+    table, hand = _fill(work.given[0], on_table), _fill(work.given[1], in_hand)
+    forget(work)
+    if not table_fits(work, table, 0, work.gaps):
+        return -1, 0, (0, 0, 0)
+    proven = easily_laid(hand, work.gaps)
+    playable = playable_cards(work, table, hand, hand, 0, kinds_in(hand), proven)
+    cards = lay_most(work, table, hand, playable)
+    for index in range(work.meld_count):
+        melds[index, 0], melds[index, 1] = work.melds[index], work.wilds[index]
+    once, twice = naturals_laid(work, hand, playable)
+    return work.meld_count, work.spare_jokers, (once, twice, cards - count(once) - count(twice))
+
+
+def _best_play(table: Bag, hand: Bag) -> Play | None:
+    boards = np.empty((MAX_MELDS, 2), np.int64)
+    found, spare_jokers, laid = _solve_best(scratch(WORK), table, hand, boards)
+    if found < 0:
+        return None
+    melds = [_meld(board, wild) for board, wild in boards[:found].tolist()]
+    return Play(cards_in(*laid), _joined(_with_jokers(melds, spare_jokers)))
+
+
+@functools.cache  # There are a few thousand windows with jokers.
+def _meld(board: int, wild: int) -> Meld:
+    cards = cards_on(board)
+    if cards[0].rank == cards[1].rank:
+        return make_set(cards_on(board & ~wild), wild.bit_count())
+    first = next(card for card in cards if not board >> shifted(card, -1) & 1)
+    return make_run(first, len(cards), wild)
+
+
+def _with_jokers(melds: list[Meld], jokers: int) -> list[Meld]:
+    """Place the spare jokers, for which the solver has made sure that there is room."""
+    if jokers == 0:
+        return melds
+    runs = [meld for meld in melds if meld.kind == "run"]
+    threes = [meld for meld in melds if len(meld) == 3]
+    if not runs and jokers >= 3:
+        return [*melds, Meld.parse([JOKER] * jokers)]
+    if runs:
+        old = runs[0]
+        new, jokers = [Meld.parse(str(old) + " JK" * jokers)], 0
+    elif len(threes) >= jokers:
+        old = threes[0]
+        new, jokers = [Meld.parse(f"{old} JK")], jokers - 1
+    else:
+        old = next(meld for meld in melds if len(meld) == 4)
+        new, jokers = [Meld.parse([*old.cards[half::2], JOKER]) for half in (0, 1)], 0
+    place = melds.index(old)
+    return _with_jokers(melds[:place] + new + melds[place + 1 :], jokers)
+
+
+def _joined(melds: list[Meld]) -> list[Meld]:
+    """Join runs that meet end to end, as people would."""
+    runs = [meld for meld in melds if meld.kind == "run"]
+    done = []
+    while runs:
+        run = runs.pop()
+        for other in runs:
+            low, high = (run, other) if _meet(run, other) else (other, run)
+            if _meet(low, high):
+                runs.remove(other)
+                runs.append(Meld("run", low.cards + high.cards, low.stands_for + high.stands_for))
+                break
+        else:
+            done.append(run)
+    return done[::-1] + [meld for meld in melds if meld.kind == "set"]
+
+
+def _meet(low: Meld, high: Meld) -> bool:
+    adjacent = _NEXT[low.stands_for[-1]] == high.stands_for[0]
+    return adjacent and len(low.cards) + len(high.cards) <= RANKS

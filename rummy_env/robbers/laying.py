@@ -1,0 +1,157 @@
+"""Rule 2: which cards can be part of a laying, and how many at most."""
+
+from rummy_env._core.boards import (
+    ACES,
+    JOKER,
+    RANKS,
+    down,
+    meldable,
+    put,
+    together,
+    up,
+)
+from rummy_env._core.jit import Struct, count, inlined, kernel, lowest
+from rummy_env.robbers.opening import solve_worth
+from rummy_env.robbers.solver import is_set, optional_cards, solve
+from rummy_env.robbers.windows import CLOSE
+
+
+@inlined
+def set_table(at: Struct, table: Struct) -> None:
+    """Make the position that asks whether the table fits as it is."""
+    at.must_once = at.may_once = table.once
+    at.must_twice = at.may_twice = table.twice
+    at.must_jokers = at.may_jokers = table.jokers
+    at.points = at.pins = 0
+
+
+@inlined
+def offer(at: Struct, hand: Struct, kinds: int) -> None:
+    """Let the hand's cards of these kinds be melded too."""
+    at.may_once, at.may_twice = together(at.may_once, at.may_twice, hand.once & kinds)
+    at.may_twice |= hand.twice & kinds
+    at.may_jokers += hand.jokers if kinds >> JOKER & 1 else 0
+
+
+@inlined
+def _require(at: Struct, card: int) -> None:
+    if card == JOKER:
+        at.must_jokers += 1
+    else:
+        at.must_once, at.must_twice = together(at.must_once, at.must_twice, 1 << card)
+
+
+@kernel
+def _find_gaps(work: Struct, gaps: Struct) -> bool:
+    """Note the cards that the last solution's melds could take, and say if it can take any."""
+    gaps.above = gaps.below = gaps.sets = 0
+    for index in range(work.meld_count):
+        meld = work.melds[index]
+        if not is_set(meld):
+            gaps.above |= up(meld) & ~meld
+            gaps.below |= down(meld) & ~meld
+        elif count(meld) == 3:
+            gaps.sets |= ACES << lowest(meld) % RANKS & ~meld | work.wilds[index]
+    if work.spare_jokers and not gaps.above:
+        gaps.sets = 0  # A further card might take the spare jokers' only place.
+        return False
+    return True
+
+
+@kernel
+def table_fits(work: Struct, table: Struct, focus: int, gaps: Struct) -> bool:
+    """Whether the table's cards lie in melds as they are. If so, note those melds' gaps."""
+    set_table(work.question[0], table)
+    work.focus = focus
+    if not solve(work, work.question[0]):
+        return False
+    _find_gaps(work, gaps)
+    return True
+
+
+@kernel
+def easily_laid(hand: Struct, gaps: Struct) -> int:
+    """Cards that a table in order takes at sight: new melds, and additions to its melds."""
+    held = hand.once
+    above, below = held & gaps.above, held & gaps.below
+    laid = above | below | held & (up(above) | down(below) | gaps.sets)
+    laid |= meldable(held, hand.jokers)
+    if hand.jokers:
+        laid |= held & (up(gaps.above) | down(gaps.below))
+        laid |= (laid | gaps.above | gaps.sets != 0) << JOKER
+    return int(laid)
+
+
+@kernel
+def _proven_playable(work: Struct, hand: Struct, kinds: int) -> int:
+    """The kinds of the hand that the last solution lays, or could lay besides."""
+    playable = naturals_laid(work, hand, kinds)[0] | (work.left.jokers < hand.jokers) << JOKER
+    if _find_gaps(work, work.gaps):
+        playable |= easily_laid(work.left, work.gaps)
+    return int(playable & kinds)
+
+
+@kernel
+def fits(work: Struct, at: Struct, laid: Struct, points: int) -> bool:
+    """Whether the position can be melded, with the laying worth `points` if that is above 0."""
+    return solve_worth(work, at, laid, points) if points > 0 else solve(work, at)
+
+
+@kernel
+def playable_cards(
+    work: Struct, table: Struct, hand: Struct, laid: Struct, points: int, kinds: int, proven: int
+) -> int:
+    """The cards that can join the table, alone or with more of the hand.
+
+    Only `kinds` need be considered, and those in `proven` are known to be playable.
+    """
+    at = work.question[0]
+    undecided = kinds & ~proven
+    while undecided:
+        card = lowest(undecided)
+        set_table(at, table)
+        offer(at, hand, kinds)
+        work.focus = CLOSE[card] if card != JOKER else 0
+        if _fits_with(work, at, laid, points, card):
+            proven |= 1 << card | _proven_playable(work, hand, kinds)
+        else:
+            kinds ^= 1 << card  # No laying holds it, so it can be of no help to the other cards.
+        undecided &= kinds & ~proven
+    return proven & kinds
+
+
+@inlined
+def _fits_with(work: Struct, at: Struct, laid: Struct, points: int, card: int) -> bool:
+    with_card = work.laying
+    with_card.once, with_card.twice, with_card.jokers = laid.once, laid.twice, laid.jokers
+    put(with_card, card)
+    _require(at, card)
+    return fits(work, at, with_card, points)
+
+
+@kernel
+def lay_most(work: Struct, table: Struct, hand: Struct, playable: int) -> int:
+    """The most cards of the hand that can join the table, with the answer in `work`; or -1.
+
+    A joker can always replace a card of the hand, so the best laying uses as many as can be used.
+    """
+    at = work.question[0]
+    work.by_value = False
+    work.focus = hand.once & playable
+    for jokers in range(hand.jokers if playable >> JOKER & 1 else 0, -1, -1):
+        set_table(at, table)
+        offer(at, hand, playable & ~(1 << JOKER))
+        at.must_jokers = at.may_jokers = table.jokers + jokers
+        once, twice = optional_cards(at)
+        for cards in range(count(once) + count(twice), -1, -1):
+            at.points = cards
+            if solve(work, at):
+                return int(cards + jokers)
+    return -1
+
+
+@inlined
+def naturals_laid(work: Struct, hand: Struct, kinds: int) -> tuple[int, int]:
+    """The natural cards that the last solution lays, when `kinds` of the hand were offered."""
+    left, once, twice = work.left, hand.once & kinds, hand.twice & kinds
+    return once & ~left.once | twice & ~left.twice, twice & ~left.once

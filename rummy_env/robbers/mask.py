@@ -1,0 +1,106 @@
+"""The legal actions of Robbers' Rummy, as one board for each group of actions."""
+
+from rummy_env._core.boards import kinds_in, put, size_of
+from rummy_env._core.jit import Struct, inlined, kernel
+from rummy_env._core.table import LIVE
+from rummy_env.robbers.actions import DISCARD, DRAW, END, PLAY, TAKE, TURN
+from rummy_env.robbers.laying import (
+    easily_laid,
+    fits,
+    offer,
+    playable_cards,
+    set_table,
+    table_fits,
+)
+from rummy_env.robbers.solver import forget, solve
+
+
+@inlined
+def points_required(game: Struct) -> int:
+    """Rule 6: what the laying in progress must be worth."""
+    return 0 if game.opened[game.player] else int(game.opening_points)
+
+
+@kernel
+def _laying_is_complete(game: Struct, work: Struct) -> bool:
+    """Rules 2 and 6: the table is valid, and a first laying is worth enough."""
+    if not game.table_fits:
+        game.table_fits = table_fits(work, game.table, game.laid.once, game.gaps)
+    if not game.table_fits:
+        return False
+    if size_of(game.laid) == 0 or points_required(game) == 0:
+        return True
+    set_table(work.question[0], game.table)
+    return fits(work, work.question[0], game.laid, points_required(game))
+
+
+@kernel
+def _playable(game: Struct, work: Struct) -> int:
+    """Rules 2 and 6: the cards of the hand with which the laying can go on to a good end."""
+    seat, hand, points = game.player, game.hands[game.player], points_required(game)
+    kinds = kinds_in(hand) & ~game.unplayable
+    proven = 0
+    if game.table_fits:
+        proven = easily_laid(hand, game.gaps) & kinds
+
+    # While the table stays as it is and the hand only grows, a playable card stays playable.
+    steady = size_of(game.laid) == 0 and not game.discard_pile
+    still_playable = 0
+    if steady and game.last_table_size[seat] == size_of(game.table):
+        still_playable = game.last_playable[seat]
+        if game.last_hand_size[seat] == size_of(hand):
+            return int(still_playable)
+
+    playable = playable_cards(work, game.table, hand, game.laid, 0, kinds, proven | still_playable)
+    if points and playable:
+        set_table(work.question[0], game.table)
+        offer(work.question[0], hand, playable)
+        if not fits(work, work.question[0], game.laid, points):
+            playable = 0
+        playable = playable_cards(
+            work, game.table, hand, game.laid, points, playable, still_playable
+        )
+
+    game.unplayable = kinds_in(hand) & ~playable
+    if steady:
+        game.last_playable[seat] = playable
+        game.last_table_size[seat], game.last_hand_size[seat] = size_of(game.table), size_of(hand)
+    return playable
+
+
+@kernel
+def _can_take(game: Struct, work: Struct) -> bool:
+    """Rule 7: the top discard may be taken only to be melded at once."""
+    top, table, laid = game.discards[game.discards_size - 1], work.given[0], work.laying
+    table.once, table.twice, table.jokers = game.table.once, game.table.twice, game.table.jokers
+    laid.once = laid.twice = laid.jokers = 0
+    put(table, top)
+    put(laid, top)
+    set_table(work.question[0], table)
+    offer(work.question[0], game.hands[game.player], -1)
+    work.focus = laid.once
+    if not solve(work, work.question[0]):
+        return False
+    return fits(work, work.question[0], laid, points_required(game))
+
+
+@kernel
+def find_legal(game: Struct, work: Struct) -> None:
+    """Rule 3, or rule 7 in its place: the order of a turn."""
+    legal = game.legal
+    legal[PLAY] = legal[TURN] = legal[DISCARD] = 0
+    if game.status != LIVE:
+        return
+    forget(work)
+    if game.discard_pile and not game.has_drawn:
+        legal[TURN] = 1 << DRAW | _can_take(game, work) << TAKE
+        return
+    complete = _laying_is_complete(game, work)
+    legal[PLAY] = _playable(game, work)
+    if not complete:
+        return
+    if game.discard_pile:
+        legal[DISCARD] = kinds_in(game.hands[game.player])
+    else:
+        can_draw = not game.has_drawn and game.stock_size > 0
+        legal[TURN] = can_draw << DRAW | (game.has_laid or not can_draw) << END
