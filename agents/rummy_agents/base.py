@@ -1,0 +1,67 @@
+"""What every agent is: a function of a batch of observations and their masks."""
+
+from typing import Any
+
+import numpy as np
+
+from rummy_env import spec
+from rummy_env._core.jit import Array
+from rummy_env.rules import resolve_seed
+
+__all__ = ["Agent"]
+
+
+class Agent:
+    """A player of one game. It keeps nothing about a game, so one agent can play many at once.
+
+    A subclass writes `_choose`, and `_probabilities` too if its choice is random.
+    """
+
+    def __init__(self, variant: str, seed: int | None = 0) -> None:
+        self.spec = spec(variant)
+        self.variant = self.spec.variant
+        self.rng = np.random.default_rng(resolve_seed(seed))
+
+    def act(self, observation: Array, action_mask: Array) -> Any:
+        """A legal action for each row; for a single observation and mask, an int."""
+        actions = self._choose(*self._rows(observation, action_mask))
+        return actions if np.ndim(observation) == 2 else int(actions[0])
+
+    def probabilities(self, observation: Array, action_mask: Array) -> Array:
+        """The chance of each action, in the shape of the mask."""
+        chances = self._probabilities(*self._rows(observation, action_mask))
+        return chances if np.ndim(observation) == 2 else chances[0]
+
+    def _choose(self, observation: Array, action_mask: Array) -> Array:
+        raise NotImplementedError
+
+    def _probabilities(self, observation: Array, action_mask: Array) -> Array:
+        chances = np.zeros(action_mask.shape)
+        chances[np.arange(len(chances)), self._choose(observation, action_mask)] = 1
+        return chances
+
+    def _rows(self, observation: Array, action_mask: Array) -> tuple[Array, Array]:
+        observations, masks = checked_rows(self.variant, observation, action_mask)
+        if not masks.any(axis=1).all():
+            raise ValueError("a mask has no legal action: the game is over or another seat's turn")
+        return observations, masks
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} for {self.variant}>"
+
+
+def checked_rows(variant: str, observation: Array, action_mask: Array) -> tuple[Array, Array]:
+    """Observations and masks as contiguous int8 rows that are safe to hand to a kernel."""
+    spaces = spec(variant)
+    observations = np.atleast_2d(np.require(observation, np.int8, "CWE"))
+    masks = np.atleast_2d(np.require(action_mask, np.int8, "CWE"))
+    expected = (len(masks), spaces.observation_size), (len(masks), spaces.num_actions)
+    if (observations.shape, masks.shape) != expected:
+        raise ValueError(
+            f"{spaces.env_id} has observations of {spaces.observation_size} values and masks of "
+            f"{spaces.num_actions}, one row a game; got the shapes {np.shape(observation)} and "
+            f"{np.shape(action_mask)}"
+        )
+    if (observations.view(np.uint8) > spaces.observation_high.view(np.uint8)).any():
+        raise ValueError(f"an observation lies outside the observation space of {spaces.env_id}")
+    return observations, masks
