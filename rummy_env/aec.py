@@ -1,0 +1,250 @@
+"""The PettingZoo AEC environment: a thin adapter over `Game`."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pettingzoo
+from gymnasium import logger, spaces
+from numpy.typing import NDArray
+
+from rummy_env.game import Game, IllegalAction
+from rummy_env.rules import VARIANTS, next_seed, resolve_options
+from rummy_env.spaces import spec
+
+__all__ = ["RummyEnv", "env"]
+
+Observation = dict[str, NDArray[np.int8]]
+
+RENDER_MODES = ("ansi", "human", "rgb_array")
+FORFEIT_REWARD = -1.0
+_POSITION_KEYS = ("hands", "table", "stock", "discards", "opened")
+
+
+class RummyEnv(pettingzoo.AECEnv):  # type: ignore[misc]
+    """One game with an agent in every seat. Make it with `env`.
+
+    It checks the order of calls and the legality of actions itself, so it needs none of
+    PettingZoo's wrappers.
+    """
+
+    def __init__(
+        self,
+        variant: str,
+        *,
+        render_mode: str | None = None,
+        on_illegal: str = "raise",
+        **options: Any,
+    ) -> None:
+        layout = spec(variant)
+        self.render_mode = checked_render_mode(render_mode)
+        self.metadata = {
+            "name": layout.env_id,
+            "render_modes": list(RENDER_MODES),
+            "render_fps": 2,
+            "is_parallelizable": False,
+        }
+        self._variant = layout.variant
+        self._options = resolve_options(layout.variant, options)
+        self._forfeits = forfeits(on_illegal)
+        self.possible_agents = [f"player_{seat}" for seat in range(self._options["players"])]
+        self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
+        self.action_spaces = {agent: spaces.Discrete(layout.num_actions) for agent in self._seats}
+        self.observation_spaces = {
+            agent: spaces.Dict(
+                observation=spaces.Box(0, layout.observation_high, dtype=np.int8),
+                action_mask=spaces.Box(0, 1, (layout.num_actions,), np.int8),
+            )
+            for agent in self._seats
+        }
+        self.state_space = spaces.Box(0, layout.state_high, dtype=np.int8)
+        self.agents: list[str] = []
+        self._game: Game | None = None
+        self._next_seed: int | None = None
+        self._live = False
+
+    @property
+    def game(self) -> Game:
+        """The game being played. Read it or clone it, but move only through `step`."""
+        if self._game is None:
+            raise RuntimeError("there is no game yet: call reset() first")
+        return self._game
+
+    def observation_space(self, agent: str) -> spaces.Dict:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> "spaces.Discrete[Any]":
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
+        """Deal the game of `seed`, or without one the game that follows the last.
+
+        `options={"position": ...}` starts from a position instead: a mapping of the card arguments
+        of `Game.from_position`, or a `Game` to copy. Other keys are ignored, as PettingZoo asks.
+        """
+        seed = self._next_seed if seed is None else seed
+        game = self._game = self._start(seed, (options or {}).get("position"))
+        self._next_seed = next_seed(game.seed if seed is None else seed)
+        self._live = True
+        self._skip_agent_selection = None
+        self.agents = list(self.possible_agents)
+        self.agent_selection = self.agents[game.current_player]
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self.terminations = dict.fromkeys(self.agents, False)
+        self.truncations = dict.fromkeys(self.agents, False)
+        self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
+        if self.render_mode == "human":
+            self.render()
+
+    def _start(self, seed: int | None, position: Game | Mapping[str, Any] | None) -> Game:
+        if position is None:
+            return Game(self._variant, seed=seed, **self._options)
+        if isinstance(position, Game):
+            if (position.variant, dict(position.options)) != (self._variant, self._options):
+                raise ValueError(
+                    f"the position is a game of {position.variant} with {dict(position.options)}, "
+                    f"but this env plays {self._variant} with {self._options}"
+                )
+            if position.is_over:
+                raise ValueError("cannot start from a game that is over")
+            return position.clone()
+        keys = set(position) if isinstance(position, Mapping) else set()
+        if "hands" not in keys or not keys.issubset(_POSITION_KEYS):
+            raise ValueError(
+                "a position is a Game, or a mapping with 'hands' and no keys other than "
+                + ", ".join(_POSITION_KEYS)
+            )
+        return Game.from_position(self._variant, **position, seed=seed, **self._options)
+
+    def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
+        """Yield the agent to move until all have left, or `max_iter` times."""
+        self.game  # noqa: B018 (raises before the first reset)
+        while self.agents and max_iter > 0:
+            max_iter -= 1
+            yield self.agent_selection
+
+    def observe(self, agent: str) -> Observation:
+        """What `agent` may know, and its mask: all zero unless it is to move."""
+        game, seat = self.game, self._seats.get(agent)
+        if seat is None:
+            raise ValueError(f"unknown agent {agent!r}; there are {', '.join(self._seats)}")
+        mask = game.action_mask(seat)
+        if not self._live:
+            mask = np.zeros_like(mask)  # after a forfeit the game itself would go on
+        return {"observation": game.observation(seat), "action_mask": mask}
+
+    def last(
+        self, observe: bool = True
+    ) -> tuple[Observation | None, float, bool, bool, dict[str, Any]]:
+        """Observation, reward, terminated, truncated and info of the agent to move."""
+        game = self.game
+        if self._live and observe:
+            seen = {"observation": game.observation(), "action_mask": game.action_mask()}
+            return seen, 0.0, False, False, self.infos[self.agent_selection]
+        self._check_agents_remain()
+        return super().last(observe)  # type: ignore[no-any-return]
+
+    def step(self, action: Any) -> None:
+        """Play an action, by index or name. Once the game is over each agent steps `None`."""
+        game = self.game
+        if not self._live:
+            self._check_agents_remain()
+            self._was_dead_step(action)
+            return
+        try:
+            game.step(action)
+        except IllegalAction as refusal:
+            if not self._forfeits:
+                raise
+            self._forfeit(str(refusal))
+            return
+        if game.is_over:
+            self._finish(game.rewards.tolist(), game.truncated)
+            for seat, agent in enumerate(self.agents):
+                self.infos[agent] = {"score": float(game.scores[seat]), "won": seat in game.winners}
+        else:
+            self.agent_selection = self.possible_agents[game.current_player]
+        if self.render_mode == "human":
+            self.render()
+
+    def _forfeit(self, reason: str) -> None:
+        share = -FORFEIT_REWARD / (len(self.agents) - 1)
+        rewards = [FORFEIT_REWARD if a == self.agent_selection else share for a in self.agents]
+        self._finish(rewards, truncated=False)
+        self.infos[self.agent_selection] = {"illegal": reason}
+
+    def _finish(self, rewards: list[float], truncated: bool) -> None:
+        self._live = False
+        self.rewards = dict(zip(self.agents, rewards, strict=True))
+        self._cumulative_rewards = dict(self.rewards)
+        self.terminations = dict.fromkeys(self.agents, not truncated)
+        self.truncations = dict.fromkeys(self.agents, truncated)
+
+    def _check_agents_remain(self) -> None:
+        if not self.agents:
+            raise RuntimeError("the game is over and every agent has left: call reset()")
+
+    def state(self) -> NDArray[np.int8]:
+        """The all-seeing view, for a central critic."""
+        return self.game.state()
+
+    def render(self) -> str | NDArray[np.uint8] | None:
+        """Show the game with every hand face up."""
+        return show(self.game, self.render_mode)
+
+    def close(self) -> None:
+        """Nothing is held open."""
+
+
+def env(
+    variant: str, *, render_mode: str | None = None, on_illegal: str = "raise", **options: Any
+) -> RummyEnv:
+    """A PettingZoo AEC environment whose agents are `player_0`, `player_1`, ...
+
+    Args:
+        variant: "american" or "robbers".
+        render_mode: "ansi" returns text, "human" prints it after each move, and "rgb_array"
+            returns a picture.
+        on_illegal: "raise" refuses an illegal action with `IllegalAction` and changes nothing.
+            "forfeit" ends the game: the offender gets -1 and the others share +1.
+        options: Rule options.
+    """
+    return RummyEnv(variant, render_mode=render_mode, on_illegal=on_illegal, **options)
+
+
+def forfeits(on_illegal: str) -> bool:
+    if on_illegal not in ("raise", "forfeit"):
+        raise ValueError(f"on_illegal must be 'raise' or 'forfeit', not {on_illegal!r}")
+    return on_illegal == "forfeit"
+
+
+def checked_render_mode(mode: str | None) -> str | None:
+    if mode is not None and mode not in RENDER_MODES:
+        raise ValueError(f"render_mode must be None or one of {RENDER_MODES}, not {mode!r}")
+    return mode
+
+
+def show(game: Game, mode: str | None, seat: int | None = None) -> str | NDArray[np.uint8] | None:
+    """What `render` gives in each mode, from one seat or seeing all."""
+    from rummy_env import render
+
+    if mode == "rgb_array":
+        return render.to_rgb(game, seat)
+    if mode == "ansi":
+        return render.to_text(game, seat)
+    if mode == "human":
+        print(render.to_text(game, seat))
+    else:
+        logger.warn("render() shows nothing, since the env was made without a render_mode")
+    return None
+
+
+def registry_id(variant: str) -> str:
+    """The versioned id under which both PettingZoo and Gymnasium know a game."""
+    return f"rummy/{variant}-v{spec(variant).version}"
+
+
+if hasattr(pettingzoo, "register"):  # the registry came with PettingZoo 1.27
+    for _name in VARIANTS:
+        pettingzoo.register("aec", registry_id(_name), f"{__name__}:env", kwargs={"variant": _name})

@@ -1,0 +1,61 @@
+"""A record as one web page that steps through the game."""
+
+import json
+from collections.abc import Callable
+from html import escape
+from importlib.resources import files
+from string import Template
+from typing import Any
+
+from numpy.typing import ArrayLike, NDArray
+
+from rummy_env.records import Record
+from rummy_env.render._art import Shape
+from rummy_env.render._layout import lay_out
+from rummy_env.render._svg import document, element
+from rummy_env.render._view import TITLES, moments, seat_label, view_of
+
+MAX_HTML_ACTIONS = 10_000
+
+
+def to_html(
+    record: Record,
+    player: int | None = None,
+    *,
+    policy: Callable[[NDArray[Any], NDArray[Any]], ArrayLike] | None = None,
+) -> str:
+    """A self-contained page with the position after every action, and step controls.
+
+    `policy` maps a batch of observations and masks to probabilities, as `agent.probabilities`
+    does; they are shown whenever the hand of the seat to move is in sight.
+    """
+    if len(record.actions) > MAX_HTML_ACTIONS:
+        raise ValueError(
+            f"a page holds at most {MAX_HTML_ACTIONS:,} actions, not {len(record.actions):,}"
+        )
+    # Most shapes stay put from frame to frame, so frames are lists of places in one pool.
+    pool: dict[Shape, int] = {}
+    frames, turns = [], []
+    mover = None
+    for done, (game, before) in enumerate(moments(record)):
+        chances = None
+        if policy and not game.is_over and player in (None, game.current_player):
+            chances = policy(game.observation()[None], game.action_mask()[None])
+        view = view_of(game, player, before=before, probabilities=chances, names=record.names)
+        frames.append([pool.setdefault(shape, len(pool)) for shape in lay_out(view)])
+        if done < len(record.actions) and game.current_player != mover:
+            mover = game.current_player
+            turns.append({"start": done, "who": seat_label(mover, record.names)})
+    data = {
+        "shapes": [element(shape) for shape in pool],
+        "frames": frames,
+        "turns": turns,
+        "actions": [game.action_name(action) for _, action in game.history],
+    }
+    title = f"{TITLES[record.variant]}, {game.players} players"
+    page = Template(files(__package__).joinpath("replay.html").read_text(encoding="utf-8"))
+    return page.substitute(
+        title=escape(title),
+        picture=document(title, pool, "".join(map(element, lay_out(view)))),
+        data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
+    )
