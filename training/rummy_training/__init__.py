@@ -9,12 +9,14 @@ if TYPE_CHECKING:
     from rummy_training.arena.statistics import Evaluation
     from rummy_training.arena.sweeps import sweep
     from rummy_training.arena.table import AgentError
-    from rummy_training.learning import demo, exploit, train
+    from rummy_training.learning import Run, TrainConfig, demo, exploit, train
 
 __all__ = [
     "AgentError",
     "Evaluation",
     "Results",
+    "Run",
+    "TrainConfig",
     "demo",
     "evaluate",
     "exploit",
@@ -27,6 +29,8 @@ _MODULES = {
     "AgentError": "arena.table",
     "Evaluation": "arena.statistics",
     "Results": "arena.results",
+    "Run": "learning",
+    "TrainConfig": "learning",
     "demo": "learning",
     "evaluate": "arena.contest",
     "exploit": "learning",

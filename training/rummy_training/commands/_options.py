@@ -39,5 +39,15 @@ def rule_options(args: argparse.Namespace) -> dict[str, Any]:
     return {name: value for name, value in given.items() if value is not None}
 
 
+def add_worker_options(parser: argparse.ArgumentParser) -> None:
+    """Add --workers and --ray."""
+    parser.add_argument(
+        "--workers", type=int, metavar="N", help="worker processes (default: one a core)"
+    )
+    parser.add_argument(
+        "--ray", dest="ray_address", metavar="ADDRESS", help="work on this running Ray cluster"
+    )
+
+
 def _flag(name: str) -> str:
     return "--" + name.replace("_", "-")

@@ -1,0 +1,115 @@
+"""Who sits where in which game, and on which deal. All of it follows from the seed."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rummy_env.rules import whole_number
+
+MAX_ENTRANTS = 256
+MAX_GAMES = 5_000_000
+MAX_BLOCK = 4096
+MAX_SEED = 2**63 - 1
+DEFAULT_BLOCK = 256
+
+
+def derive_seed(seed: int, *purpose: str | int) -> int:
+    """A seed of its own for each purpose, the same on every machine and library version."""
+    text = " ".join(map(str, (seed, *purpose)))
+    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest()) & MAX_SEED
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A whole tournament's schedule.
+
+    A *table* is one line-up on one deal. It plays one game for each rotation of the seats, so
+    game `g` belongs to table `g // players`. A *block* is a stretch of tables that are played in
+    one batch. Results depend on the blocks, and not on who plays them or when.
+    """
+
+    variant: str
+    options: dict[str, Any]
+    labels: tuple[str, ...]
+    field: int  # this many labels, at the end, are the field; with none the tables are mixed
+    deals: int
+    seed: int
+    block: int  # games a block, before rounding to whole tables
+
+    def __post_init__(self) -> None:
+        whole_number("the number of entrants", len(self.labels), 2, MAX_ENTRANTS)
+        whole_number("the size of the field", self.field, 0, len(self.labels) - 1)
+        whole_number("seed", self.seed, 0, MAX_SEED)
+        whole_number("block", self.block, 1, MAX_BLOCK)
+        whole_number("deals", self.deals, 1, MAX_GAMES)
+        if self.games > MAX_GAMES:
+            raise ValueError(f"that makes {self.games:,} games, and the limit is {MAX_GAMES:,}")
+        fewest = max(2, self.field or len(self.labels))
+        if self.deals < fewest:
+            raise ValueError(
+                f"games must be at least {fewest * self.players}, "
+                "for everybody to play in every seat on more than one deal"
+            )
+
+    @property
+    def players(self) -> int:
+        return int(self.options["players"])
+
+    @property
+    def challengers(self) -> int:
+        """The number of entrants outside the field."""
+        return len(self.labels) - self.field
+
+    @property
+    def tables(self) -> int:
+        return self.deals * (self.challengers if self.field else 1)
+
+    @property
+    def games(self) -> int:
+        return self.tables * self.players
+
+    @property
+    def blocks(self) -> int:
+        return -(-self.tables // self._tables_a_block)
+
+    @property
+    def _tables_a_block(self) -> int:
+        return -(-self.block // self.players)
+
+    def games_of(self, block: int) -> range:
+        size = self._tables_a_block * self.players
+        return range(block * size, min((block + 1) * size, self.games))
+
+    def deal_of(self, games: NDArray[np.int64]) -> NDArray[np.int64]:
+        return games // self.players % self.deals
+
+    def seating(self, block: int) -> tuple[NDArray[np.int64], NDArray[np.int16]]:
+        """For each game of a block, its seed and the entrant in each seat."""
+        seeds, seats = [], []
+        for first_game in self.games_of(block)[:: self.players]:
+            challenger, deal = divmod(first_game // self.players, self.deals)
+            line_up = self._line_up(challenger, deal)
+            seeds += [derive_seed(self.seed, "deal", deal)] * self.players
+            seats += [line_up[-shift:] + line_up[:-shift] for shift in range(self.players)]
+        return np.array(seeds, np.int64), np.array(seats, np.int16)
+
+    def _line_up(self, challenger: int, deal: int) -> list[int]:
+        if not self.field:
+            return self._draw(range(len(self.labels)), self.players, deal)
+        field = range(self.challengers, len(self.labels))
+        return [challenger, *self._draw(field, self.players - 1, deal)]
+
+    def _draw(self, pool: range, seats: int, deal: int) -> list[int]:
+        """Fill seats from a pool, so that over `len(pool)` deals all get the same number."""
+        cycle, start = divmod(deal, len(pool))
+        ring = self._shuffled(list(pool), "ring", cycle)
+        chosen = [ring[(start + seat) % len(ring)] for seat in range(seats)]
+        # Whom you follow matters in rummy, and rotation alone never changes it.
+        return self._shuffled(chosen, "order", deal)
+
+    def _shuffled(self, items: list[int], *purpose: str | int) -> list[int]:
+        order = sorted(range(len(items)), key=lambda i: derive_seed(self.seed, *purpose, i))
+        return [items[i] for i in order]

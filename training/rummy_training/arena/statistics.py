@@ -1,0 +1,137 @@
+"""Win shares and mean scores, with 95% intervals from a bootstrap over deals.
+
+Games on one deal share their luck, so the deal is the unit that is resampled. Every statistic is
+a function of sums over deals, and a resample is one weighted sum of those.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rummy_env._extras import require
+from rummy_training.arena.plan import Plan
+from rummy_training.arena.table import Array, Rows
+
+RESAMPLES = 1000
+CHUNK_CELLS = 500_000  # numbers held at once while resampling
+
+Interval = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """How one agent did. The intervals are 95%."""
+
+    win_rate: float
+    win_interval: Interval
+    mean_score: float
+    score_interval: Interval
+    par: float  # the win rate at a table of equals
+    games: int
+
+    def __str__(self) -> str:
+        (win_low, win_high), (low, high) = self.win_interval, self.score_interval
+        return (
+            f"wins {self.win_rate:.1%} [{win_low:.1%}, {win_high:.1%}] with par at {self.par:.1%}, "
+            f"mean score {self.mean_score:+.1f} [{low:+.1f}, {high:+.1f}], {self.games:,} games"
+        )
+
+
+def win_shares(won: Array) -> Array:
+    """Each seat's share of its game's win. Ties split it; a truncated game has none."""
+    shares: Array = won / np.maximum(won.sum(axis=1, keepdims=True), 1)
+    return shares
+
+
+class Sample:
+    """The games that count, which are those of tables that were played in every rotation."""
+
+    def __init__(self, plan: Plan, rows: Rows) -> None:
+        self._scipy = require("scipy", "tournament")
+        table = rows["game"] // plan.players
+        whole = np.bincount(table)[table] == plan.players
+        self.plan = plan
+        self.rows = rows if whole.all() else {name: x[whole] for name, x in rows.items()}
+        numbers, self._deal = np.unique(plan.deal_of(self.rows["game"]), return_inverse=True)
+        self.deals = len(numbers)
+        self.size = len(plan.labels)
+        self.entrant = self.rows["entrant"].astype(np.int32)
+        self.wins = win_shares(self.rows["won"])
+        self.seats = self.by_deal(self.entrant, np.ones_like(self.wins), self.size)
+        self.deals_played = np.asarray((self.seats > 0).sum(axis=0))
+        # Student's t, for entrants with few deals; not a number for those with fewer than two.
+        self.quantile: Array = self._scipy.special.stdtrit(self.deals_played - 1, 0.975)
+
+    def by_deal(self, columns: Array, values: Array, width: int) -> Any:
+        """A sparse (deals, width) matrix that adds up each seat's value in that seat's column."""
+        deals = np.repeat(self._deal.astype(np.int32), columns.shape[1])
+        cells = values.ravel(), (deals, columns.ravel())
+        return self._scipy.sparse.csr_array(cells, shape=(self.deals, width))
+
+    def resample(self, *sums: Any) -> Iterator[list[Array]]:
+        """Totals of `by_deal` matrices over resampled deals, a chunk of resamples at a time.
+
+        Every call draws the same resamples, so statistics of different calls can be paired.
+        """
+        generator = np.random.default_rng(self.plan.seed)
+        step = max(1, CHUNK_CELLS // max(self.deals, *(matrix.shape[1] for matrix in sums)))
+        for start in range(0, RESAMPLES, step):
+            count = min(step, RESAMPLES - start)
+            drawn = generator.integers(max(self.deals, 1), size=(count, self.deals))
+            cells = (drawn * count + np.arange(count)[:, None]).ravel()
+            weights = np.bincount(cells, minlength=cells.size).reshape(self.deals, count)
+            yield [(matrix.T @ weights).T for matrix in sums]
+
+    def means(self, values: Array) -> tuple[Array, Array]:
+        """Each entrant's mean of a value over its seats, and the same in every resample."""
+        totals = self.by_deal(self.entrant, values, self.size)
+        resampled = [ratio(total, seats) for total, seats in self.resample(totals, self.seats)]
+        return ratio(totals.sum(axis=0), self.seats.sum(axis=0)), np.concatenate(resampled)
+
+    def standard_error(self, resampled: Array) -> Array:
+        """The spread of each column, leaving out resamples in which its entrant did not play."""
+        spread = np.ma.masked_invalid(resampled).std(axis=0).filled(np.nan)
+        error: Array = spread * np.sqrt(ratio(self.deals_played, self.deals_played - 1))
+        return error
+
+    def games(self) -> Array:
+        """The number of games in which each entrant had a seat."""
+        seated = np.sort(self.entrant, axis=1)
+        return np.bincount(seated[np.diff(seated, axis=1, prepend=-1) > 0], minlength=self.size)
+
+    def evaluations(self) -> list[Evaluation]:
+        win, resampled = self.means(self.wins)
+        win_low, win_high = self._wilson(win, self.standard_error(resampled))
+        score, resampled = self.means(self.rows["score"])
+        margin = self.quantile * self.standard_error(resampled)
+        return [
+            Evaluation(
+                float(win[i]),
+                (float(win_low[i]), float(win_high[i])),
+                float(score[i]),
+                (float(score[i] - margin[i]), float(score[i] + margin[i])),
+                1 / self.plan.players,
+                int(games),
+            )
+            for i, games in enumerate(self.games())
+        ]
+
+    def _wilson(self, share: Array, error: Array) -> tuple[Array, Array]:
+        """Wilson's interval, for as many independent trials as would give this standard error.
+
+        Unlike share ± margin it holds near 0 and 1. When all deals agree the bootstrap sees no
+        spread, which is no proof that there is none: each deal then counts as one trial.
+        """
+        trials = np.where(error > 1e-9, ratio(share * (1 - share), error**2), self.deals_played)
+        pull = ratio(self.quantile**2, trials)
+        centre = (share + pull / 2) / (1 + pull)
+        margin = np.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
+        return np.clip(centre - margin, 0, share), np.clip(centre + margin, share, 1)
+
+
+def ratio(top: Array, bottom: Array) -> Array:
+    """`top / bottom`, and not a number where there is nothing to divide by."""
+    quotient: Array = np.divide(top, bottom, out=np.full(np.shape(top), np.nan), where=bottom > 0)
+    return quotient

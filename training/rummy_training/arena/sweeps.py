@@ -1,0 +1,184 @@
+"""`sweep`: one training recipe with several seeds, and how much the seed matters."""
+
+import io
+import os
+import statistics
+import tempfile
+import zipfile
+from collections.abc import Callable, Iterable
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from rummy_env._extras import require
+from rummy_env._files import StrPath, printable, write_atomic
+from rummy_env.rules import whole_number
+from rummy_training.arena.contest import progress_bar, tournament
+from rummy_training.arena.entrants import is_built_in, resolve
+from rummy_training.arena.plan import MAX_GAMES, MAX_SEED, derive_seed
+from rummy_training.arena.results import Results
+from rummy_training.arena.workers import check_workers, run_tasks
+from rummy_training.learning import Run, TrainConfig, folder, train
+from rummy_training.learning.config import ConfigSource, resolve_config
+
+MAX_SEEDS = 100
+DEALS = derive_seed(0, "sweep")  # not the deals on which a run chose its best checkpoint
+AGENT_SETTINGS = ("init", "teacher", "eval_opponent")
+LEAGUE_WORDS = ("", "self", "past")
+
+
+@dataclass(frozen=True, repr=False)
+class Sweep:
+    """The run of each seed, and the tournament of their best checkpoints against a field."""
+
+    runs: dict[int, Run]
+    results: Results
+
+    def __repr__(self) -> str:
+        rates = [self.results.evaluation(_name(seed)).win_rate for seed in self.runs]
+        if len(rates) == 1:
+            return str(self.results)
+        return (
+            f"{self.results}\n\nOver {len(rates)} seeds the win rate is "
+            f"{statistics.mean(rates):.1%} on average, from {min(rates):.1%} to {max(rates):.1%}, "
+            f"with a standard deviation of {100 * statistics.stdev(rates):.1f} points."
+        )
+
+
+def sweep(
+    variant: str | None = None,
+    *,
+    seeds: Iterable[int] = (0, 1, 2),
+    config: ConfigSource = None,
+    out: StrPath | None = None,
+    resume: bool = False,
+    games: int = 1000,
+    workers: int | None = None,
+    ray_address: str | None = None,
+    progress: bool = True,
+    **settings: Any,
+) -> Sweep:
+    """Train once for each seed, into `out`/seed-N, and play each best checkpoint on fresh deals.
+
+    `config` and `settings` are those of `train`. Each best checkpoint plays `games` games against
+    the config's `eval_opponent`. `workers` and `ray_address` are those of `tournament`.
+    With `resume`, finished seeds are kept and the others are trained.
+    """
+    check_workers(workers, ray_address)
+    if "seed" in settings:
+        raise ValueError("a sweep takes seeds, not seed")
+    recipe = resolve_config(config, variant=variant, **settings)
+    configs = {seed: replace(recipe, seed=seed) for seed in _check_seeds(seeds)}
+    agents = {getattr(recipe, name) for name in AGENT_SETTINGS} | set(recipe.opponents)
+    named = sorted(name for name in agents if name.lower() not in LEAGUE_WORDS)
+    resolve(named, recipe.variant, recipe.rules)
+    whole_number("games", games, 2 * recipe.rules["players"], MAX_GAMES // (len(configs) + 1))
+    if resume and (out is None or not Path(out).is_dir()):
+        raise ValueError("to resume, give the sweep's folder as out")
+    root = folder.unused_folder(f"{recipe.variant}-sweep") if out is None else Path(out)
+    if not resume and root.exists() and any(root.iterdir()):
+        raise ValueError(f"{printable(root)} is not empty: resume it, or choose another folder")
+    runs = {seed: Run(root / _name(seed)) for seed in configs}
+    left = [seed for seed in runs if not _is_finished(runs[seed], configs[seed], ray_address)]
+    root.mkdir(parents=True, exist_ok=True)
+
+    job: Callable[[int], bytes | None] = partial(_train_in_place, configs, root.resolve())
+    if ray_address is not None:
+        files = {n: Path(n).read_bytes() for n in named if not is_built_in(n) and os.path.isfile(n)}
+        job = partial(_train_far_away, configs, files)
+    finished = run_tasks(job, left, workers=workers, ray_address=ray_address)
+    try:
+        with closing(finished), progress_bar("seeds", len(runs), progress) as advance:
+            advance(len(runs) - len(left))
+            for seed, archive in finished:
+                if archive is not None:
+                    _unpack(archive, runs[seed], configs[seed])
+                advance(1)
+        results = tournament(
+            {_name(seed): run.best for seed, run in runs.items()},
+            recipe.variant,
+            opponents=recipe.eval_opponent,
+            games=games,
+            seed=DEALS,
+            workers=workers,
+            ray_address=ray_address,
+            progress=progress,
+            **recipe.rules,
+        )
+    except (KeyboardInterrupt, OSError) as error:
+        # In place of a single run's advice, which would continue one seed only.
+        error.__notes__ = [f"To continue, repeat this with --out {root} --resume"]
+        raise
+    results.to_json(root / "summary.json")
+    results.to_html(root / "report.html")
+    return Sweep(runs, results)
+
+
+def _name(seed: int) -> str:
+    return f"seed-{seed}"
+
+
+def _check_seeds(seeds: Any) -> list[int]:
+    if not isinstance(seeds, Iterable):
+        raise ValueError(f"seeds must be a list, such as [0, 1, 2], not {printable(repr(seeds))}")
+    chosen = [whole_number("a seed", seed, 0, MAX_SEED) for seed in islice(seeds, MAX_SEEDS + 1)]
+    if not 1 <= len(chosen) <= MAX_SEEDS or len(set(chosen)) < len(chosen):
+        raise ValueError(f"a sweep takes 1 to {MAX_SEEDS} seeds, all different")
+    return chosen
+
+
+def _is_finished(run: Run, config: TrainConfig, ray_address: str | None) -> bool:
+    if not folder.config_path(run).exists():
+        folder.check_empty(run.folder)
+        return False
+    before, now = run.config.to_dict(), config.to_dict()
+    for key, value in before.items():
+        if key not in ("steps", "device") and now[key] != value:
+            raise ValueError(
+                f"cannot resume {printable(run.folder)}: it was started with "
+                f"{key} = {printable(value)}, not {printable(now[key])}"
+            )
+    if run.steps < config.steps and ray_address is not None:
+        raise ValueError(
+            f"{printable(run.folder)} is half trained, and a cluster trains whole runs only: "
+            "finish it on local workers, or move it away"
+        )
+    return run.steps >= config.steps
+
+
+def _train_in_place(configs: dict[int, TrainConfig], root: Path, seed: int) -> None:
+    run = Run(root / _name(seed))
+    started = folder.config_path(run).exists()
+    train(config=configs[seed], out=run.folder, resume=started, progress=False)
+
+
+def _train_far_away(configs: dict[int, TrainConfig], files: dict[str, bytes], seed: int) -> bytes:
+    """Train on a machine that shares no files with the caller. Returns the run folder, zipped."""
+    with tempfile.TemporaryDirectory(prefix="rummy-") as scratch:
+        here = {
+            name: str(write_atomic(Path(scratch, str(number), Path(name).name), data))
+            for number, (name, data) in enumerate(files.items())
+        }
+        settings = configs[seed].to_dict()
+        settings |= {key: here.get(settings[key], settings[key]) for key in AGENT_SETTINGS}
+        settings["opponents"] = {here.get(k, k): v for k, v in settings["opponents"].items()}
+        run = train(config=settings, out=Path(scratch, "run"), progress=False)
+        packed = io.BytesIO()
+        with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+            for file in run.folder.rglob("*"):
+                archive.write(file, file.relative_to(run.folder))
+        return packed.getvalue()
+
+
+def _unpack(packed: bytes, run: Run, config: TrainConfig) -> None:
+    """Make the run folder appear whole or not at all."""
+    with tempfile.TemporaryDirectory(dir=run.folder.parent, prefix=".arriving-") as scratch:
+        draft = Run(Path(scratch, "run"))
+        with zipfile.ZipFile(io.BytesIO(packed)) as archive:
+            archive.extractall(draft.folder)
+        # The worker's config names its own copies of any checkpoints.
+        write_atomic(folder.config_path(draft), require("tomli_w", "train").dumps(config.to_dict()))
+        draft.folder.replace(run.folder)

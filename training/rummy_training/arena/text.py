@@ -1,0 +1,116 @@
+"""Results in words and as tables of text, for the terminal and the report alike."""
+
+import io
+import math
+from typing import TYPE_CHECKING, Any
+
+from rummy_env._extras import require
+from rummy_env.rules import resolve_options
+
+if TYPE_CHECKING:
+    from rummy_training.arena.results import Results
+
+Cells = list[list[str]]  # the first row is the header
+
+GAME_NAMES = {"american": "Double Rummy", "robbers": "Robbers' Rummy"}
+WIDEST_MATRIX = 10  # entrants; a larger head-to-head matrix is left to the report
+
+
+def summary(results: "Results") -> str:
+    parts = ["\n".join(headline(results)), _aligned(standings(results))]
+    if len(results.standings) <= WIDEST_MATRIX:
+        parts.append(_aligned(head_to_head(results)))
+    parts += [_aligned(play(results)), verdict(results)]
+    return "\n\n".join(filter(None, parts))
+
+
+def headline(results: "Results") -> tuple[str, str]:
+    """What was played, and how much of it."""
+    data = results.to_dict()
+    defaults = resolve_options(data["variant"], {})
+    rules = dict(data["options"])
+    title = [GAME_NAMES[data["variant"]], f"{rules.pop('players')} players"]
+    title += [f"{name}={value}" for name, value in rules.items() if value != defaults[name]]
+    title.append("mixed tables" if data["schedule"] == "mixed" else "each against the field")
+    unfinished = "" if results.complete else f" of {data['planned_games']:,} (unfinished)"
+    return ", ".join(title), (
+        f"{data['games']:,} games{unfinished} on {data['deals']:,} deals, seed {data['seed']}. "
+        f"Par is {data['par']:.1%}; intervals are 95%."
+    )
+
+
+def verdict(results: "Results") -> str:
+    """Whether the first entrant's lead over the second is more than noise."""
+    first, second = results.standings.index[:2]
+    lead = results.compare(first, second)
+    low, high = lead.rating_interval
+    if math.isnan(low + lead.rating):
+        return ""
+    margin = f"{_number(lead.rating, '.0f')} rating points {_interval(low, high, '+.0f')}"
+    judgement = "a clear lead" if low > 0 else "too close to call"
+    return f"{first} leads {second} by {margin}: {judgement}."
+
+
+def standings(results: "Results") -> Cells:
+    def estimate(row: Any, value: str, prefix: str, style: str, scale: int = 1) -> list[str]:
+        low, high = scale * row[f"{prefix}_low"], scale * row[f"{prefix}_high"]
+        return [_number(scale * row[value], style), _interval(low, high, style)]
+
+    return [["entrant", "games", "win %", "", "score", "", "rating", "", "first"]] + [
+        [
+            label,
+            f"{row['games']:,.0f}",
+            *estimate(row, "win_rate", "win", ".1f", 100),
+            *estimate(row, "mean_score", "score", "+.1f"),
+            *estimate(row, "rating", "rating", "+.0f"),
+            _number(row["first"], ".0%"),
+        ]
+        for label, row in _numbered(results.standings)
+    ]
+
+
+def head_to_head(results: "Results") -> Cells:
+    matrix = results.head_to_head
+    return [["head to head", *(f"v {place + 1}" for place in range(len(matrix)))]] + [
+        [label, *(_number(share, ".0%") for share in row)] for label, row in _numbered(matrix)
+    ]
+
+
+def play(results: "Results") -> Cells:
+    styles = dict.fromkeys(results.play, ".1%") | {"turns": ".1f", "opening_turn": ".1f"}
+    return [["play", *(str(name).replace("_", " ") for name in styles)]] + [
+        [label, *(_number(row[name], style) for name, style in styles.items())]
+        for label, row in _numbered(results.play)
+    ]
+
+
+def _numbered(table: Any) -> list[tuple[str, Any]]:
+    width = len(str(len(table)))
+    rows = enumerate(table.iterrows(), 1)
+    return [(f"{place:>{width}} {label}", row) for place, (label, row) in rows]
+
+
+def _number(value: float, style: str) -> str:
+    sign, digits = style.split(".")
+    return "-" if math.isnan(value) else format(value, f"{sign}z.{digits}")
+
+
+def _interval(low: float, high: float, style: str) -> str:
+    if math.isnan(low) or math.isnan(high):
+        return ""
+    return f"[{_number(low, style)}, {_number(high, style)}]"
+
+
+def _aligned(cells: Cells) -> str:
+    """Columns that line up, also when a label has wide characters."""
+    table = require("rich.table", "tournament").Table(
+        box=None, pad_edge=False, padding=(0, 1, 0, 0)
+    )
+    for place, title in enumerate(cells[0]):
+        table.add_column(title, justify="right" if place and title else "left", no_wrap=True)
+    for row in cells[1:]:
+        table.add_row(*row)
+    output = io.StringIO()
+    plain = {"markup": False, "emoji": False, "color_system": None, "force_jupyter": False}
+    require("rich.console", "tournament").Console(file=output, width=1000, **plain).print(table)
+    return "\n".join(line.rstrip() for line in output.getvalue().splitlines())

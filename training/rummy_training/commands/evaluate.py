@@ -1,0 +1,57 @@
+"""`rummy evaluate`."""
+
+import argparse
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+from rummy_env._files import printable
+from rummy_training.arena.contest import FAULT_FILE, evaluate
+from rummy_training.arena.table import AgentError
+from rummy_training.commands._options import add_rule_options, rule_options
+from rummy_training.commands._settings import parse
+from rummy_training.learning.folder import unused_folder
+
+
+def main(argv: list[str]) -> int:
+    parser = argparse.ArgumentParser(
+        prog="rummy evaluate",
+        usage="rummy evaluate GAME AGENT [--opponents AGENT...] [options]",
+        description="Measure one agent against a field, playing each deal from every seat.",
+    )
+    add = parser.add_argument
+    add("game", metavar="GAME", help="american or robbers")
+    add("agent", metavar="AGENT", help="a built-in agent, a checkpoint or module:Class")
+    add(
+        "--opponents",
+        nargs="+",
+        default=["heuristic"],
+        metavar="AGENT",
+        help="the field (default heuristic)",
+    )
+    add("--games", type=int, default=1000, metavar="N", help="games to play (default 1000)")
+    add("--seed", type=int, default=0, metavar="N", help="fixes deals and choices (default 0)")
+    add("--workers", type=int, metavar="N", help="worker processes (default: one a core)")
+    add("--json", action="store_true", help="print JSON")
+    add("--quiet", action="store_true", help="show no progress")
+    add_rule_options(parser)
+    args = parse(parser, argv)
+    try:
+        result = evaluate(
+            args.agent,
+            args.game,
+            args.opponents,
+            games=args.games,
+            seed=args.seed,
+            workers=args.workers,
+            progress=not args.quiet,
+            **rule_options(args),
+        )
+    except AgentError as error:
+        path = Path(unused_folder("evaluation"), FAULT_FILE)
+        error.record.save(path)
+        error.add_note(f"The game so far is in {path}")
+        raise
+    line = f"{args.agent} against {', '.join(args.opponents)}: {result}"
+    print(json.dumps(asdict(result), indent=2) if args.json else printable(line, limit=5000))
+    return 0

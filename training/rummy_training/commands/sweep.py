@@ -1,0 +1,45 @@
+"""`rummy sweep`."""
+
+import argparse
+import json
+import sys
+
+from rummy_env._files import printable
+from rummy_training.arena.sweeps import sweep
+from rummy_training.commands._options import add_worker_options
+from rummy_training.commands._settings import add_settings, parse, settings
+
+
+def main(argv: list[str]) -> int:
+    parser = argparse.ArgumentParser(
+        prog="rummy sweep",
+        usage="rummy sweep [GAME] [--config FILE] [--seeds N...] [--out FOLDER] [options]",
+        description="Train once for each seed, and play each best checkpoint on fresh deals.",
+    )
+    add = parser.add_argument
+    add("game", nargs="?", metavar="GAME", help="american or robbers, unless the config says")
+    add("--seeds", type=int, nargs="+", default=[0, 1, 2], metavar="N", help="(default 0 1 2)")
+    add("--out", metavar="FOLDER", help="a new folder for the runs (default: under runs/)")
+    add("--resume", action="store_true", help="train only what that folder lacks")
+    add("--games", type=int, default=1000, metavar="N", help="final games a seed (default 1000)")
+    add_worker_options(parser)
+    add("--json", action="store_true", help="print JSON in place of the tables")
+    add("--quiet", action="store_true", help="show no progress")
+    add_settings(parser, skip=("seed",))
+    args = parse(parser, argv)
+    result = sweep(
+        args.game,
+        seeds=args.seeds,
+        config=args.config,
+        out=args.out,
+        resume=args.resume,
+        games=args.games,
+        workers=args.workers,
+        ray_address=args.ray_address,
+        progress=not args.quiet,
+        **settings(args),
+    )
+    print(json.dumps(result.results.to_dict(), indent=2) if args.json else result, flush=True)
+    root = result.runs[args.seeds[0]].folder.parent
+    print(f"Runs and report: {printable(root, limit=2000)}", file=sys.stderr)
+    return 0

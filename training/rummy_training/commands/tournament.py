@@ -1,0 +1,128 @@
+"""`rummy tournament`."""
+
+import argparse
+import json
+import os
+import shlex
+import sys
+from pathlib import Path
+from typing import Any
+
+from rummy_env._files import printable
+from rummy_env.rules import VARIANTS
+from rummy_training.arena import settings
+from rummy_training.arena.contest import tournament
+from rummy_training.arena.entrants import CLASS_PATH, is_built_in
+from rummy_training.arena.results import Results
+from rummy_training.arena.store import MANIFEST
+from rummy_training.arena.table import AgentError
+from rummy_training.commands._options import add_rule_options, add_worker_options, rule_options
+from rummy_training.commands._settings import parse
+from rummy_training.learning.folder import unused_folder
+
+USAGE = """rummy tournament GAME ENTRANT... [options]
+       rummy tournament FILE.toml [ENTRANT...] [options]
+       rummy tournament FOLDER [--resume] [--record N] [options]"""
+
+
+def main(argv: list[str]) -> int:
+    args = parse(_parser(), argv)
+    for path in filter(None, (args.csv, args.html)):
+        if os.path.isdir(path):
+            raise ValueError(f"{printable(path)} is a folder: --csv and --html take a file's name")
+    rules = rule_options(args)
+    names = "games", "seed", "block", "out", "workers", "ray_address"
+    given = {name: getattr(args, name) for name in names if getattr(args, name) is not None} | rules
+    for name in ("entrants", "opponents"):
+        if words := getattr(args, name):
+            given[name] = [_entry(word) for word in words]
+
+    if args.what.lower() in VARIANTS or not _names_a_path(args.what):
+        base = {"variant": args.what}
+    elif not os.path.isdir(args.what):
+        base = settings.from_file(args.what)
+    elif args.resume:
+        base = settings.from_folder(args.what)
+    elif given:
+        raise ValueError(
+            f"{printable(args.what)} is a folder, whose results can be shown or resumed: "
+            "to play a new tournament, start with american, robbers or a TOML file"
+        )
+    else:
+        return _show(Results.load(args.what), Path(args.what), args)
+
+    chosen: dict[str, Any] = {"entrants": [], **base, **given}
+    if not args.resume:
+        chosen.setdefault("out", unused_folder("tournament"))
+    try:
+        results = tournament(**chosen, resume=args.resume, progress=not args.quiet)
+    except (KeyboardInterrupt, ValueError, OSError) as error:
+        stopped = not isinstance(error, ValueError) or isinstance(error, AgentError)
+        if stopped and Path(chosen["out"], MANIFEST).exists():
+            command = f"rummy tournament {shlex.quote(str(chosen['out']))} --resume"
+            error.add_note(f"Finished games are kept. To continue: {command}")
+        raise
+    return _show(results, Path(chosen["out"]), args)
+
+
+def _names_a_path(word: str) -> bool:
+    return os.path.exists(word) or os.sep in word or "." in word
+
+
+def _entry(word: str) -> Any:
+    """AGENT or LABEL=AGENT. Either may itself hold an equals sign."""
+    splits = [(word[:i], word[i + 1 :]) for i, letter in enumerate(word) if letter == "=" and i]
+    if not splits or os.path.exists(word.rpartition(":")[0]) or os.path.exists(word):
+        return word
+    for label, agent in splits:
+        if is_built_in(agent) or os.path.exists(agent) or CLASS_PATH.fullmatch(agent):
+            return {"agent": agent, "label": label}
+    return word
+
+
+def _show(results: Results, folder: Path, args: argparse.Namespace) -> int:
+    written = [f"Results: {folder}"]
+    if args.record is None:
+        print(json.dumps(results.to_dict(), indent=2) if args.json else results, flush=True)
+    else:
+        path = folder / f"game-{args.record}.json"
+        results.record(args.record).save(path)
+        written = [f"To watch game {args.record}: rummy replay {shlex.quote(str(path))}"]
+    if args.csv:
+        written.append(f"Games: {results.to_csv(args.csv)}")
+    if args.html:
+        written.append(f"Report: {results.to_html(args.html)}")
+    for line in written:
+        print(printable(line, limit=2000), file=sys.stderr)
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="rummy tournament",
+        usage=USAGE,
+        description="Rank agents on duplicate deals, with the seats rotated.",
+    )
+    add = parser.add_argument
+    add("what", metavar="GAME", help="american or robbers; or a TOML file; or a results folder")
+    add(
+        "entrants",
+        nargs="*",
+        default=[],
+        metavar="ENTRANT",
+        help="a built-in agent, checkpoint, run folder or module:Class; LABEL=... names it",
+    )
+    add("--opponents", nargs="+", metavar="AGENT", help="a field that each entrant plays alone")
+    add("--games", type=int, metavar="N", help="in all, or each against a field (default 1000)")
+    add("--seed", type=int, metavar="N", help="fixes deals, seating and choices (default 0)")
+    add("--block", type=int, metavar="N", help="games played as one batch (default 256)")
+    add("--out", metavar="FOLDER", help="a new results folder (default: under runs/)")
+    add("--resume", action="store_true", help="play only what the results folder lacks")
+    add_worker_options(parser)
+    add("--json", action="store_true", help="print JSON in place of the tables")
+    add("--csv", metavar="FILE", help="write one row for each seat of each game")
+    add("--html", metavar="FILE", help="write a report with plots")
+    add("--record", type=int, metavar="N", help="write the record of game N into the folder")
+    add("--quiet", action="store_true", help="show no progress")
+    add_rule_options(parser)
+    return parser
