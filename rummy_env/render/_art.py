@@ -78,12 +78,15 @@ def _ink(suit: str) -> str:
 def _index(face: str) -> list[Shape]:
     rank, suit = face[0], face[1:]
     ink = _ink(suit) if suit else PURPLE
-    numeral = ("10", 14.5) if rank == "T" else (rank, 17)
-    return [Text(11, 18, *numeral, ink, "middle", True), *[Stamp(suit, 11, 29, 0.14)] * bool(suit)]
+    numeral, size = ("10", 14.5) if rank == "T" else (rank, 17)
+    return [
+        Text(11, 18, numeral, size, ink, "middle", True),
+        *[Stamp(suit, 11, 29, 0.14)] * bool(suit),
+    ]
 
 
 def _natural(face: str) -> list[Shape]:
-    rank, suit = face
+    rank, suit = face[0], face[1]
     shapes = [*_index(face), Stamp(suit, 37.5, 57, 0.3)]
     if rank in _CROWNS:
         shapes.append(Polygon(tuple((25 + x, 20 + y) for x, y in _CROWNS[rank]), "#dca72c"))
