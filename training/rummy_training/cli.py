@@ -3,6 +3,7 @@
 import argparse
 import importlib
 import importlib.metadata
+import io
 import os
 import sys
 
@@ -29,6 +30,8 @@ BROKEN_PIPE = 141
 def main(argv: list[str] | None = None) -> int:
     """Run one subcommand and return the exit status."""
     argv = sys.argv[1:] if argv is None else argv
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for names that the locale lacks
     parser = _parser()
     if not argv:
         parser.print_help()
