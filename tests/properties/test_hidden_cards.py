@@ -15,9 +15,11 @@ from game_strategies import (
     sight,
 )
 from hypothesis import given
+from hypothesis import strategies as st
 
+from referee import positions
 from referee.melds import group
-from referee.watching import hand_of, names
+from referee.watching import hand_of, legal_names, names
 from rummy_env import Game
 
 
@@ -119,3 +121,30 @@ def test_a_card_taken_from_the_discards_stays_known_to_the_other_seats():
     take, draw = ["take", "discard 5C"], ["draw", "discard 5C"]
     assert after_seat_0(take, "5C 9H", "QS", "KD") != after_seat_0(take, "5C QS", "9H", "KD")
     assert after_seat_0(draw, "5C 9H", "QS", "KD") == after_seat_0(draw, "5C KD", "QS", "9H")
+
+
+def test_after_a_refill_the_resampled_stock_holds_only_former_discards():
+    game, pile = Game("american", seed=1, players=8), None
+    for _ in range(30):
+        if not game.stock:
+            pile = Counter(names(game.discards[1:]))
+        game.step("draw")
+        game.step(next(move for move in legal_names(game) if move.startswith("discard")))
+    for seat in range(8):
+        stock = names(game.resample_hidden(seat, seat).stock)
+        assert stock != names(game.stock)
+        assert Counter(stock) <= pile
+
+
+@examples(60)
+@given(st.sampled_from([positions.built_double, positions.small_robbers]), seeds)
+def test_a_seat_resampled_in_the_middle_of_its_turn_can_finish_it(build, seed):
+    game = build(random.Random(seed))
+    for step, _ in enumerate(random_play(game, seed)):
+        if game.turn:
+            break
+        other = game.resample_hidden(1, step)
+        assert sight(other, 1) == sight(game, 1)
+        while not other.turn and not other.is_over:
+            assert other.legal_actions()
+            other.step(other.legal_actions()[-1])
