@@ -17,7 +17,7 @@ CARD_NAMES = (*(rank + suit for suit in SUIT_NAMES for rank in RANK_NAMES), "JK"
 MAX_TEXT = 4000
 
 _SPELLINGS = str.maketrans("♣♧♦♢♥♡♠♤", "CCDDHHSS", "\ufe0e\ufe0f\ufeff\u200b")
-_SEPARATORS = str.maketrans(",;|", "   ")
+_SEPARATORS = str.maketrans(dict.fromkeys(",;|[]()\"'", " "))
 
 
 class Card(int):
@@ -27,7 +27,7 @@ class Card(int):
 
     def __new__(cls, index: int) -> Self:
         if not 0 <= operator.index(index) < CARDS:
-            raise ValueError(f"a card's index is 0 to {JOKER}, not {index}")
+            raise ValueError(f"a card's index is 0 to {JOKER}, not {printable(index, 40)}")
         return super().__new__(cls, index)
 
     @staticmethod

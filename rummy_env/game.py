@@ -179,7 +179,7 @@ class Game:
         return [ALL_CARDS[card]] if pending else []
 
     def _arranged(self) -> tuple[list[Meld], list[Card]]:
-        """Catch up card by card, so that the arrangement does not depend on when it is asked for."""
+        """Catch up card by card, so that the result does not depend on when it is asked for."""
         melds, loose = self._shown
         shown, size = sum(map(len, melds)) + len(loose), len(cards_in(*self._field("table")))
         for card in self._field("table_order")[shown:size]:

@@ -15,6 +15,7 @@ from rummy_env.american import state as american_state
 from rummy_env.robbers import actions as robbers_actions
 from rummy_env.robbers import observation as robbers_observation
 from rummy_env.robbers import state as robbers_state
+from rummy_env.robbers import work as robbers_work
 from rummy_env.rules import resolve_variant
 
 __all__ = ["Section", "Spec", "spec"]
@@ -71,8 +72,8 @@ class Spec:
 
 
 _PARTS = {
-    "american": (american_observation, american_actions, american_state),
-    "robbers": (robbers_observation, robbers_actions, robbers_state),
+    "american": (american_observation, american_actions, american_state, american_state.WORK),
+    "robbers": (robbers_observation, robbers_actions, robbers_state, robbers_work.WORK),
 }
 
 
@@ -83,8 +84,8 @@ def spec(variant: str) -> Spec:
 
 @functools.cache
 def _spec(variant: str) -> Spec:
-    observation, actions, state = _PARTS[variant]
-    return Spec(variant, observation.FIELDS, actions.GROUPS, state.GAME, state.WORK)
+    observation, actions, state, work = _PARTS[variant]
+    return Spec(variant, observation.FIELDS, actions.GROUPS, state.GAME, work)
 
 
 def blank_games(spaces: Spec, options: Mapping[str, Any], count: int) -> Array:

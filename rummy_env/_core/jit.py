@@ -81,7 +81,7 @@ lowest = _instruction(lambda builder, bits: builder.cttz(bits, numba.core.cgutil
 
 
 def row_viewer(dtype: np.dtype[Any]) -> Callable[[Array], Struct]:
-    """A kernel that gives a contiguous row of `dtype.itemsize` bytes the named fields of `dtype`."""
+    """A kernel that gives a contiguous row of `dtype.itemsize` bytes the fields of `dtype`."""
     record = numba.from_dtype(dtype)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:

@@ -28,7 +28,7 @@ from rummy_env.robbers.laying import (
     table_fits,
 )
 from rummy_env.robbers.solver import forget
-from rummy_env.robbers.state import MAX_JOKERS, MAX_MELDS, WORK
+from rummy_env.robbers.work import MAX_JOKERS, MAX_MELDS, WORK
 
 Bag = tuple[int, int, int]
 _NEXT: dict[int | None, int] = {card: shifted(card, 1) for card in range(JOKER)}
@@ -106,7 +106,7 @@ def _solve_best(works: Array, on_table: Bag, in_hand: Bag, melds: Array) -> tupl
     forget(work)
     if not table_fits(work, table, 0, work.gaps):
         return -1, 0, (0, 0, 0)
-    proven = easily_laid(hand, work.gaps)
+    proven = easily_laid(hand.once, hand.jokers, work.gaps)
     playable = playable_cards(work, table, hand, hand, 0, kinds_in(hand), proven)
     cards = lay_most(work, table, hand, playable)
     for index in range(work.meld_count):

@@ -2,43 +2,42 @@
 
 from rummy_env._core.boards import (
     ACES,
+    DECK,
     JOKER,
     RANKS,
     down,
     meldable,
     put,
-    together,
     up,
 )
 from rummy_env._core.jit import Struct, count, inlined, kernel, lowest
+from rummy_env.robbers.answer import is_set
 from rummy_env.robbers.opening import solve_worth
-from rummy_env.robbers.solver import is_set, optional_cards, solve
+from rummy_env.robbers.solver import solve
 from rummy_env.robbers.windows import CLOSE
+from rummy_env.robbers.work import add, assign, fill
+
+
+@kernel
+def ask(work: Struct, table: Struct, hand: Struct, kinds: int) -> None:
+    """Make the question whether the table fits, with any of the hand's cards of these kinds."""
+    at = work.question
+    fill(at.must, table, DECK)
+    add(work, at.may, at.must, hand.once & kinds)
+    at.may.twice |= hand.twice & kinds
+    at.must_jokers = table.jokers
+    at.may_jokers = table.jokers + (hand.jokers if kinds >> JOKER & 1 else 0)
+    for copies in (at.waivable, at.over, at.under):
+        copies.once = copies.twice = 0
+    at.slack = 0
 
 
 @inlined
-def set_table(at: Struct, table: Struct) -> None:
-    """Make the position that asks whether the table fits as it is."""
-    at.must_once = at.may_once = table.once
-    at.must_twice = at.may_twice = table.twice
-    at.must_jokers = at.may_jokers = table.jokers
-    at.points = at.pins = 0
-
-
-@inlined
-def offer(at: Struct, hand: Struct, kinds: int) -> None:
-    """Let the hand's cards of these kinds be melded too."""
-    at.may_once, at.may_twice = together(at.may_once, at.may_twice, hand.once & kinds)
-    at.may_twice |= hand.twice & kinds
-    at.may_jokers += hand.jokers if kinds >> JOKER & 1 else 0
-
-
-@inlined
-def _require(at: Struct, card: int) -> None:
+def require(work: Struct, card: int) -> None:
     if card == JOKER:
-        at.must_jokers += 1
+        work.question.must_jokers += 1
     else:
-        at.must_once, at.must_twice = together(at.must_once, at.must_twice, 1 << card)
+        add(work, work.question.must, work.question.must, 1 << card)
 
 
 @kernel
@@ -61,22 +60,21 @@ def _find_gaps(work: Struct, gaps: Struct) -> bool:
 @kernel
 def table_fits(work: Struct, table: Struct, focus: int, gaps: Struct) -> bool:
     """Whether the table's cards lie in melds as they are. If so, note those melds' gaps."""
-    set_table(work.question[0], table)
+    ask(work, table, table, 0)
     work.focus = focus
-    if not solve(work, work.question[0]):
+    if not solve(work, work.question):
         return False
     _find_gaps(work, gaps)
     return True
 
 
 @kernel
-def easily_laid(hand: Struct, gaps: Struct) -> int:
+def easily_laid(held: int, jokers: int, gaps: Struct) -> int:
     """Cards that a table in order takes at sight: new melds, and additions to its melds."""
-    held = hand.once
     above, below = held & gaps.above, held & gaps.below
     laid = above | below | held & (up(above) | down(below) | gaps.sets)
-    laid |= meldable(held, hand.jokers)
-    if hand.jokers:
+    laid |= meldable(held, jokers)
+    if jokers:
         laid |= held & (up(gaps.above) | down(gaps.below))
         laid |= (laid | gaps.above | gaps.sets != 0) << JOKER
     return int(laid)
@@ -85,16 +83,10 @@ def easily_laid(hand: Struct, gaps: Struct) -> int:
 @kernel
 def _proven_playable(work: Struct, hand: Struct, kinds: int) -> int:
     """The kinds of the hand that the last solution lays, or could lay besides."""
-    playable = naturals_laid(work, hand, kinds)[0] | (work.left.jokers < hand.jokers) << JOKER
+    playable = naturals_laid(work, hand, kinds)[0] | (work.left.may_jokers < hand.jokers) << JOKER
     if _find_gaps(work, work.gaps):
-        playable |= easily_laid(work.left, work.gaps)
+        playable |= easily_laid(work.left.may.once, work.left.may_jokers, work.gaps)
     return int(playable & kinds)
-
-
-@kernel
-def fits(work: Struct, at: Struct, laid: Struct, points: int) -> bool:
-    """Whether the position can be melded, with the laying worth `points` if that is above 0."""
-    return solve_worth(work, at, laid, points) if points > 0 else solve(work, at)
 
 
 @kernel
@@ -105,12 +97,11 @@ def playable_cards(
 
     Only `kinds` need be considered, and those in `proven` are known to be playable.
     """
-    at = work.question[0]
+    at = work.question
     undecided = kinds & ~proven
     while undecided:
         card = lowest(undecided)
-        set_table(at, table)
-        offer(at, hand, kinds)
+        ask(work, table, hand, kinds)
         work.focus = CLOSE[card] if card != JOKER else 0
         if _fits_with(work, at, laid, points, card):
             proven |= 1 << card | _proven_playable(work, hand, kinds)
@@ -125,8 +116,8 @@ def _fits_with(work: Struct, at: Struct, laid: Struct, points: int, card: int) -
     with_card = work.laying
     with_card.once, with_card.twice, with_card.jokers = laid.once, laid.twice, laid.jokers
     put(with_card, card)
-    _require(at, card)
-    return fits(work, at, with_card, points)
+    require(work, card)
+    return solve_worth(work, at, with_card, points)
 
 
 @kernel
@@ -135,23 +126,23 @@ def lay_most(work: Struct, table: Struct, hand: Struct, playable: int) -> int:
 
     A joker can always replace a card of the hand, so the best laying uses as many as can be used.
     """
-    at = work.question[0]
-    work.by_value = False
+    at = work.question
     work.focus = hand.once & playable
+    cards = count(hand.once & playable) + count(hand.twice & playable)
     for jokers in range(hand.jokers if playable >> JOKER & 1 else 0, -1, -1):
-        set_table(at, table)
-        offer(at, hand, playable & ~(1 << JOKER))
+        ask(work, table, hand, playable)
+        assign(at.must, at.may)
+        fill(at.waivable, hand, playable)
         at.must_jokers = at.may_jokers = table.jokers + jokers
-        once, twice = optional_cards(at)
-        for cards in range(count(once) + count(twice), -1, -1):
-            at.points = cards
+        for kept in range(cards + 1):
+            at.slack = kept
             if solve(work, at):
-                return int(cards + jokers)
+                return int(cards - kept + jokers)
     return -1
 
 
 @inlined
 def naturals_laid(work: Struct, hand: Struct, kinds: int) -> tuple[int, int]:
     """The natural cards that the last solution lays, when `kinds` of the hand were offered."""
-    left, once, twice = work.left, hand.once & kinds, hand.twice & kinds
+    left, once, twice = work.left.may, hand.once & kinds, hand.twice & kinds
     return once & ~left.once | twice & ~left.twice, twice & ~left.once

@@ -4,14 +4,8 @@ from rummy_env._core.boards import kinds_in, put, size_of
 from rummy_env._core.jit import Struct, inlined, kernel
 from rummy_env._core.table import LIVE
 from rummy_env.robbers.actions import DISCARD, DRAW, END, PLAY, TAKE, TURN
-from rummy_env.robbers.laying import (
-    easily_laid,
-    fits,
-    offer,
-    playable_cards,
-    set_table,
-    table_fits,
-)
+from rummy_env.robbers.laying import ask, easily_laid, playable_cards, table_fits
+from rummy_env.robbers.opening import solve_worth
 from rummy_env.robbers.solver import forget, solve
 
 
@@ -30,8 +24,8 @@ def _laying_is_complete(game: Struct, work: Struct) -> bool:
         return False
     if size_of(game.laid) == 0 or points_required(game) == 0:
         return True
-    set_table(work.question[0], game.table)
-    return fits(work, work.question[0], game.laid, points_required(game))
+    ask(work, game.table, game.table, 0)
+    return solve_worth(work, work.question, game.laid, points_required(game))
 
 
 @kernel
@@ -41,7 +35,7 @@ def _playable(game: Struct, work: Struct) -> int:
     kinds = kinds_in(hand) & ~game.unplayable
     proven = 0
     if game.table_fits:
-        proven = easily_laid(hand, game.gaps) & kinds
+        proven = easily_laid(hand.once, hand.jokers, game.gaps) & kinds
 
     # While the table stays as it is and the hand only grows, a playable card stays playable.
     steady = size_of(game.laid) == 0 and not game.discard_pile
@@ -53,9 +47,8 @@ def _playable(game: Struct, work: Struct) -> int:
 
     playable = playable_cards(work, game.table, hand, game.laid, 0, kinds, proven | still_playable)
     if points and playable:
-        set_table(work.question[0], game.table)
-        offer(work.question[0], hand, playable)
-        if not fits(work, work.question[0], game.laid, points):
+        ask(work, game.table, hand, playable)
+        if not solve_worth(work, work.question, game.laid, points):
             playable = 0
         playable = playable_cards(
             work, game.table, hand, game.laid, points, playable, still_playable
@@ -76,12 +69,11 @@ def _can_take(game: Struct, work: Struct) -> bool:
     laid.once = laid.twice = laid.jokers = 0
     put(table, top)
     put(laid, top)
-    set_table(work.question[0], table)
-    offer(work.question[0], game.hands[game.player], -1)
+    ask(work, table, game.hands[game.player], -1)
     work.focus = laid.once
-    if not solve(work, work.question[0]):
+    if not solve(work, work.question):
         return False
-    return fits(work, work.question[0], laid, points_required(game))
+    return solve_worth(work, work.question, laid, points_required(game))
 
 
 @kernel

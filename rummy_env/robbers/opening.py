@@ -1,123 +1,143 @@
 """Rule 6, Danyliuk's opening: can a laying be worth enough, in the arrangement best for the player?
 
-The solver counts natural cards at face value and aces at 1. What remains is the worth of the
-player's jokers and high aces. Each is given a *pin*: it leaves the position and a fixed meaning,
-which the solver must then place, comes in. The search here runs over pins, best meanings first.
+The solver is told to place the whole hand, and may waive cards for as many points as the laying has
+to spare, with aces at 1 and jokers at 0. The search here raises those: it pins a joker of the
+player's to a meaning, or makes an ace high by giving it a core with its king. Best meanings first.
 """
 
 import numpy as np
 
 from rummy_env._core.boards import (
     ACES,
+    DECK,
     FACE_VALUES,
     HIGH_ACE_VALUE,
-    KINGS,
     NATURALS,
     RANKS,
     SUITS,
     face_value,
-    without,
+    up,
 )
 from rummy_env._core.jit import Struct, count, inlined, kernel
-from rummy_env.robbers.solver import copy_position, optional_cards, solve
-from rummy_env.robbers.windows import HIGH_ACE
+from rummy_env.robbers.solver import solve
+from rummy_env.robbers.windows import OPTIONS
+from rummy_env.robbers.work import add, assign, copy_position, fill, subtract
 
-_HIGH_ACES = [HIGH_ACE + suit for suit in range(SUITS)]
-_BY_VALUE = sorted(range(NATURALS), key=lambda card: -FACE_VALUES[card])
+_NO_CORE, _UNTESTED = -1, 1000
+_BONUS = HIGH_ACE_VALUE - 1
 
-# The first four meanings are for natural aces, the rest for jokers. The last entry ends the list.
-_MEANINGS = np.array([*_HIGH_ACES, *_HIGH_ACES, *_BY_VALUE])
-_JOKER_WORTH = np.array([HIGH_ACE_VALUE] * 2 * SUITS + [*FACE_VALUES[_BY_VALUE], 0])
-_UNTESTED = 1000
+# A meaning is a card, a core or none, and what a joker gains by it. The first are for real aces.
+_HIGH_ACES = [(suit * RANKS, below, HIGH_ACE_VALUE) for suit in range(SUITS) for below in (1, 2)]
+_PLAIN = sorted(((c, _NO_CORE, FACE_VALUES[c]) for c in range(NATURALS)), key=lambda m: -m[2])
+_CARD, _CORE, _WORTH = np.array([*_HIGH_ACES, *_HIGH_ACES, *_PLAIN, (0, _NO_CORE, 0)]).T.copy()
+_FOR_JOKERS = len(_HIGH_ACES)
 
 
 @inlined
 def _hope(plan: Struct) -> int:
-    """The most that pins from `plan.meaning` onwards can gain."""
+    """The most that the meanings from `plan.meaning` onwards can gain."""
     at = plan.at
-    hope = int((plan.laid_jokers + plan.hand_jokers) * _JOKER_WORTH[plan.meaning])
-    if plan.meaning < SUITS:
-        aces = ACES >> plan.meaning * RANKS << plan.meaning * RANKS
-        if at.may_jokers == 0:
-            aces &= (at.may_once & KINGS) >> RANKS - 1
-        once, twice = optional_cards(at)
-        held = count(once & aces) + count(twice & aces)
-        laid = count(plan.aces_once & aces) + count(plan.aces_twice & aces)
-        hope += (HIGH_ACE_VALUE - 1) * (held + laid)
+    hope = int((plan.laid_jokers + plan.hand_jokers) * _WORTH[plan.meaning])
+    if plan.meaning < _FOR_JOKERS:
+        aces = ACES >> _CARD[plan.meaning] << _CARD[plan.meaning]
+        aces &= DECK if at.may_jokers else up(at.may.once)
+        for copies in (plan.aces, at.waivable):
+            hope += _BONUS * (count(copies.once & aces) + count(copies.twice & aces))
     return hope
 
 
 @inlined
-def _pin_ace(plan: Struct, ace: int) -> bool:
-    at = plan.at
-    if plan.aces_once & ace:
-        plan.aces_once, plan.aces_twice = without(plan.aces_once, plan.aces_twice, ace)
-        at.must_once, at.must_twice = without(at.must_once, at.must_twice, ace)
-        at.points -= HIGH_ACE_VALUE - 1  # A laid ace has been counted as 1.
-    elif optional_cards(at)[0] & ace:
-        at.points -= HIGH_ACE_VALUE
-    else:
-        return False
-    at.may_once, at.may_twice = without(at.may_once, at.may_twice, ace)
-    return True
+def _raise_ace(work: Struct, plan: Struct, ace: int) -> bool:
+    copies = plan.aces if plan.aces.once & ace else plan.at.waivable
+    found = copies.once & ace != 0
+    subtract(work, copies, copies, ace)
+    plan.at.slack += _BONUS
+    return bool(found)
 
 
 @inlined
-def _pin_joker(plan: Struct, value: int) -> bool:
+def _pin_joker(work: Struct, plan: Struct, card: int) -> bool:
+    at = plan.at
     if plan.laid_jokers:
         plan.laid_jokers -= 1
-        plan.at.must_jokers -= 1
+        at.must_jokers -= 1
     elif plan.hand_jokers:
         plan.hand_jokers -= 1
     else:
         return False
-    plan.at.may_jokers -= 1
-    plan.at.points -= value
+    at.may_jokers -= 1
+    at.slack += _WORTH[plan.meaning]
+    work.pinned[plan.pin_count] = card
+    work.pin_count = plan.pin_count = plan.pin_count + 1
+    add(work, at.must, at.must, 1 << card)
+    add(work, at.may, at.may, 1 << card)
+    work.era += 1  # Remembered failures may speak of other pins.
     return True
 
 
 @inlined
-def _pin(work: Struct, depth: int) -> bool:
-    """Make the next plan: this one with one more pin, of its current meaning."""
+def _give_meaning(work: Struct, depth: int) -> bool:
+    """Make the next plan: this one, with its current meaning given to one more ace or joker."""
     work.plans[depth + 1] = work.plans[depth]
     plan = work.plans[depth + 1]
-    plan.at.pins |= 1 << depth
     plan.hope = _UNTESTED
-    work.pinned[depth] = _MEANINGS[plan.meaning]
-    work.pin_era += 1
-    if plan.meaning < SUITS:
-        return _pin_ace(plan, 1 << plan.meaning * RANKS)
-    return _pin_joker(plan, _JOKER_WORTH[plan.meaning])
+    card, core = _CARD[plan.meaning], _CORE[plan.meaning]
+    if core != _NO_CORE:
+        work.cores[plan.core_count] = card * OPTIONS + core
+        plan.core_count += 1
+    if plan.meaning < _FOR_JOKERS:
+        return _raise_ace(work, plan, 1 << card)
+    return _pin_joker(work, plan, card)
+
+
+@inlined
+def _first_plan(work: Struct, at: Struct, laid: Struct, points: int) -> None:
+    plan = work.plans[0]
+    copy_position(plan.at, at)
+    held = plan.at.waivable
+    held.once = at.may.once & ~at.must.once | at.may.twice & ~at.must.twice
+    held.twice = at.may.twice & ~at.must.once
+    assign(plan.at.must, at.may)
+    plan.at.slack = -points
+    for board in (held.once, held.twice, laid.once, laid.twice):
+        plan.at.slack += face_value(board)
+    fill(plan.aces, laid, ACES)
+    plan.laid_jokers, plan.hand_jokers = laid.jokers, at.may_jokers - at.must_jokers
+    plan.pin_count = plan.core_count = plan.meaning = 0
+    plan.hope = _UNTESTED
 
 
 @kernel
-def solve_worth(work: Struct, at: Struct, laid: Struct, points: int) -> bool:
-    """Like `solve`, where the cards `laid` and the optional ones melded must be worth `points`."""
-    points -= face_value(laid.once) + face_value(laid.twice)
-    plan = work.plans[0]
-    copy_position(plan.at, at)
-    plan.at.points = points
-    plan.aces_once, plan.aces_twice = laid.once & ACES, laid.twice & ACES
-    plan.laid_jokers, plan.hand_jokers = laid.jokers, at.may_jokers - at.must_jokers
-    plan.meaning, plan.hope = 0, _UNTESTED
-    work.by_value = True
-
+def _search_meanings(work: Struct) -> bool:
     depth = 0
     while depth >= 0:
         plan = work.plans[depth]
-        hope = _hope(plan) if plan.at.points > 0 else 0
+        work.pin_count, work.core_count = plan.pin_count, plan.core_count
+        hope = _hope(plan)
         if hope < plan.hope:
             is_new = plan.hope == _UNTESTED
             plan.hope = hope
-            plan.at.points -= hope
+            plan.at.slack += hope
             possible = solve(work, plan.at)
-            plan.at.points += hope
+            plan.at.slack -= hope
             if not possible:
                 depth -= 1
                 continue
             if hope == 0 or (is_new and solve(work, plan.at)):
                 return True
-        deeper = _pin(work, depth)
+        deeper = _give_meaning(work, depth)
         plan.meaning += 1
         depth += deeper
     return False
+
+
+@kernel
+def solve_worth(work: Struct, at: Struct, laid: Struct, points: int) -> bool:
+    """Like `solve`, where the cards `laid` and the optional ones melded must be worth `points`."""
+    if face_value(laid.once) + face_value(laid.twice) >= points:
+        return solve(work, at)
+    _first_plan(work, at, laid, points)
+    work.by_value = True
+    found = _search_meanings(work)
+    work.by_value = work.pin_count = work.core_count = 0
+    return found

@@ -1,118 +1,106 @@
 """The exact table solver: can these cards, with some of those, all lie in melds?
 
-A depth-first search picks a card that must be placed and tries each window through it. A window
-uses a joker only for a card that is not available: a joker and the card it stands for can always
-change places, and a joker left over is then placed at the end (`_jokers_land`).
+A depth-first search picks a card that needs a place and tries each core through it (`windows`).
+A core uses a joker only for a card that is not available: a joker and the card it stands for can
+always change places, and a joker left over is given room at the end (`answer`).
 
-Failures are remembered. A search that runs long starts again with the cards that failed most, as
-a table usually fails in one corner, and every way of melding the rest would repeat that failure.
+A table usually fails in one corner, and every way of melding the rest would repeat that failure.
+So a failure carries its *conflict*, the cards for want of which it happened, and the search jumps
+back over choices that used none of them. A search that runs long starts again with the cards that
+failed most, and from then on remembers its failures.
 """
 
 from rummy_env._core.boards import (
-    ACES,
+    DECK,
     NATURALS,
-    RANKS,
     across,
-    completers,
     down,
     face_value,
     partners,
     up,
-    without,
 )
 from rummy_env._core.jit import Struct, count, inlined, kernel, lowest
-from rummy_env.robbers.state import MEMO_SIZE
-from rummy_env.robbers.windows import CLOSE, ENDS, HIGH_ACE, REACH, WINDOWS, WINDOWS_OF_A_CARD
+from rummy_env.robbers.answer import write_answer
+from rummy_env.robbers.windows import (
+    CLOSE,
+    FIRST_SET,
+    FREES,
+    OPTIONS,
+    OVER,
+    PUTS_OVER,
+    PUTS_UNDER,
+    REACH,
+    UNDER,
+    WAIVE,
+    WINDOW,
+)
+from rummy_env.robbers.work import MEMO_SIZE, add, copy_position, subtract
 
-_FAILED, _SOLVED, _OPEN = range(3)
-_TAKES_ONE, _TAKES_TWO, _TAKES_ANY = 1, 2, 3
-_KEEP_CARD = 3 * WINDOWS_OF_A_CARD  # The last option: an optional card stays in the hand.
-_FIRST_BUDGET, _FIRST_MEMO_SIZE = 64, 256
+_FIRST_BUDGET = 64
+_OPEN = 0
+_FAILED = 1 << NATURALS  # Makes every conflict differ from `_OPEN`.
+_NO_ROOM = -1  # The conflict of a spare joker: any choice may be to blame.
 
 
 @kernel
 def forget(work: Struct) -> None:
     """Begin afresh, so that the solutions found do not depend on earlier questions."""
     work.era += 1
-    work.pin_era += 1
-    work.memo_mask = _FIRST_MEMO_SIZE - 1
-    work.by_value = False
+    work.by_value = work.pin_count = work.core_count = 0
     for card in range(NATURALS):
         work.blame[card] = 0
 
 
 @inlined
-def is_set(meld: int) -> bool:
-    return meld & ~(ACES << lowest(meld) % RANKS) == 0
-
-
-@inlined
-def worth(work: Struct, board: int) -> int:
+def price(work: Struct, board: int) -> int:
     return face_value(board) if work.by_value else count(board)
 
 
 @inlined
-def optional_cards(at: Struct) -> tuple[int, int]:
-    """The natural cards that may be melded and need not be, as two boards."""
-    once = at.may_once & ~at.must_once | at.may_twice & ~at.must_twice
-    return once, at.may_twice & ~at.must_once
-
-
-@inlined
-def _pinned(work: Struct, pins: int) -> int:
-    """The cards that pins stand for, with high aces above bit 51."""
-    board = 0
-    while pins:
-        board |= 1 << work.pinned[lowest(pins)]
-        pins &= pins - 1
-    return board
-
-
-@inlined
-def _jokers_land(node: Struct) -> bool:
-    """Whether the jokers that must still be melded find a place, once all else has one."""
-    at = node.at
-    if at.must_jokers == 0 or at.may_jokers >= 3:
-        return True
-    if at.may_jokers == 2 and (node.room & _TAKES_TWO or at.may_once):
-        return True
-    pair = at.may_once & partners(at.may_once)
-    return bool(at.must_jokers == 1 and (node.room & _TAKES_ONE or pair))
-
-
-@inlined
-def _room_after(room: int, meld: int) -> int:
-    """A run takes any jokers. A set of three takes one; a set of four splits to take two."""
-    if not is_set(meld):
-        return _TAKES_ANY
-    if count(meld) == 4 or room & _TAKES_ONE:
-        return room | _TAKES_TWO
-    return room | _TAKES_ONE
-
-
-@inlined
-def _jokers_needed(orphans: int, may: int) -> int:
-    """A lower bound: orphans out of each other's reach cannot share a joker."""
-    lonely = orphans & ~partners(may)
-    needed = 0
-    while orphans:
-        card = lowest(lonely if lonely else orphans)
-        needed += 2 if lonely else 1
-        orphans &= ~REACH[card]
-        lonely &= orphans
-    return needed
-
-
-@inlined
-def _has_two_melds(may: int) -> int:
-    """The cards that make a meld of three with `may` in two ways or more."""
+def _supports(at: Struct) -> tuple[int, int, int]:
+    """The cards that can be placed without a joker: at all, in two ways, and twice over."""
+    may = at.may.once
     above, below, second = up(may), down(may), across(may)
     third = across(second)
     fourth = across(third)
-    middle = above & below
-    high, low = above & up(above), below & down(below)
-    sets = second & third | (second | third) & fourth
-    return middle & (high | low) | (middle | high | low) & sets | second & third & fourth
+    top, middle, bottom = (
+        above & (up(above) | at.over.once),
+        above & below,
+        below & (down(below) | at.under.once),
+    )
+    runs, sets = top | middle | bottom, second & third | (second | third) & fourth
+    two_ways = middle & (top | bottom) | runs & sets | second & third & fourth
+
+    doubles = at.may.twice & DECK
+    second_2 = across(doubles)
+    third_2 = across(second_2)
+    two_runs = top & bottom | (top | bottom) & middle & (up(doubles) | down(doubles))
+    two_runs |= top & up(doubles) | bottom & down(doubles) | up(doubles) & down(doubles)
+    two_sets = sets & (second_2 | third_2 | across(third_2))
+    return runs | sets, two_ways, runs & sets | two_runs | two_sets
+
+
+@inlined
+def _judge_orphans(work: Struct, at: Struct, orphans: int) -> int:
+    """Orphans need a joker or a waiver. Those out of each other's reach cannot share a joker."""
+    lonely = orphans & ~(partners(at.may.once) | at.over.once | at.under.once)
+    conflict, jokers = _FAILED, at.may_jokers
+    bound = orphans & ~at.waivable.once if at.slack else orphans
+    while bound:
+        card = lowest(lonely & bound if lonely & bound else bound)
+        jokers -= 1 + (lonely >> card & 1)
+        conflict |= CLOSE[card] & ~at.may.once | 1 << card
+        if at.must.twice >> card & 1:
+            conflict |= CLOSE[card] & ~at.may.twice
+        if jokers < 0:
+            work.blame[card] += 1
+            return conflict
+        bound &= ~REACH[card]
+    if at.slack and at.may_jokers < 2:
+        hopeless = lonely if at.may_jokers else orphans
+        if price(work, hopeless) > at.slack:
+            return _FAILED | (hopeless | partners(hopeless)) & ~at.may.twice | hopeless
+    return _OPEN
 
 
 @inlined
@@ -128,194 +116,168 @@ def _most_blamed(work: Struct, cards: int, easy: int) -> int:
 
 
 @inlined
-def _choose_card(work: Struct, node: Struct, cards: int, may: int, learned: bool) -> int:
-    """The card most likely to fail: one with few melds, close to what has changed."""
-    easy = _has_two_melds(may)
-    if learned:
-        return _most_blamed(work, cards, easy)
-    near = cards & node.near
-    cards = near if near else cards
-    return lowest(cards & ~easy if cards & ~easy else cards)
+def _prefer(cards: int, better: int) -> int:
+    return cards & better if cards & better else cards
 
 
 @inlined
-def _options(card: int, wanted: int, may: int, jokers: int) -> int:
-    """The windows worth trying, in three rows of bits: with no joker, with one, with more."""
+def _options(work: Struct, at: Struct, card: int) -> int:
+    """The options that can be afforded, in rows of bits: with no joker, with one, with two."""
+    slots = (at.over.once >> card & 1) << OVER | (at.under.once >> card & 1) << UNDER
     options = 0
-    for index in range(WINDOWS_OF_A_CARD):
-        lacking = count(WINDOWS[card, index] & ~may)
-        useful = (lacking <= jokers) & (ENDS[card, index] & ~wanted == 0)
-        options |= useful << index + min(lacking, 2) * WINDOWS_OF_A_CARD
-    if card < HIGH_ACE:  # One card and two jokers are better off as a run than as a set.
-        options &= ~(0b111000 << 2 * WINDOWS_OF_A_CARD)
+    for option in range(WAIVE):
+        options |= 1 << option + count(WINDOW[card, option] & ~at.may.once) * OPTIONS
+    rows = (1 << OVER) - 1 | slots
+    affordable = rows if at.may_jokers == 0 else rows | rows << OPTIONS
+    if at.may_jokers >= 2:  # One card and two jokers are better off as a run than as a set.
+        affordable |= (1 << FIRST_SET) - 1 << 2 * OPTIONS
+    options &= affordable
+    if at.waivable.once >> card & 1 and price(work, 1 << card) <= at.slack:
+        options |= 1 << WAIVE
     return options
 
 
 @inlined
-def _memo(work: Struct, node: Struct, store: bool) -> bool:
-    """Look the node up among the failures, or add it to them."""
-    at = node.at
-    may_once, may_twice, room = at.may_once, at.may_twice, node.room
-    if at.must_jokers == 0:
-        room = _TAKES_ANY
-    if room == _TAKES_ANY and at.points <= 0 and at.pins == 0:
-        relevant = at.must_once | partners(at.must_once)  # No window holds any other card.
-        may_once &= relevant
-        may_twice &= relevant
-    rest = work.era << 17 | room << 15 | at.must_jokers << 12 | at.may_jokers << 9
-    rest |= max(at.points, 0) << 1 | (work.by_value and at.points > 0)
-    if at.pins:  # Boards leave their top bits free.
-        rest = ~(rest & (1 << 17) - 1 | work.pin_era << 17)
-        may_once |= (at.pins & 0x7F) << NATURALS
-        may_twice |= (at.pins >> 7) << NATURALS
-    mixed = (at.must_once * 0x2545F4914F6CDD1D + at.must_twice) * 0x2545F4914F6CDD1D + may_once
-    mixed = ((mixed ^ mixed >> 29) * 0x2545F4914F6CDD1D + may_twice + rest) * 0x2545F4914F6CDD1D
-    entry = work.memo[mixed >> 44 & work.memo_mask]
-    if store:
-        entry.must_once, entry.must_twice = at.must_once, at.must_twice
-        entry.may_once, entry.may_twice, entry.rest = may_once, may_twice, rest
-    return bool(
-        entry.rest == rest
-        and entry.must_once == at.must_once
-        and entry.must_twice == at.must_twice
-        and entry.may_once == may_once
-        and entry.may_twice == may_twice
-    )
+def _same(one: Struct, other: Struct, kinds: int) -> bool:
+    return bool((one.once ^ other.once) & kinds | (one.twice ^ other.twice) & (kinds | ~DECK) == 0)
+
+
+@inlined
+def _memo_entry(work: Struct, at: Struct, useful: int) -> Struct:
+    must = at.must.once
+    mixed = at.slack * 64 + at.may_jokers
+    for part in (
+        must,
+        at.must.twice,
+        at.may.once & useful,
+        at.may.twice & useful,
+        (at.over.once ^ at.under.once * 3) & must,
+    ):
+        mixed = (mixed ^ mixed >> 31 ^ part) * 0x2545F4914F6CDD1D
+    return work.memo[mixed >> 40 & MEMO_SIZE - 1]
+
+
+@kernel
+def _recall(work: Struct, at: Struct) -> int:
+    """The conflict of an earlier failure that differs only in cards of no use, or `_OPEN`."""
+    must = at.must.once
+    useful = must | partners(must)
+    entry = _memo_entry(work, at, useful)
+    old = entry.at
+    same = entry.era == work.era and old.slack == at.slack and old.may_jokers == at.may_jokers
+    same = same and _same(old.must, at.must, DECK) and _same(old.may, at.may, useful)
+    same = same and _same(old.over, at.over, must) and _same(old.under, at.under, must)
+    return int(entry.conflict) if same and _same(old.waivable, at.waivable, must) else _OPEN
+
+
+@kernel
+def _remember(work: Struct, at: Struct, conflict: int) -> None:
+    entry = _memo_entry(work, at, at.must.once | partners(at.must.once))
+    copy_position(entry.at, at)
+    entry.era, entry.conflict = work.era, conflict
 
 
 @inlined
 def _examine(work: Struct, node: Struct, learned: bool) -> int:
-    """Judge a new node and, if it is open, choose its card and list that card's options."""
+    """The conflict of a node that fails at sight. Otherwise choose its card and options."""
     at = node.at
-    pinned = _pinned(work, at.pins)
-    must, may = at.must_once | pinned, at.may_once | pinned
-    if pinned >> HIGH_ACE:
-        node.card = HIGH_ACE + lowest(pinned >> HIGH_ACE)
-        ace = 1 << (node.card - HIGH_ACE) * RANKS
-        node.options = _options(node.card, may, may | ace, at.may_jokers)
-        return _OPEN
-
-    wanted = may if at.points > 0 else must
-    if wanted == 0:
-        return _SOLVED if at.points <= 0 and _jokers_land(node) else _FAILED
-    orphans = wanted & ~completers(may)
-    if orphans & must and _jokers_needed(orphans & must, may) > at.may_jokers:
-        work.blame[lowest(orphans & must)] += 1
-        return _FAILED
-    if at.points > 0:
-        once, twice = optional_cards(at)
-        if at.may_jokers < 2:
-            hopeless = orphans & ~partners(may) if at.may_jokers else orphans
-            once, twice, orphans = once & ~hopeless, twice & ~hopeless, orphans & ~hopeless
-            wanted &= ~hopeless
-        if worth(work, once) + worth(work, twice) < at.points:
-            return _FAILED
-    if _memo(work, node, False):
-        return _FAILED
-
-    cards = orphans & must if orphans & must else orphans if orphans else wanted
-    node.card = _choose_card(work, node, cards, may, learned)
-    node.options = _options(node.card, wanted, may, at.may_jokers)
-    node.options |= (~must >> node.card & 1) << _KEEP_CARD
-    return _OPEN
-
-
-@inlined
-def _use_pins(work: Struct, node: Struct, after: Struct) -> int:
-    """Strike the pins that the node's meld places; return the cards that they provide."""
-    provided = 0
-    pins = node.at.pins
-    while pins:
-        pin = lowest(pins)
-        pins &= pins - 1
-        card = work.pinned[pin]
-        if card >= HIGH_ACE:
-            card = (card - HIGH_ACE) * RANKS if card == node.card else NATURALS
-        elif card % RANKS == 0 and node.card >= HIGH_ACE:
-            continue  # The ace of this meld is the high one.
-        if (node.meld & ~provided) >> card & 1:
-            provided |= 1 << card
-            after.pins ^= 1 << pin
-    return provided
+    cards = at.must.once
+    supported, easy, twice_over = _supports(at)
+    orphans = cards & ~supported
+    orphans |= at.must.twice & DECK & ~twice_over
+    if orphans:
+        conflict = _judge_orphans(work, at, orphans)
+        if conflict:
+            return conflict
+        cards = orphans
+    if at.slack:
+        cards = _prefer(cards, ~at.waivable.once)
+    if learned:
+        conflict = _recall(work, at)
+        if conflict:
+            return conflict
+        card = _most_blamed(work, cards, easy)
+    else:
+        card = lowest(_prefer(_prefer(cards, node.near), ~easy))
+    node.card, node.options = card, _options(work, at, card)
+    node.conflict = _FAILED | CLOSE[card] & ~at.may.once | 1 << card
+    return _OPEN if node.options else int(node.conflict)
 
 
 @inlined
 def _try_next_option(work: Struct, node: Struct, child: Struct) -> None:
-    option = lowest(node.options)
+    card, option = node.card, lowest(node.options) % OPTIONS
     node.options &= node.options - 1
     at, after = node.at, child.at
-    after.pins = at.pins
-    if option == _KEEP_CARD:
-        node.meld = node.wild = gain = 0
-        naturals = 1 << node.card
-        child.room, child.near = node.room, node.near | CLOSE[node.card]
+    window = WINDOW[card, option]
+    naturals = window & at.may.once
+    node.option, node.naturals, node.wild = option, naturals, window ^ naturals
+    child.near = node.near | CLOSE[card] | partners(window)
+
+    # The inner card of a pair was freed when the run was placed.
+    placed = 1 << card if option >= OVER else naturals | FREES[card, option]
+    subtract(work, after.must, at.must, placed)
+    subtract(work, after.may, at.may, naturals)
+    if option < OVER:
+        add(work, after.over, at.over, PUTS_OVER[card, option])
+        add(work, after.under, at.under, PUTS_UNDER[card, option])
     else:
-        node.meld = WINDOWS[node.card, option % WINDOWS_OF_A_CARD]
-        needed = node.meld & ~_use_pins(work, node, after)
-        naturals = needed & at.may_once
-        node.wild = needed ^ naturals
-        gain = worth(work, naturals & ~at.must_once) if at.points > 0 else 0
-        child.room, child.near = _room_after(node.room, node.meld), node.near | partners(node.meld)
-    after.must_once, after.must_twice = without(at.must_once, at.must_twice, naturals)
-    after.may_once, after.may_twice = without(at.may_once, at.may_twice, naturals)
+        subtract(work, after.over, at.over, (option == OVER) << card)
+        subtract(work, after.under, at.under, (option == UNDER) << card)
+    subtract(work, after.waivable, at.waivable, (option == WAIVE) << card)
+    after.slack = at.slack - (price(work, 1 << card) if option == WAIVE else 0)
     after.must_jokers = max(at.must_jokers - count(node.wild), 0)
     after.may_jokers = at.may_jokers - count(node.wild)
-    after.points = at.points - gain
 
 
 @inlined
-def _write_answer(work: Struct, depth: int) -> None:
-    left, leaf = work.left, work.nodes[depth].at
-    left.once, left.twice, left.jokers = leaf.may_once, leaf.may_twice, leaf.may_jokers
-    work.spare_jokers = leaf.must_jokers
-    melds = 0
-    for level in range(depth):
+def _place_given_cores(work: Struct) -> bool:
+    for level in range(work.core_count):
         node = work.nodes[level]
-        if node.meld:
-            work.melds[melds], work.wilds[melds] = node.meld, node.wild
-            melds += 1
-        else:
-            left.twice |= left.once & 1 << node.card
-            left.once |= 1 << node.card
-    work.meld_count = melds
-
-
-@inlined
-def copy_position(to: Struct, at: Struct) -> None:
-    to.must_once, to.must_twice, to.must_jokers = at.must_once, at.must_twice, at.must_jokers
-    to.may_once, to.may_twice, to.may_jokers = at.may_once, at.may_twice, at.may_jokers
-    to.points, to.pins = at.points, at.pins
+        node.card, node.options = work.cores[level] // OPTIONS, 1 << work.cores[level] % OPTIONS
+        _try_next_option(work, node, work.nodes[level + 1])
+    return bool(work.nodes[work.core_count].at.may_jokers >= 0)
 
 
 @kernel
 def solve(work: Struct, at: Struct) -> bool:
     """Whether the position can be melded. If so, the answer's fields of `work` say how."""
-    root = work.nodes[0]
-    copy_position(root.at, at)
-    root.room, root.near = 0, work.focus
+    copy_position(work.nodes[0].at, at)
+    work.nodes[0].near = work.focus
+    if at.slack < 0 or not _place_given_cores(work):
+        return False
+    depth = root = work.core_count
     budget = nodes_left = _FIRST_BUDGET
-    depth = 0
     while True:
         work.node_count += 1
-        verdict = _examine(work, work.nodes[depth], budget > _FIRST_BUDGET)
-        if verdict == _SOLVED:
-            _write_answer(work, depth)
+        learned = budget > _FIRST_BUDGET
+        if work.nodes[depth].at.must.once:
+            conflict = _examine(work, work.nodes[depth], learned)
+        elif write_answer(work, depth):
             return True
-        depth -= verdict == _FAILED
-        while depth >= 0 and work.nodes[depth].options == 0:
-            node = work.nodes[depth]
-            _memo(work, node, True)
-            work.blame[min(node.card, NATURALS - 1)] += 1
+        else:
+            conflict = _NO_ROOM
+
+        while conflict:
             depth -= 1
-        if depth < 0:
-            return False
+            if depth < root:
+                return False
+            node = work.nodes[depth]
+            if node.naturals & conflict or node.wild or node.option == WAIVE:
+                node.conflict |= conflict
+                if node.options:
+                    break
+                conflict = node.conflict
+                work.blame[node.card] += 1
+                if learned and conflict != _NO_ROOM:
+                    _remember(work, node.at, conflict)
 
         nodes_left -= 1
-        if nodes_left == 0:
-            budget = nodes_left = budget + budget // 2
-            if budget > work.memo_mask:
-                work.memo_mask = min(work.memo_mask * 4 + 3, MEMO_SIZE - 1)
-            depth = 0
-        else:
+        if nodes_left:
             _try_next_option(work, work.nodes[depth], work.nodes[depth + 1])
             depth += 1
+        else:
+            budget = nodes_left = budget + budget // 2
+            depth = root
+            for card in range(NATURALS):
+                work.blame[card] >>= 1

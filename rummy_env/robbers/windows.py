@@ -1,45 +1,38 @@
-"""The short melds through each card. Every longer run splits into runs of three to five."""
+"""The ways in which the solver can place a card.
+
+Every meld through a card has a *core* of three cards through it. The rest of the meld is the fourth
+card of a set, or at most two cards at each end of a run: three more would be a run of their own.
+"""
 
 import numpy as np
 
 from rummy_env._core.boards import ACES, NATURALS, RANKS, SUITS, run_board, shifted
 
-WINDOWS_OF_A_CARD = 16
-SETS_OF_THREE = slice(3, 6)
-
-HIGH_ACE = NATURALS
-"""`HIGH_ACE + suit` is the ace of that suit, in a run that holds the king."""
+# Options 0 to 2 are the cores of runs, by the number of cards below; 3 to 5 are the cores of sets.
+FIRST_SET, OVER, UNDER, WAIVE, OPTIONS = 3, 6, 7, 8, 16
 
 
-def _runs(card: int, size: int) -> list[tuple[int, int]]:
-    firsts = [shifted(card, -below) for below in range(size)]
-    ends = [1 << first | 1 << shifted(first, size - 1) if size > 3 else 0 for first in firsts]
-    return [(run_board(first, size), end) for first, end in zip(firsts, ends, strict=True)]
+def _options(card: int) -> list[tuple[int, int, int, int]]:
+    def at(*steps: int) -> int:
+        return sum(1 << shifted(card, step) for step in steps)
+
+    runs = [
+        (run_board(shifted(card, -low), 3), at(-low - 1, 3 - low), at(4 - low), at(-low - 2))
+        for low in range(3)
+    ]
+    fourths = [1 << (card + suit * RANKS) % NATURALS for suit in range(1, SUITS)]
+    sets = [(ACES << card % RANKS ^ fourth, fourth, 0, 0) for fourth in fourths]
+    return [*runs, *sets, (at(-1, 0), 0, 0, 0), (at(0, 1), 0, 0, 0), (0, at(0), 0, 0)]
 
 
-def _through(card: int) -> list[tuple[int, int]]:
-    rank = ACES << card % RANKS
-    others = [1 << (card + suit * RANKS) % NATURALS for suit in range(1, SUITS)]
-    threes = [(rank ^ other, 0) for other in others]
-    return [*_runs(card, 3), *threes, (rank, rank), *_runs(card, 4), *_runs(card, 5)]
+_TABLE = np.array([_options(card) for card in range(NATURALS)])
 
+WINDOW, FREES, PUTS_OVER, PUTS_UNDER = (np.ascontiguousarray(_TABLE[..., n]) for n in range(4))
+"""By card and option: the cards used; the cards that need no place of their own any more, as they
+can simply be added; and the cards that are then two above and two below a run."""
 
-def _with_high_ace(suit: int) -> list[tuple[int, int]]:
-    """`J Q K A 2 3` is the one longer run that cannot split without parting king and ace."""
-    ace = suit * RANKS
-    shapes = [(size, below) for size in (3, 4, 5) for below in range(1, size)] + [(6, 3)]
-    runs = [(run_board(shifted(ace, -below), size), 0) for size, below in shapes]
-    return runs + [(0, -1)] * (WINDOWS_OF_A_CARD - len(runs))  # Padding that never qualifies.
+CLOSE = np.bitwise_or.reduce(WINDOW, axis=1)
+"""The cards that can share a core with a card."""
 
-
-_TABLE = np.array([*map(_through, range(NATURALS)), *map(_with_high_ace, range(SUITS))])
-
-WINDOWS = np.ascontiguousarray(_TABLE[..., 0])
-ENDS = np.ascontiguousarray(_TABLE[..., 1])
-"""The cards without which a window would still be a meld. If one is not wanted, that meld will do."""
-
-REACH = np.bitwise_or.reduce(WINDOWS, axis=1)
-"""The cards that can share a window with a card."""
-
-CLOSE = np.bitwise_or.reduce(WINDOWS[:, : SETS_OF_THREE.stop], axis=1)
-"""The cards that can share a window of three with a card."""
+REACH = np.array([CLOSE[card] | run_board(shifted(card, -4), 9) for card in range(NATURALS)])
+"""The cards that could be helped by the same joker as a card."""

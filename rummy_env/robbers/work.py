@@ -1,0 +1,139 @@
+"""The solver's questions, answers and scratch space."""
+
+import numpy as np
+
+from rummy_env._core.boards import BAG, DECK, NATURALS, SUITS
+from rummy_env._core.jit import Struct, inlined, kernel
+
+MAX_JOKERS = 6
+MAX_MELDS = (2 * NATURALS + MAX_JOKERS) // 3
+MAX_PINS = MAX_JOKERS + 2 * SUITS
+MEMO_SIZE = 2**15
+
+COPIES = np.dtype([("once", "i8"), ("twice", "i8")])
+"""Copies of natural cards. A joker that is *pinned* to a meaning counts as a copy of that card, so
+there may be more than two: bit `52 + i` of `twice` is then a further copy of `WORK.pinned[i]`."""
+
+POSITION = np.dtype(
+    [
+        ("must", COPIES),  # The cards that still need a place.
+        ("may", COPIES),  # The cards that are available, those included.
+        ("waivable", COPIES),  # Cards of `must` that can do without a place, at their price,
+        ("slack", "i8"),  # and what is left to pay that price with.
+        ("must_jokers", "i8"),
+        ("may_jokers", "i8"),
+        ("over", COPIES),  # Cards two above the top of a run that has been placed,
+        ("under", COPIES),  # and cards two below the bottom of one.
+    ]
+)
+
+GAPS = np.dtype([("above", "i8"), ("below", "i8"), ("sets", "i8")])
+"""The cards that could join a run at its top, a run at its bottom, and a set."""
+
+_NODE = np.dtype(
+    [
+        ("at", POSITION),
+        ("near", "i8"),  # Cards close to those placed so far.
+        ("card", "i8"),  # The card to be placed next.
+        ("options", "i8"),  # The ways of placing it that are left to try.
+        ("option", "i8"),  # The one being tried,
+        ("naturals", "i8"),  # the cards that it uses,
+        ("wild", "i8"),  # and the cards that it uses jokers for.
+        ("conflict", "i8"),  # The cards for want of which the options so far have failed.
+    ]
+)
+
+_PLAN = np.dtype(
+    [
+        ("at", POSITION),
+        ("aces", COPIES),  # The player's aces on the table that are not yet known to be high.
+        ("laid_jokers", "i8"),  # The player's jokers on the table that are not pinned,
+        ("hand_jokers", "i8"),  # and those in the hand.
+        ("pin_count", "i8"),
+        ("core_count", "i8"),
+        ("meaning", "i8"),  # The next meaning to try.
+        ("hope", "i8"),  # The least gain from further meanings that is known to be enough.
+    ]
+)
+
+WORK = np.dtype(
+    [
+        # The question.
+        ("question", POSITION),
+        ("by_value", "i8"),  # Whether a card's price is its value, with aces at 1, or just 1.
+        ("focus", "i8"),  # Where to look first.
+        ("pinned", "i8", MAX_JOKERS),
+        ("pin_count", "i8"),
+        ("cores", "i8", MAX_PINS),  # Runs of three that must be part of the answer,
+        ("core_count", "i8"),  # each as `card * OPTIONS + option`.
+        # The answer.
+        ("melds", "i8", MAX_MELDS),
+        ("wilds", "i8", MAX_MELDS),
+        ("meld_count", "i8"),
+        ("spare_jokers", "i8"),  # Jokers that must be melded, have room, and are in no meld.
+        ("left", POSITION),  # Its `may` and `may_jokers` are what the melds leave over.
+        # The search.
+        ("nodes", _NODE, 2 * NATURALS + MAX_PINS + 2),
+        ("plans", _PLAN, MAX_PINS + 2),
+        ("blame", "i8", NATURALS),  # How often each card could not be placed.
+        ("node_count", "i8"),
+        ("era", "i8"),  # Failures of other eras are forgotten.
+        ("memo", [("at", POSITION), ("era", "i8"), ("conflict", "i8")], MEMO_SIZE),
+        ("gaps", GAPS),
+        ("laying", BAG),
+        ("given", BAG, 2),  # For callers whose table and hand are in no game.
+    ]
+)
+"""One for each thread."""
+
+
+@kernel
+def _further_copies(work: Struct, flags: int, board: int) -> tuple[int, int]:
+    """Of the flagged pins, one for each card of the board that has any; and those cards."""
+    chosen = cards = 0
+    for pin in range(work.pin_count):
+        if flags >> NATURALS + pin & (board & ~cards) >> work.pinned[pin] & 1:
+            chosen |= 1 << NATURALS + pin
+            cards |= 1 << work.pinned[pin]
+    return chosen, cards
+
+
+@inlined
+def add(work: Struct, to: Struct, copies: Struct, board: int) -> None:
+    """Make `to` the copies with one more of each card of the board."""
+    once, twice = copies.once, copies.twice
+    if work.pin_count and twice & board:
+        twice |= _further_copies(work, ~twice, twice & board)[0]
+    to.once, to.twice = once | board, twice | once & board
+
+
+@inlined
+def subtract(work: Struct, to: Struct, copies: Struct, board: int) -> None:
+    """Make `to` the copies with one fewer of each card of the board that they have."""
+    once, twice = copies.once, copies.twice
+    if twice >> NATURALS:
+        flags, cards = _further_copies(work, twice, board)
+        twice ^= flags
+        board ^= cards
+    to.once, to.twice = once & ~board | twice & DECK, twice & ~board
+
+
+@inlined
+def assign(to: Struct, copies: Struct) -> None:
+    to.once, to.twice = copies.once, copies.twice
+
+
+@inlined
+def fill(to: Struct, bag: Struct, kinds: int) -> None:
+    """Make `to` the bag's natural cards of these kinds."""
+    to.once, to.twice = bag.once & kinds, bag.twice & kinds
+
+
+@inlined
+def copy_position(to: Struct, at: Struct) -> None:
+    assign(to.must, at.must)
+    assign(to.may, at.may)
+    assign(to.waivable, at.waivable)
+    assign(to.over, at.over)
+    assign(to.under, at.under)
+    to.slack, to.must_jokers, to.may_jokers = at.slack, at.must_jokers, at.may_jokers
