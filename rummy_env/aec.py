@@ -21,7 +21,7 @@ FORFEIT_REWARD = -1.0
 _POSITION_KEYS = ("hands", "table", "stock", "discards", "opened")
 
 
-class RummyEnv(pettingzoo.AECEnv):  # type: ignore[misc]
+class RummyEnv(pettingzoo.AECEnv):
     """One game with an agent in every seat. Make it with `env`.
 
     It checks the order of calls and the legality of actions itself, so it needs none of
@@ -143,7 +143,7 @@ class RummyEnv(pettingzoo.AECEnv):  # type: ignore[misc]
             seen = {"observation": game.observation(), "action_mask": game.action_mask()}
             return seen, 0.0, False, False, self.infos[self.agent_selection]
         self._check_agents_remain()
-        return super().last(observe)  # type: ignore[no-any-return]
+        return super().last(observe)
 
     def step(self, action: Any) -> None:
         """Play an action, by index or name. Once the game is over each agent steps `None`."""

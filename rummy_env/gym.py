@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from rummy_env.aec import RENDER_MODES, RummyEnv, checked_render_mode, forfeits, registry_id, show
 from rummy_env.game import Game, IllegalAction
-from rummy_env.rules import VARIANTS
+from rummy_env.rules import VARIANTS, resolve_variant, whole_number
 
 __all__ = ["SeatEnv"]
 
@@ -59,8 +59,8 @@ class SeatEnv(gymnasium.Env[NDArray[np.int8], Any]):
         self._table = RummyEnv(variant, **options)
         self._forfeits = forfeits(on_illegal)
         players = self._table.max_num_agents
-        if seat is not None and (isinstance(seat, bool | float) or seat not in range(players)):
-            raise ValueError(f"seat must be None or 0 to {players - 1}, not {seat!r}")
+        if seat is not None:
+            seat = whole_number("seat", seat, 0, players - 1)
         if isinstance(opponents, str) or not isinstance(opponents, Sequence):
             opponents = [opponents] * (players - 1)
         if len(opponents) != players - 1:
@@ -73,7 +73,8 @@ class SeatEnv(gymnasium.Env[NDArray[np.int8], Any]):
         self.action_space = self._table.action_space("player_0")
         self.seat = seat or 0
         self._fixed_seat = seat
-        self._variant, self._options, self._entries = variant, options, list(opponents)
+        self._variant = resolve_variant(variant)
+        self._options, self._entries = options, list(opponents)
         self._opponents = [self._make(entry) for entry in self._entries]
         self._running = False
 

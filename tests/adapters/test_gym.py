@@ -1,0 +1,171 @@
+import copy
+import subprocess
+import sys
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+
+import rummy_agents
+from rummy_env import Game, IllegalAction
+from rummy_env.gym import SeatEnv
+
+both_games = pytest.mark.parametrize("variant", ["american", "robbers"])
+
+
+class First:
+    """Plays the first legal action, and keeps what it was shown."""
+
+    def __init__(self):
+        self.seen = []
+
+    def act(self, observation, action_mask):
+        self.seen.append(observation)
+        return int(action_mask.argmax())
+
+
+def finish(env):
+    """Play the last legal action to the end; the final step's results."""
+    while True:
+        result = env.step(np.flatnonzero(env.action_masks())[-1])
+        if result[2] or result[3]:
+            return result
+        assert result[1] == 0
+        assert np.array_equal(result[4]["action_mask"], env.action_masks())
+
+
+@both_games
+def test_gymnasium_check_env_passes(variant):
+    env = gymnasium.make(f"rummy/{variant}-v0", opponents="random", on_illegal="forfeit")
+    check_env(env.unwrapped)
+
+
+@both_games
+def test_stable_baselines_check_env_passes(variant):
+    checker = pytest.importorskip("stable_baselines3.common.env_checker")
+    checker.check_env(SeatEnv(variant, on_illegal="forfeit"))
+
+
+@both_games
+@pytest.mark.parametrize("seat", range(4))
+def test_each_seat_gets_its_own_view_and_reward(variant, seat):
+    agent = rummy_agents.make("greedy", variant)
+    env = SeatEnv(variant, opponents="greedy", seat=seat)
+    observation, info = env.reset(seed=11)
+    while "score" not in info:
+        assert env.game.current_player == seat
+        observation, reward, *ends, info = env.step(agent.act(observation, info["action_mask"]))
+    game = Game(variant, seed=11)
+    for _, action in env.game.history:
+        game.step(action)
+    assert reward == game.rewards[seat] != 0
+    assert (info["score"], info["won"]) == (game.scores[seat], seat in game.winners)
+    assert ends == [True, False]
+    assert np.array_equal(observation, game.observation(seat))
+
+
+def test_a_list_of_opponents_sits_in_turn_order_after_the_learner():
+    after, before = First(), First()
+    env = SeatEnv("robbers", players=3, opponents=[after, before], seat=1)
+    env.reset(seed=0)
+    assert not after.seen
+    assert np.array_equal(before.seen[0], Game("robbers", seed=0, players=3).observation(0))
+    finish(env)
+    assert after.seen
+
+
+def test_the_learner_takes_every_seat_and_a_seed_repeats_everything():
+    env = SeatEnv("robbers", opponents="random")
+
+    def games():
+        env.reset(seed=1)
+        for _ in range(20):
+            finish(env)
+            yield env.seat, list(env.game.history)
+            env.reset()
+
+    first = list(games())
+    assert first == list(games())
+    assert {seat for seat, _ in first} == {0, 1, 2, 3}
+
+
+def test_a_copy_in_mid_game_goes_on_to_the_same_end():
+    env = SeatEnv("robbers", opponents="random")
+    env.reset(seed=0)
+    twin = copy.deepcopy(env)
+    finish(env), finish(twin)
+    assert env.game.history == twin.game.history
+
+
+def test_truncation_is_not_termination():
+    env = SeatEnv("american", opponents=First(), max_rounds=1, opening_points=100)
+    env.reset(seed=0)
+    assert finish(env)[1:4] == (0, False, True)
+    with pytest.raises(gymnasium.error.ResetNeeded):
+        env.step(0)
+
+
+def test_an_illegal_action_raises_or_forfeits():
+    env = SeatEnv("robbers")
+    env.reset(seed=0)
+    with pytest.raises(IllegalAction):
+        env.step("end")
+    assert env.step("draw")[1:4] == (0, False, False)
+    env = SeatEnv("robbers", on_illegal="forfeit")
+    env.reset(seed=0)
+    assert env.step("end")[1:4] == (-1, True, False)
+
+
+@pytest.mark.parametrize("on_illegal", ["raise", "forfeit"])
+def test_an_opponent_that_breaks_a_rule_is_named_and_never_pays_the_learner(on_illegal):
+    class Cheat:
+        def act(self, observation, action_mask):
+            return "end"
+
+    env = SeatEnv("robbers", opponents=Cheat(), seat=0, on_illegal=on_illegal)
+    env.reset(seed=0)
+    env.step("draw")
+    with pytest.raises(IllegalAction, match="opponent in seat 1"):
+        env.step("end")
+
+
+def test_a_position_that_never_reaches_the_learner_is_refused():
+    env = SeatEnv("robbers", players=2, opponents="greedy", seat=1)
+    with pytest.raises(RuntimeError, match="before seat 1"):
+        env.reset(options={"position": {"hands": ["2C 3C 4C", "9D"]}})
+
+
+def test_rendering_hides_the_other_hands():
+    env = SeatEnv("robbers", players=2, seat=0, render_mode="ansi")
+    pictures = []
+    for hands in (["2C 9D", "KH 5S"], ["2C 9D", "7H 4S"], ["3C 9D", "7H 4S"]):
+        env.reset(options={"position": {"hands": hands}})
+        pictures.append(env.render())
+    assert pictures[0] == pictures[1] != pictures[2]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"seat": 4}, "0 to 3"),
+        ({"opponents": ["random", "greedy"]}, "list of 3"),
+        ({"opponents": "gredy"}, "greedy"),
+        ({"opponents": 7}, "act method"),
+    ],
+)
+def test_a_bad_option_names_the_cause(options, cause):
+    with pytest.raises(ValueError, match=cause):
+        SeatEnv("american", **options)
+
+
+def test_an_opponent_for_the_other_game_is_refused():
+    with pytest.raises(ValueError, match="made for 'robbers'"):
+        SeatEnv("american", opponents=rummy_agents.make("random", "robbers"))
+
+
+def test_importing_the_games_imports_no_agents_and_no_torch():
+    code = "import sys, rummy_env; print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    assert "rummy_env.gym" in loaded
+    assert not loaded & {"rummy_agents", "rummy_training", "torch"}
