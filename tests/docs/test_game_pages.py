@@ -1,0 +1,22 @@
+import pytest
+from spec_tables import DOCS, current_page
+
+from rummy_env import Game
+from rummy_env.rules import VARIANTS
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_the_generated_tables_are_current(variant):
+    assert (DOCS / f"{variant}.md").read_text("utf-8") == current_page(variant), "run: make docs"
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_the_documented_score_scale_is_the_engines(variant):
+    game = Game.from_position(
+        variant, ["5S", "KS KH", "3C", "4C"], table=["2S 3S 4S"], stock="6S", reward="score"
+    )
+    verb = "add" if variant == "american" else "play"
+    for move in ("draw", f"{verb} 5S", f"{verb} 6S"):
+        game.step(move)
+    scale = round(game.scores[1] / game.rewards[1])
+    assert f"its score divided by {scale} |" in (DOCS / f"{variant}.md").read_text("utf-8")

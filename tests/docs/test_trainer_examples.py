@@ -1,0 +1,29 @@
+"""The scripts in examples/, on a few steps."""
+
+import runpy
+from pathlib import Path
+
+import pytest
+import torch
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+def test_maskable_ppo_trains_and_evaluates(capsys):
+    model = runpy.run_path(str(EXAMPLES / "maskable_ppo.py"))["main"](steps=512, games=3)
+    assert model.num_timesteps == 512 and model.ep_info_buffer
+    assert "over 3 games" in capsys.readouterr().out
+
+
+@pytest.mark.filterwarnings("ignore:PettingZoo")
+def test_torchrl_updates_its_policy_from_wins_and_losses():
+    example = runpy.run_path(str(EXAMPLES / "torchrl_self_play.py"))
+    fresh, trained = (example["main"](rounds=rounds, games=2) for rounds in (0, 1))
+    for before, after in zip(fresh.parameters(), trained.parameters(), strict=True):
+        assert after.isfinite().all() and not torch.equal(before, after)
+
+    env = example["make_env"]()
+    rows = example["play"](env, trained)
+    moves = [(env.game.rewards[seat], action) for seat, action in env.game.history]
+    assert moves == list(zip(rows["value_target"][:, 0], rows["action"], strict=True))
+    assert {reward for reward, _ in moves} == {-1, 1}
