@@ -1,0 +1,50 @@
+"""Measure the engine's speed and memory beside its peers, and print a Markdown table."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from benchmarks import figures, footprint, solver, speed
+
+GROUPS = {
+    "throughput": speed.throughput,
+    "best-play": solver.against_rummikub,
+    "threads": speed.threads,
+    "slowest": solver.slowest,
+    "start": footprint.start,
+    "memory": footprint.memory,
+}
+PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument(
+        "rows", nargs="*", metavar="ROWS", help=f"any of {', '.join(GROUPS)} (default: all)"
+    )
+    parser.add_argument("--quick", action="store_true", help="small samples, for a rough idea")
+    parser.add_argument("--write", action="store_true", help="put the table in docs/performance.md")
+    args = parser.parse_args()
+    if unknown := [name for name in args.rows if name not in GROUPS]:
+        parser.error(f"no rows named {unknown[0]!r}; choose from {', '.join(GROUPS)}")
+    if args.write and (args.quick or args.rows):
+        parser.error("--write needs the full run: leave out --quick and the rows")
+    if args.write:
+        figures.around_markers(PAGE)  # fail now, and not after the run
+
+    print(figures.HEADER)
+    table = []
+    for name in args.rows or GROUPS:
+        for figure in GROUPS[name](args.quick):
+            print(figure.row(), flush=True)
+            table.append(figure)
+    print(f"\n{figures.machine()}")
+    if args.write:
+        figures.write_table(PAGE, table)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except (ImportError, ValueError) as error:
+        sys.exit(f"error: {error}")

@@ -1,0 +1,56 @@
+"""That the benchmarks measure what they say. How fast things are is no matter for a test."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+ROOT = Path(__file__).parents[2]
+sys.path.append(str(ROOT))
+
+from benchmarks import figures  # noqa: E402
+from benchmarks.players import pick  # noqa: E402
+
+
+@pytest.mark.parametrize("size", [3, 8, 21, 64])
+def test_the_chooser_gives_every_legal_action_an_equal_share(size):
+    mask = (np.random.default_rng(size).random(size) < 0.2).astype(np.int8)
+    mask[-1] = 1
+    legal = np.flatnonzero(mask).tolist()
+    assert [pick(mask, (i + 0.5) / len(legal)) for i in range(len(legal))] == legal
+
+
+@pytest.mark.parametrize(
+    ("required", "aim", "value", "verdict"),
+    [
+        (40, 100, 39, "**missed**"),
+        (40, 100, 40, "required met"),
+        (40, 100, 101, "aim met"),
+        (250, 10, 251, "**missed**"),
+        (250, 10, 11, "required met"),
+        (250, 10, 9, "aim met"),
+    ],
+)
+def test_floors_and_ceilings_are_judged_in_their_own_direction(required, aim, value, verdict):
+    assert figures.Figure("", "", value, "x", required, aim).verdict() == verdict
+
+
+def test_writing_replaces_the_table_and_nothing_else(tmp_path):
+    page = tmp_path / "page.md"
+    page.write_bytes((ROOT / "docs/performance.md").read_bytes())
+    around = figures.around_markers(page)
+    for value in (1234, 5678):
+        figures.write_table(page, [figures.Figure("a measure", "", value)])
+    text = page.read_text("utf-8")
+    assert "5,680 x" in text and text.count("a measure") == 1
+    assert figures.around_markers(page) == around
+
+
+def test_the_quick_run_prints_every_row():
+    command = [sys.executable, "-m", "benchmarks", "--quick"]
+    lines = subprocess.check_output(command, cwd=ROOT, encoding="utf-8").splitlines()
+    rows = [line.split(" | ") for line in lines[2:] if line.startswith("|")]
+    assert len(rows) == 16
+    assert all(float(row[2].split()[0].replace(",", "")) > 0 for row in rows)
