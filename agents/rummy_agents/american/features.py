@@ -5,6 +5,7 @@ import numpy as np
 from rummy_agents.american.heuristic import (
     best_choice,
     gain_of_opening,
+    is_tempting,
     play_or_discard,
     take_on_trial,
     top_discard,
@@ -22,7 +23,7 @@ from rummy_agents.american.prospects import (
 from rummy_agents.american.rebuild import is_legal, rebuild
 from rummy_agents.american.sight import live, look, unseen_pairs
 from rummy_agents.american.style import TUNED
-from rummy_env._core.boards import JOKER, size_of
+from rummy_env._core.boards import JOKER, partners, size_of
 from rummy_env._core.jit import Array, Struct, count, entry, inlined, kernel, lowest, row_viewer
 from rummy_env._core.scratch import scratch
 from rummy_env.american.actions import (
@@ -46,11 +47,15 @@ def _floats(names: str) -> list[tuple[str, str]]:
 
 HAND = np.dtype(
     _floats("""
-        rest rest_is_1 rest_is_2 rest_is_3 gains_1 gains_2 gains_3 out_chance turns
-        can_lay points opening_chance partners near swaps jokers penalty rest_penalty
+        rest rest_is_1 rest_is_2 rest_is_3 gains_1 gains_2 gains_3 contested out_chance turns hope
+        can_lay points opening_chance partners paired near swaps jokers penalty rest_penalty
     """)
 )
-"""A hand after its best discard; `gains_2` is the chance that a draw shrinks the rest by two."""
+"""A hand after its best discard.
+
+`gains_2` is the chance that a draw shrinks the rest by two cards or more; `contested` counts the
+outs that other players seem to want too.
+"""
 
 CONTEXT = np.dtype(
     [
@@ -90,12 +95,15 @@ def _write_hand(prospect: Struct, sight: Struct, to: Struct) -> None:
     rest = prospect.rest
     to.rest, to.rest_is_1, to.rest_is_2, to.rest_is_3 = rest / 8, rest == 1, rest == 2, rest == 3
     to.gains_1 = 2 * live(sight, prospect.outs[1]) * sight.share
-    to.gains_2 = 3 * live(sight, prospect.outs[2]) * sight.share
+    to.gains_2 = 2 * live(sight, prospect.outs[2]) * sight.share
     to.gains_3 = 3 * live(sight, prospect.outs[3]) * sight.share
-    to.out_chance, to.turns = min(3 * prospect.out_chance, 1.5), prospect.turns / 12
+    to.contested = live(sight, prospect.outs[1] & (sight.addable | partners(sight.known))) / 16
+    to.out_chance, to.turns = min(3 * prospect.out_chance, 1.5), prospect.turns / 20
+    to.hope = 2 * prospect.hope
     to.can_lay, to.points = prospect.plan != NO_PLAN, min(prospect.points, 60) / 40
     to.opening_chance = 0 if to.can_lay else 3 * live(sight, prospect.opening_outs) * sight.share
     to.partners, to.near = prospect.partners / 40, prospect.near / 2
+    to.paired = prospect.paired / 6
     to.swaps, to.jokers = min(prospect.swaps, 2), prospect.jokers
     to.penalty, to.rest_penalty = prospect.penalty / 80, prospect.rest_penalty / 50
 
@@ -108,7 +116,7 @@ def _write_table(game: Struct, sight: Struct, to: Struct) -> None:
     to.rounds, to.stock = min(sight.rounds / 10, 2), game.stock_size / 65
     to.addable = 2 * live(sight, sight.addable) * sight.share
     to.swappable, to.unseen_jokers = live(sight, sight.swappable) / 4, sight.unseen.jokers / 2
-    to.danger, to.stakes = 2 * sight.danger, sight.stakes / 225
+    to.danger, to.stakes = sight.danger, sight.stakes / 225
 
     last = game.players - 1
     to.next_size, to.next_opened = size_of(game.hands[1]) / 10, game.opened[1]
@@ -128,7 +136,7 @@ def _write_table(game: Struct, sight: Struct, to: Struct) -> None:
 @kernel
 def _write_card(card: int, sight: Struct, to: Struct) -> None:
     """What the card would be worth to another player."""
-    to.penalty_shed, to.jokers_shed = card_penalty(card) / 20, card == JOKER
+    to.penalty_shed, to.jokers_shed = card_penalty(card) / 30, card == JOKER
     if card < JOKER:
         to.gift_add, to.gift_swap = sight.addable >> card & 1, sight.swappable >> card & 1
         to.gift_meld, to.gift_partner = sight.next_melds >> card & 1, sight.next_pairs >> card & 1
@@ -139,9 +147,9 @@ def _write_card(card: int, sight: Struct, to: Struct) -> None:
 def _write_result(prospect: Struct, value: float, sight: Struct, now: Struct, to: Struct) -> None:
     """The hand after a move, and how far its `value` and its outs are from those of now."""
     _write_hand(prospect, sight, to.hand)
-    to.value, to.near_value = _squashed(value / 10), _squashed(value)
+    to.value, to.near_value = _squashed(value / 20), _squashed(value / 2)
     to.goes_out, to.gift = prospect.rest == 0, _squashed(prospect.gift / 5)
-    to.rest_change = 4 * (to.hand.rest - now.hand.rest)
+    to.rest_change = 2 * _squashed(4 * (to.hand.rest - now.hand.rest))
     to.gain_change = _squashed(5 * (to.hand.gains_1 - now.hand.gains_1))
     to.chance_change = _squashed(5 * (to.hand.out_chance - now.hand.out_chance))
 
@@ -168,7 +176,7 @@ def _lay_on_trial(game: Struct, action: int, mind: Struct, style: Struct) -> Non
 def _write_laying(game: Struct, trial: Struct, group: int, sight: Struct, to: Struct) -> None:
     to.melds, to.swaps, to.adds = group >= NEW_RUN, group == SWAP, SWAP < group < NEW_RUN
     to.opens = not game.opened[0]
-    to.penalty_shed = (penalty(game.hands[0]) - penalty(trial.hands[0])) / 20
+    to.penalty_shed = (penalty(game.hands[0]) - penalty(trial.hands[0])) / 30
     to.jokers_shed = game.hands[0].jokers - trial.hands[0].jokers
     runs, sets, swaps = openings(trial)
     new, closed = (runs | sets) & ~sight.addable, sight.addable & ~(runs | sets)
@@ -183,7 +191,7 @@ def _write_draws(actions: Array, moves: Array, mind: Struct, style: Struct, now:
     weigh_hand(game, mind, style)
     _write_hand(mind.prospects[NO_DISCARD], sight, now.hand)
     drawing = value_of_drawing(mind.prospects[NO_DISCARD], style)
-    takes = False
+    takes = is_tempting(game, mind)
     for row in range(len(actions)):
         to = _as_move(moves[row])
         if actions[row] == DRAW:
@@ -192,9 +200,9 @@ def _write_draws(actions: Array, moves: Array, mind: Struct, style: Struct, now:
         elif actions[row] == TAKE:
             to.takes = 1
             prospect = mind.prospects[take_on_trial(game, mind, style)]
-            takes = prospect.value > drawing
+            takes = takes and prospect.value > drawing
             _write_result(prospect, prospect.value - drawing, sight, now, to)
-            to.penalty_shed = -card_penalty(top_discard(game)) / 20
+            to.penalty_shed = -card_penalty(top_discard(game)) / 30
             to.jokers_shed = -(top_discard(game) == JOKER)
     for row in range(len(actions)):
         _as_move(moves[row]).heuristic = actions[row] == (TAKE if takes else DRAW)

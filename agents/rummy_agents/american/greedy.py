@@ -59,7 +59,7 @@ def _best_choice(game: Struct, mind: Struct) -> int:
 
 @kernel
 def _loosest_card(game: Struct, mind: Struct) -> int:
-    """A card in no meld, and if possible in no pair: the lowest before opening, then the highest."""
+    """A card in no meld and, if it can be, in no pair: the lowest until open, then the highest."""
     survey, cards = mind.survey, game.legal[DISCARD]
     rest = 0
     for index in range(survey.size):

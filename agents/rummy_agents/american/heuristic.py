@@ -1,5 +1,7 @@
 """The `heuristic` agent: keep the hand that goes out soonest, and lay it when holding is risky."""
 
+import math
+
 import numpy as np
 
 from rummy_agents.american.plans import (
@@ -47,12 +49,22 @@ def take_on_trial(game: Struct, mind: Struct, style: Struct) -> int:
 
 @kernel
 def value_of_drawing(prospect: Struct, style: Struct) -> float:
-    return float(prospect.value + style.take + style.draw * style.turn * prospect.draw_gain)
+    saved = style.take + style.draw * prospect.draw_gain
+    return float(prospect.value + style.win * prospect.hope * math.expm1(saved / style.horizon))
+
+
+@inlined
+def is_tempting(game: Struct, mind: Struct) -> bool:
+    """Whether the top discard is an out of the hand just weighed, or a joker, or can win one."""
+    wanted = mind.prospects[NO_DISCARD].outs[1] | mind.sight.swappable | 1 << JOKER
+    return bool(wanted >> top_discard(game) & 1)
 
 
 @kernel
 def _draw_or_take(game: Struct, mind: Struct, style: Struct) -> int:
     weigh_hand(game, mind, style)
+    if not is_tempting(game, mind):
+        return DRAW
     drawing = value_of_drawing(mind.prospects[NO_DISCARD], style)
     return TAKE if mind.prospects[take_on_trial(game, mind, style)].value > drawing else DRAW
 
@@ -93,8 +105,7 @@ def _gain_of_laying(game: Struct, item: int, mind: Struct, style: Struct) -> flo
 def gain_of_opening(game: Struct, prospect: Struct, mind: Struct, style: Struct) -> float:
     """What laying the prospect's plan gains over staying closed and hoping for a rummy."""
     plan = mind.survey.plans[prospect.plan]
-    gain = style.swap * prospect.swaps - style.stay_closed
-    gain -= style.rummy * mind.sight.stakes * prospect.out_chance
+    gain = style.open_to_swap * prospect.swaps - style.rummy * mind.sight.stakes * prospect.hope
     for place in range(plan.size):
         gain += _gain_of_laying(game, plan.items[place], mind, style)
     return float(gain)

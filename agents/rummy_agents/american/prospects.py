@@ -1,5 +1,7 @@
 """How good a hand is after a discard: its rest, its outs, its penalty, and what it gives away."""
 
+import math
+
 import numpy as np
 
 from rummy_agents.american.plans import SLACK, SURVEY, all_ends, find_plans, is_opening
@@ -24,7 +26,7 @@ from rummy_env.american.state import GAME, NO_CARD, WORK
 
 NO_DISCARD = JOKER + 1
 NO_PLAN = -1
-GOING_OUT = 1000.0
+GOING_OUT = 1e5
 MOST_GAIN = 3
 
 PROSPECT = np.dtype(
@@ -35,6 +37,7 @@ PROSPECT = np.dtype(
         ("plan", "i8"),  # The best plan that the rules let the player lay now, or NO_PLAN.
         ("points", "i8"),  # The most points of any plan.
         ("partners", "i8"),  # Unseen cards that would pair with the rest.
+        ("paired", "i8"),  # Cards of the rest that have a partner in it.
         ("near", "i8"),  # Cards of the rest that lie one card short of a run.
         ("swaps", "i8"),  # Cards that could be swapped for a joker.
         ("jokers", "i8"),
@@ -42,6 +45,7 @@ PROSPECT = np.dtype(
         ("rest_penalty", "i8"),
         ("out_chance", "f8"),  # Of going out with the next draw.
         ("turns", "f8"),  # Expected until going out.
+        ("hope", "f8"),  # From 0 to 1, falling with the turns.
         ("draw_gain", "f8"),  # The turns that a draw is expected to save.
         ("exposure", "f8"),  # The penalty that the player may be caught with.
         ("gift", "f8"),  # What the discard is worth to the next player.
@@ -138,7 +142,7 @@ def _read_plans(game: Struct, card: int, mind: Struct, prospect: Struct) -> None
 
     for gain in range(MOST_GAIN + 1):
         prospect.outs[gain] = 0
-    prospect.opening_outs = prospect.partners = prospect.near = 0
+    prospect.opening_outs = prospect.partners = prospect.paired = prospect.near = 0
     if best == NO_PLAN:  # The card breaks up more than any listed plan does.
         prospect.rest, prospect.rest_penalty = survey.least_rest + SLACK, prospect.penalty
         return
@@ -154,6 +158,7 @@ def _read_plans(game: Struct, card: int, mind: Struct, prospect: Struct) -> None
     plan = survey.plans[best]
     once = without(plan.once, plan.twice, gone)[0]
     prospect.partners = live(mind.sight, partners(once) & ~prospect.outs[1])
+    prospect.paired = count(once & partners(once))
     prospect.near = count(once & (up(plan.ends.above) | down(plan.ends.below)))
     plan = survey.plans[best if prospect.plan == NO_PLAN else prospect.plan]
     prospect.rest_penalty = high_value(plan.once) + high_value(plan.twice) - high_value(gone)
@@ -161,7 +166,8 @@ def _read_plans(game: Struct, card: int, mind: Struct, prospect: Struct) -> None
 
 @inlined
 def _turns_for(rest: int, style: Struct) -> float:
-    return float(style.last_card + style.each_card * rest if rest > 0 else 0.0)
+    turns = style.last_card + style.each_card * rest + style.each_meld * ((rest - 1) // 3)
+    return float(turns if rest > 0 else 0.0)
 
 
 @kernel
@@ -175,7 +181,10 @@ def _reckon_turns(sight: Struct, style: Struct, prospect: Struct) -> None:
         if gain == rest:
             prospect.out_chance = chance
     prospect.draw_gain = saved
-    prospect.turns = _turns_for(rest, style) + (1 - saved) / (chance + style.drift)
+    turns = _turns_for(rest, style) + (1 - saved) / (chance + style.drift)
+    turns -= style.joker * prospect.jokers + style.swap * prospect.swaps
+    prospect.turns = turns - style.partner * prospect.partners
+    prospect.hope = math.exp(-prospect.turns / style.horizon)
 
 
 @kernel
@@ -203,11 +212,9 @@ def weigh(game: Struct, card: int, mind: Struct, style: Struct) -> None:
     if prospect.plan == NO_PLAN:
         hope = min(style.opening * live(sight, prospect.opening_outs) * sight.share, 1.0)
         prospect.exposure += (1 - hope) * (prospect.penalty - prospect.rest_penalty)
-    prospect.gift = _gift(card, sight, style)
+    prospect.gift = _gift(card, sight, style) * (1 + style.gift_in_danger * sight.next_danger)
 
-    value = style.turn * (style.joker_turns * prospect.jokers - prospect.turns) - prospect.gift
-    value += style.partner * prospect.partners + style.near * prospect.near
-    value += style.swap * prospect.swaps
+    value = style.win * prospect.hope - prospect.gift
     value -= (style.penalty + style.penalty_in_danger * sight.danger) * prospect.exposure
     if prospect.rest == 0 and card != NO_DISCARD:
         value = GOING_OUT
@@ -246,7 +253,8 @@ def best_discard(game: Struct, mind: Struct, style: Struct) -> int:
     weigh(game, NO_DISCARD, mind, style)
     out = mind.prospects[NO_DISCARD]
     out.rest = out.penalty = out.rest_penalty = 0
-    out.turns, out.exposure, out.out_chance, out.value = 0.0, 0.0, 1.0, GOING_OUT
+    out.turns = out.exposure = 0.0
+    out.out_chance, out.hope, out.value = 1.0, 1.0, GOING_OUT
     for index in range(survey.size):
         if survey.plans[index].rest == survey.least_rest:
             out.plan = index

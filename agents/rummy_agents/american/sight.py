@@ -103,11 +103,14 @@ def find_unseen(game: Struct, unseen: Struct) -> None:
 @kernel
 def danger_from(game: Struct, seat: int, sight: Struct, style: Struct) -> float:
     """The chance that a seat goes out in its next turn."""
-    if not game.opened[seat]:
-        return float(min(style.danger_closed * sight.rounds, MOST_DANGER))
-    chance = style.danger_open + style.danger_room * live(sight, sight.addable) * sight.share
-    beyond = max(size_of(game.hands[seat]) - 3, 0)
-    return float(min(chance / (1 + style.danger_size * beyond), MOST_DANGER))
+    if game.opened[seat]:
+        beyond = max(size_of(game.hands[seat]) - 3, 0)
+        chance = style.danger_open / (1 + style.danger_size * beyond)
+    else:
+        progress = sight.rounds + style.danger_known * size_of(game.known[seat])
+        chance = style.danger_closed * progress
+    room = live(sight, sight.addable) * sight.share
+    return float(min(chance * (1 + style.danger_room * room), MOST_DANGER))
 
 
 @kernel
