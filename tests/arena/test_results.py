@@ -1,0 +1,144 @@
+import csv
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from rummy_training import Results, evaluate, tournament
+
+SAMPLE = Path(__file__).parents[1] / "samples" / "tournament-v1"
+
+
+@pytest.fixture(scope="module", params=["american", "robbers"])
+def cup(request):
+    entrants = ["random", "greedy", "heuristic"]
+    return tournament(entrants, request.param, games=240, block=100, workers=1)
+
+
+def test_agents_of_known_strength_are_ranked_rightly(cup):
+    assert list(cup.standings.index) == ["heuristic", "greedy", "random"]
+    assert cup.compare("heuristic", "random").win_interval[0] > 0
+    assert cup.head_to_head.loc["heuristic", "random"] > 0.8
+
+
+def test_every_row_is_what_its_game_replays_to(cup):
+    assert len(cup.games) == 240 * 4
+    for number in (0, 99, 100, 173, 239):
+        game, rows = cup.record(number).replay(), cup.games.query("game == @number")
+        assert game.is_over
+        assert rows["score"].tolist() == game.scores.tolist()
+        assert tuple(rows.query("win > 0")["seat"]) == game.winners
+        assert set(zip(rows["turns"], rows["seed"], strict=True)) == {(game.turn, game.seed)}
+
+
+def test_the_tables_are_means_of_the_rows(cup):
+    rows = cup.games.groupby("entrant", observed=True)
+    for label, own in rows:
+        standing, play = cup.standings.loc[label], cup.play.loc[label]
+        assert standing["games"] == own["game"].nunique()
+        assert standing["win_rate"] == pytest.approx(own["win"].mean())
+        assert standing["mean_score"] == pytest.approx(own["score"].mean())
+        assert play["opened"] == pytest.approx(own["opening_turn"].notna().mean())
+        for name in ("turns", "opening_turn", "rummy", "blocked", "truncated"):
+            assert play[name] == pytest.approx(own[name].mean())
+
+
+def test_head_to_head_is_each_ones_share_of_the_pairs_wins():
+    results = tournament(["random", "greedy", "heuristic"], "robbers", games=60, players=3)
+    wins = results.games.groupby("entrant", observed=True)["win"].sum()
+    share = wins["greedy"] / (wins["greedy"] + wins["heuristic"])
+    assert results.head_to_head.loc["greedy", "heuristic"] == pytest.approx(share)
+
+
+def test_evaluate_is_a_tournament_of_one_against_a_field():
+    results = tournament("greedy", "robbers", opponents="random", games=38, seed=3)
+    alone = evaluate("greedy", "robbers", "random", games=38, seed=3)
+    assert results.evaluation("greedy") == alone
+    assert (alone.games, alone.par) == (40, 0.25)
+
+
+@pytest.mark.parametrize(
+    ("variant", "rules"),
+    [
+        ("american", {"players": 8, "opening_points": 20}),
+        ("american", {"players": 2, "short_table": True}),
+        ("robbers", {"players": 7, "jokers": 6, "hand_size": 11, "discard_pile": True}),
+    ],
+)
+def test_rule_options_reach_the_games(variant, rules):
+    results = tournament(["greedy", "heuristic"], variant, games=16, **rules)
+    game = results.record(1).replay()
+    assert game.is_over
+    assert rules.items() <= dict(game.options).items()
+    assert results.evaluation("greedy").par == 1 / rules["players"]
+
+
+def test_truncated_games_are_counted_and_have_no_winner(tmp_path):
+    results = tournament(["random", "random"], "american", games=16, max_rounds=1)
+    assert results.play["truncated"].tolist() == [1, 1]
+    assert results.standings["win_rate"].tolist() == [0, 0]
+    assert "too close to call" in str(results)
+    assert "NaN" not in results.to_json(tmp_path / "summary.json").read_text()
+
+
+def test_labels_stay_text_in_the_csv_the_json_and_the_terminal(tmp_path):
+    labels = ["=1+1", "'=1+1", "@x", '-a,"b"', "[bold]x[/] :smile:", "<script>"]
+    results = tournament(dict.fromkeys(labels, "random"), "robbers", games=24, max_rounds=2)
+    with results.to_csv(tmp_path / "games.csv").open(newline="") as file:
+        written = {row["entrant"] for row in csv.DictReader(file)}
+    assert written == {"'=1+1", "''=1+1", "'@x", '\'-a,"b"', *labels[4:]}
+    assert set(json.loads(results.to_json(tmp_path / "s.json").read_text())["play"]) == set(labels)
+    assert all(label in str(results) for label in labels)
+
+
+def test_unknown_games_and_entrants_are_refused(cup):
+    with pytest.raises(ValueError, match="from 0 to 239"):
+        cup.record(240)
+    with pytest.raises(ValueError, match="there are random, greedy, heuristic"):
+        cup.compare("greedy", "ppo")
+
+
+def test_the_stored_sample_opens_and_replays():
+    results = Results.load(SAMPLE)
+    assert results.complete
+    assert results.standings["games"].to_dict() == {"a": 8, "b": 8}
+    assert results.record(5).replay().scores.tolist() == results.games["score"][20:24].tolist()
+
+
+@pytest.fixture
+def stored(tmp_path):
+    return shutil.copytree(SAMPLE, tmp_path / "cup")
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"version": 2}, "version 2"),
+        ({"format": "other"}, "not a tournament's manifest"),
+        ({"env_id": "robbers_v9"}, "played on robbers_v9"),
+        ({"labels": ["a", "a"]}, "label of its own"),
+        ({"labels": ["a", "\x1b"]}, "printable"),
+        ({"deals": 10**30}, "deals must be"),
+        ({"field": None}, "field must be"),
+        ({"options": []}, "options is missing or is not a dict"),
+        ({"seed": 99}, "another tournament"),
+    ],
+)
+def test_a_wrong_manifest_is_refused(stored, change, message):
+    manifest = stored / "tournament.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | change))
+    with pytest.raises(ValueError, match=message):
+        Results.load(stored)
+
+
+@pytest.mark.parametrize("damage", ["cut", "empty", "pickle", "swapped"])
+def test_a_damaged_block_is_refused_by_name(stored, damage):
+    first, second = sorted(stored.glob("blocks/*.npz"))
+    if damage == "pickle":
+        np.savez(second, **{**np.load(second), "score": np.array([{}])})
+    else:
+        second.write_bytes(first.read_bytes()[: {"cut": 500, "empty": 0, "swapped": None}[damage]])
+    with pytest.raises(ValueError, match=r"000001\.npz is damaged"):
+        Results.load(stored)

@@ -1,0 +1,115 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import rummy_training
+from rummy_env import Record
+from rummy_training.cli import COMMANDS, main
+
+SAMPLE = Path(__file__).parents[1] / "samples" / "tournament-v1.toml"
+
+
+@pytest.fixture
+def rummy(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+
+    def run(line, status=0):
+        assert main(line.split()) == status
+        said = capsys.readouterr()
+        return said.err if status else said.out
+
+    return run
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_command_has_help(command, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main([command, "--help"])
+    assert f"rummy {command}" in capsys.readouterr().out
+
+
+def test_the_public_names_resolve_without_torch_or_ray():
+    code = "from rummy_training import *; import sys; print({'torch', 'ray'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+    assert all(callable(getattr(rummy_training, name)) for name in rummy_training.__all__)
+
+
+def test_evaluate_prints_what_the_function_returns(rummy):
+    expected = rummy_training.evaluate("greedy", "robbers", "random", games=30, players=3)
+    line = "evaluate Robbers greedy --opponents random --games 30 --players 3"
+    assert rummy(line) == f"greedy against random: {expected}\n"
+    assert json.loads(rummy(line + " --json"))["win_interval"] == list(expected.win_interval)
+
+
+def test_a_tournament_is_stored_and_can_be_shown_exported_and_replayed(rummy):
+    table = rummy("tournament robbers =1+1=greedy --games 16 a=b=random")
+    assert "1 =1+1" in table
+    assert "2 a=b" in table
+    assert rummy("tournament runs/tournament --csv games.csv") == table
+    assert rummy("tournament runs/tournament --resume") == table
+    assert len(Path("games.csv").read_text().splitlines()) == 1 + 16 * 4
+    rummy("tournament runs/tournament --record 7")
+    assert Record.load("runs/tournament/game-7.json").replay().is_over
+
+
+def test_a_file_gives_the_settings_and_options_override_it(rummy):
+    Path("cup.toml").write_bytes(b"\xef\xbb\xbf" + SAMPLE.read_bytes().replace(b"\n", b"\r\n"))
+    data = json.loads(rummy("tournament cup.toml --games 12 --json"))
+    assert set(data["standings"]) == {"hoarder", "eager", "random (field)"}
+    assert (data["games"], data["seed"], data["options"]["players"]) == (24, 7, 3)
+    assert json.loads(rummy("tournament runs/tournament --resume --json")) == data
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('variant = "robbers"\nentrant = ["greedy"]', "did you mean 'entrants'"),
+        ('variant = "robbers"\ngames = "many"', "games must be a whole number"),
+        ('variant = "robbers"\n[rules]\ngames = 8', "above the [rules] line"),
+        ('variant = "robbers"\n[entrants]\na = "greedy"\ngames = 8', "games"),
+        ('entrants = ["greedy", "random"]', "variant is missing"),
+        ("config_version = 2", "config_version is 2"),
+        ("variant = ", "not valid TOML"),
+    ],
+)
+def test_a_wrong_file_gets_one_line(rummy, text, message):
+    Path("cup.toml").write_text(text)
+    (line,) = rummy("tournament cup.toml", status=2).splitlines()
+    assert message in line
+    assert not Path("runs").exists()
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("tournament poker greedy random", "american"),
+        ("tournament missing.toml", "missing.toml: No such file"),
+        ("tournament robbers greedy", "needs two entrants"),
+        ("tournament robbers greedy random --game 8", "--games"),
+        ("tournament robbers greedy random --csv .", "is a folder"),
+        ("tournament .", "holds no tournament"),
+        ("evaluate american greedy --jokers 3", "jokers"),
+        ("sweep robbers --seeds 1 1", "all different"),
+        ("sweep robbers --resume", "give the sweep's folder"),
+        ("sweep robbers --eval-opponent nobody", "'nobody' is not a built-in"),
+    ],
+)
+def test_a_wrong_command_gets_one_line(rummy, line, message):
+    (said,) = rummy(line, status=2).splitlines()
+    assert message in said
+    assert not Path("runs").exists()
+
+
+@pytest.mark.parametrize("command", ["tournament robbers random", "evaluate robbers"])
+def test_a_failing_agent_is_named_with_its_record(rummy, command):
+    Path("faulty.py").write_text("class Bad:\n    def act(self, o, m):\n        return 1 / 0\n")
+    said = rummy(f"{command} faulty:Bad --games 8", status=2)
+    assert "Bad, in seat" in said
+    assert "ZeroDivisionError" in said
+    (path,) = Path("runs").glob("*/failed-game.json")
+    assert str(path) in said
+    assert not Record.load(path).replay().is_over

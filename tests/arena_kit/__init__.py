@@ -1,0 +1,1 @@
+"""Agents, simulations and a Ray cluster for the tests of tournaments."""
