@@ -62,7 +62,7 @@ def _table(view: View, scale: float) -> tuple[list[Shape], bool]:
     shapes: list[Shape] = []
     top: float = TOP
     per_row = math.ceil(len(others) / math.ceil(len(others) / SEATS_IN_A_ROW))
-    hand_scale = min(scale, 0.85)
+    hand_scale = min(scale, 0.65 if per_row == SEATS_IN_A_ROW else 0.85)  # a deal fits one row
     for first in range(0, len(others), per_row):
         row = others[first : first + per_row]
         widths = _shares(row)

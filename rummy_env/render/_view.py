@@ -1,5 +1,6 @@
 """What a picture shows: the part of a game that one seat, or an onlooker, may see."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -67,7 +68,9 @@ def check_player(game: Game, player: int | None) -> None:
 
 
 def seat_label(seat: int, names: Sequence[str] | None) -> str:
-    return f"seat {seat}" if names is None else f"{printable(names[seat], 24)} ({seat})"
+    if names is None:
+        return f"seat {seat}"
+    return f"{printable(unicodedata.normalize('NFC', names[seat]), 24)} ({seat})"
 
 
 def counted(number: int, noun: str) -> str:
@@ -111,7 +114,8 @@ def status(game: Game, names: Sequence[str] | None) -> str:
 def seat_note(game: Game, seat: int) -> str:
     note = counted(len(game.hand(seat)), "card")
     if game.is_over:
-        return f"{note}, score {game.scores[seat] + 0.0:+.4g}"
+        score = game.scores[seat]
+        return f"{note}, score {score:+.4g}" if score else f"{note}, score 0"
     needs_opening = game.variant == "american" or game.options["opening_points"] > 0
     return note + ", opened" * (needs_opening and game.opened[seat])
 

@@ -1,0 +1,110 @@
+"""`rummy play`: a person against agents, in the terminal."""
+
+import argparse
+import contextlib
+import importlib
+import secrets
+import shlex
+import sys
+from itertools import count
+from pathlib import Path
+
+import rummy_agents
+from rummy_env import Game, Record
+from rummy_env._files import printable
+from rummy_env.rules import whole_number
+from rummy_training.commands._options import add_rule_options, rule_options
+from rummy_training.commands.play_session import YOU, Session
+
+
+def main(argv: list[str]) -> int:
+    parser = _parser()
+    args = parser.parse_args(argv)
+    if args.resume:
+        if args.game or args.seed is not None or rule_options(args):
+            parser.error("--resume takes the game, its rules and its seed from the record")
+        record = Record.load(args.resume)
+        game, earlier_names = record.replay(), list(record.names or [])
+    elif args.game:
+        seed = secrets.randbelow(10**9) if args.seed is None else args.seed
+        game, earlier_names = Game(args.game, seed=seed, **rule_options(args)), []
+    else:
+        parser.error("name a game (american or robbers), or a saved one with --resume")
+    seat = _seat(args.seat, earlier_names, game.players)
+    names = _line_up(args.opponents, earlier_names, seat, game.players)
+    path = _record_path(args.save, args.resume, game.variant)
+    agents = {
+        other: rummy_agents.make(name, game.variant, seed=game.seed ^ other, **game.options)
+        for other, name in enumerate(names)
+        if other != seat
+    }
+    adviser = rummy_agents.make(args.hints, game.variant, **game.options)
+    if sys.stdin.isatty():
+        with contextlib.suppress(ImportError):
+            importlib.import_module("readline")  # gives input() its editing keys and history
+    session = Session(game, seat, agents, adviser, names, path)
+    session.save()
+    try:
+        session.run()
+    finally:
+        follow_up = "replay" if session.game.is_over else "play --resume"
+        print(printable(f"Saved. Next: rummy {follow_up} {shlex.quote(str(path))}", limit=2000))
+    return 0
+
+
+def _seat(chosen: int | None, earlier_names: list[str], players: int) -> int:
+    if chosen is None:
+        return earlier_names.index(YOU) if YOU in earlier_names else 0
+    return whole_number("--seat", chosen, 0, players - 1)
+
+
+def _line_up(chosen: list[str], earlier_names: list[str], seat: int, players: int) -> list[str]:
+    """Who sits in each seat."""
+    opponents = chosen or earlier_names[:seat] + earlier_names[seat + 1 :] or ["heuristic"]
+    # A record is only data: it does not get to choose which files are loaded.
+    strangers = [name for name in opponents if name not in rummy_agents.NAMES]
+    if strangers and not chosen:
+        raise ValueError(
+            f"the record's player '{printable(strangers[0], 60)}' is not a built-in agent: "
+            "say who plays with --opponents"
+        )
+    if len(opponents) == 1:
+        opponents = opponents * (players - 1)
+    if len(opponents) != players - 1:
+        raise ValueError(
+            f"--opponents takes one agent, or one for each other seat ({players - 1}), "
+            f"not {len(opponents)}"
+        )
+    return [*opponents[:seat], YOU, *opponents[seat:]]
+
+
+def _record_path(chosen: Path | None, resumed: Path | None, variant: str) -> Path:
+    if chosen and chosen.exists() and not (resumed and chosen.samefile(resumed)):
+        raise ValueError(
+            f"{printable(chosen)} exists: continue it with --resume, or choose another file"
+        )
+    numbered = (Path(f"{variant}-{number}.json") for number in count(1))
+    return chosen or resumed or next(path for path in numbered if not path.exists())
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="rummy play",
+        description="Play against agents in the terminal. The game is saved after every move.",
+    )
+    add = parser.add_argument
+    add("game", nargs="?", type=str.lower, help="american or robbers")
+    add(
+        "--opponents",
+        nargs="+",
+        default=[],
+        metavar="AGENT",
+        help="a name or checkpoint for all other seats, or one for each (default heuristic)",
+    )
+    add("--seat", type=int, metavar="N", help="your seat; seat 0 moves first (default 0)")
+    add("--seed", type=int, metavar="N", help="the deal (default: a random one)")
+    add("--hints", default="heuristic", metavar="AGENT", help="who gives hints (default heuristic)")
+    add("--save", type=Path, metavar="FILE", help="where to save (default: a new GAME-N.json)")
+    add("--resume", type=Path, metavar="FILE", help="continue a saved game")
+    add_rule_options(parser)
+    return parser

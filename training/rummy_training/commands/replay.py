@@ -1,0 +1,66 @@
+"""`rummy replay`: show a recorded game in the terminal, as a web page or as a GIF."""
+
+import argparse
+import webbrowser
+from pathlib import Path
+
+import rummy_agents
+from rummy_env import Record
+from rummy_env._files import printable, write_atomic
+from rummy_env.render import to_gif, to_html, to_text
+from rummy_env.render._view import caption, check_player
+
+
+def main(argv: list[str]) -> int:
+    parser = _parser()
+    args = parser.parse_args(argv)
+    if (args.agent or args.open) and not args.html:
+        parser.error("--agent and --open need --html FILE")
+    record = Record.load(args.record)
+    check_player(record.replay(), args.seat)
+    outputs = [path for path in (args.html, args.gif) if path]
+    if len({path.resolve() for path in [args.record, *outputs]}) <= len(outputs):
+        raise ValueError("the record, --html and --gif must be different files")
+    if not outputs:
+        _print_turns(record, args.seat, args.tables)
+    if args.html:
+        policy = None
+        if args.agent:
+            policy = rummy_agents.make(args.agent, record.variant, **record.options).probabilities
+        write_atomic(args.html, to_html(record, args.seat, policy=policy))
+        print(f"Wrote {printable(args.html)}")
+    if args.gif:
+        write_atomic(args.gif, to_gif(record, args.seat, seconds=args.seconds))
+        print(f"Wrote {printable(args.gif)}")
+    if args.open and not webbrowser.open(args.html.resolve().as_uri()):
+        print("Found no browser to open it with.")
+    return 0
+
+
+def _print_turns(record: Record, seat: int | None, tables: bool) -> None:
+    """The deal, a line or the whole table for each turn, and the last position."""
+    turn = 0
+    for done, game in enumerate(record.steps()):
+        is_last = done == len(record.actions)
+        if done and not tables and (game.turn != turn or is_last):
+            print(f"{turn + 1:>4}  {caption(game, record.names)}" + "\n" * is_last)
+        if done == 0 or is_last or (tables and game.turn != turn):
+            print(to_text(game, seat, names=record.names) + "\n" * (not is_last))
+        turn = game.turn
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="rummy replay",
+        description="Show a recorded game. Without --html or --gif it is printed.",
+    )
+    add = parser.add_argument
+    add("record", type=Path, help="a game record (JSON)")
+    add("--seat", type=int, metavar="N", help="show only what this seat saw (default: all hands)")
+    add("--tables", action="store_true", help="print the whole table after every turn")
+    add("--html", type=Path, metavar="FILE", help="write a web page with step controls")
+    add("--open", action="store_true", help="open the page in a browser")
+    add("--agent", help="show this agent's move probabilities on the page: a name or a checkpoint")
+    add("--gif", type=Path, metavar="FILE", help="write a GIF with one frame a turn")
+    add("--seconds", type=float, default=1.0, help="time for each frame of the GIF (default 1)")
+    return parser
