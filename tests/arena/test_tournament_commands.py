@@ -113,3 +113,10 @@ def test_a_failing_agent_is_named_with_its_record(rummy, command):
     (path,) = Path("runs").glob("*/failed-game.json")
     assert str(path) in said
     assert not Record.load(path).replay().is_over
+
+
+@pytest.mark.parametrize("command", ["tournament robbers random", "evaluate robbers"])
+def test_an_agent_that_prints_does_not_spoil_the_json(rummy, command):
+    source = "class Loud:\n    def act(self, o, m):\n        print(o)\n        return m.argmax(1)\n"
+    Path("loud.py").write_text(source)
+    assert json.loads(rummy(f"{command} loud:Loud --games 8 --max-rounds 1 --json"))["games"] == 8

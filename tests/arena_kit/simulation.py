@@ -78,7 +78,7 @@ def main(tournaments=1000):
         "4 mixed, 50 deals": lambda: simulated_coverage(tournaments, 4, 50, affinity=2),
         "3 mixed, 250 deals": lambda: simulated_coverage(tournaments, 3, 250, affinity=2),
         "3 against a field, 100 deals": lambda: simulated_coverage(tournaments, 4, 100, 1),
-        "4 random agents in Robbers', 50 deals": lambda: real_coverage(tournaments),
+        "4 random agents in Robbers', 50 deals": lambda: real_coverage(tournaments // 2),
     }.items():
         print(f"{name}:", *(f"{share:.1%}" for share in coverage()), flush=True)
 

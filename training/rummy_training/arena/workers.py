@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Generator, Iterable, Sequence
@@ -109,6 +110,7 @@ def workers_keep_dying() -> OSError:
 def _start_worker(job: bytes, parent: int) -> None:
     global _job
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    sys.stdout = sys.stderr  # standard output is for the results
     threading.Thread(target=_die_with, args=(parent,), daemon=True).start()
     _job = require("cloudpickle", "tournament").loads(job)
 

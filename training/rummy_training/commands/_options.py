@@ -1,6 +1,8 @@
 """Command-line options that several commands share."""
 
 import argparse
+import sys
+from contextlib import AbstractContextManager, redirect_stdout
 from typing import Any
 
 # The ranges are checked in one place, `rummy_env.rules.resolve_options`.
@@ -47,6 +49,11 @@ def add_worker_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--ray", dest="ray_address", metavar="ADDRESS", help="work on this running Ray cluster"
     )
+
+
+def chatter_to_stderr() -> AbstractContextManager[Any]:
+    """Keep what agents and Ray print out of standard output, which may be read as JSON."""
+    return redirect_stdout(sys.stderr)
 
 
 def _flag(name: str) -> str:

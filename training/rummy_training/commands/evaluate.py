@@ -8,7 +8,7 @@ from pathlib import Path
 from rummy_env._files import printable
 from rummy_training.arena.contest import FAULT_FILE, evaluate
 from rummy_training.arena.table import AgentError
-from rummy_training.commands._options import add_rule_options, rule_options
+from rummy_training.commands._options import add_rule_options, chatter_to_stderr, rule_options
 from rummy_training.commands._settings import parse
 from rummy_training.learning.folder import unused_folder
 
@@ -37,16 +37,17 @@ def main(argv: list[str]) -> int:
     add_rule_options(parser)
     args = parse(parser, argv)
     try:
-        result = evaluate(
-            args.agent,
-            args.game,
-            args.opponents,
-            games=args.games,
-            seed=args.seed,
-            workers=args.workers,
-            progress=not args.quiet,
-            **rule_options(args),
-        )
+        with chatter_to_stderr():
+            result = evaluate(
+                args.agent,
+                args.game,
+                args.opponents,
+                games=args.games,
+                seed=args.seed,
+                workers=args.workers,
+                progress=not args.quiet,
+                **rule_options(args),
+            )
     except AgentError as error:
         path = Path(unused_folder("evaluation"), FAULT_FILE)
         error.record.save(path)

@@ -16,7 +16,12 @@ from rummy_training.arena.entrants import CLASS_PATH, is_built_in
 from rummy_training.arena.results import Results
 from rummy_training.arena.store import MANIFEST
 from rummy_training.arena.table import AgentError
-from rummy_training.commands._options import add_rule_options, add_worker_options, rule_options
+from rummy_training.commands._options import (
+    add_rule_options,
+    add_worker_options,
+    chatter_to_stderr,
+    rule_options,
+)
 from rummy_training.commands._settings import parse
 from rummy_training.learning.folder import unused_folder
 
@@ -55,7 +60,8 @@ def main(argv: list[str]) -> int:
     if not args.resume:
         chosen.setdefault("out", unused_folder("tournament"))
     try:
-        results = tournament(**chosen, resume=args.resume, progress=not args.quiet)
+        with chatter_to_stderr():
+            results = tournament(**chosen, resume=args.resume, progress=not args.quiet)
     except (KeyboardInterrupt, ValueError, OSError) as error:
         stopped = not isinstance(error, ValueError) or isinstance(error, AgentError)
         if stopped and Path(chosen["out"], MANIFEST).exists():
