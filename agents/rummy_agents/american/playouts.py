@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from rummy_agents.american.heuristic import choose, is_tempting
-from rummy_agents.american.plans import next_step
+from rummy_agents.american.heuristic import choose, gain_of_opening, is_tempting
+from rummy_agents.american.plans import is_opening, next_step
 from rummy_agents.american.prospects import MIND, NO_DISCARD, NO_PLAN, best_discard, weigh_hand
 from rummy_agents.american.rebuild import allowed, is_legal, rebuild
 from rummy_agents.american.sight import look
@@ -18,15 +18,25 @@ from rummy_env.american.actions import DISCARD, DRAW, FIRST_ACTION, TAKE
 from rummy_env.american.mask import find_legal
 from rummy_env.american.moves import SCORE_SCALE, apply, score, start
 from rummy_env.american.observation import as_observation
-from rummy_env.american.state import GAME, HAND_SIZE, SEATS
+from rummy_env.american.state import DECK_SIZE, GAME, HAND_SIZE, SEATS
 
 MOST_DISCARDS = 4
 DOUBT = 40.0
 """A discard is tried if the heuristic values it within so many points of its best."""
 
+EARLY_ROUNDS, NEARLY_OUT = 3, 3
+"""In the first rounds playouts are long and tell little, unless the rest is as small as this."""
+
 _TABLE = np.dtype(
     [("games", GAME, 2), ("dealing", DEALING), ("pool", BAG), ("scores", "f8", SEATS)], align=True
 )
+
+
+@kernel
+def _can_go_on(game: Struct) -> bool:
+    """Whether the game is live and, as any real one does, has a card to draw and one to take."""
+    piles = game.discards_size > 0 and game.stock_size + game.discards_size > 1
+    return bool(game.status == LIVE and (game.has_drawn or piles))
 
 
 @kernel
@@ -42,11 +52,28 @@ def _play(game: Struct, action: int, mind: Struct) -> None:
 
 
 @kernel
+def _holds_and_discards(game: Struct, mind: Struct, style: Struct) -> bool:
+    """Make the commonest move, which needs no costly list of the ways to open, if it is the one."""
+    if not game.has_drawn or game.pending or game.opened[game.player] or is_opening(game):
+        return False
+    look(game, mind.sight, style)
+    card = best_discard(game, mind, style)
+    best = mind.prospects[card]
+    if best.rest == 0 or (best.plan != NO_PLAN and gain_of_opening(game, best, mind, style) > 0):
+        return False
+    apply(game, FIRST_ACTION[DISCARD] + card, mind.work)
+    return True
+
+
+@kernel
 def _finish(game: Struct, mind: Struct, styles: Array) -> None:
     """Play to the end, each seat in its own style, or all in the only one."""
-    while game.status == LIVE:
+    while _can_go_on(game):
+        style = styles[game.player % len(styles)]
+        if _holds_and_discards(game, mind, style):
+            continue
         find_legal(game, mind.work)
-        action = choose(game, mind, styles[game.player % len(styles)])
+        action = choose(game, mind, style)
         if not is_legal(game, action):
             return
         _play(game, action, mind)
@@ -62,19 +89,27 @@ def play_deals(games: Array, minds: Array, styles: Array, scores: Array) -> None
 
 
 @kernel
-def _place_unseen(row: Array, mind: Struct, table: Struct) -> bool:
-    """Put the unseen cards somewhere, ready for `redeal`. False if they do not add up."""
+def _adds_up(game: Struct, unseen: Struct) -> bool:
+    """Whether the cards are one pack, the unseen ones filling the hidden places exactly."""
+    places = game.stock_size
+    cards = game.stock_size + game.discards_size + size_of(game.hands[0])
+    for seat in range(1, game.players):
+        size, known = size_of(game.hands[seat]), size_of(game.known[seat])
+        if not known <= size <= HAND_SIZE:
+            return False
+        places += size - known
+        cards += size
+    for index in range(game.meld_count):
+        cards += game.melds[index].size
+    return bool(cards == DECK_SIZE and places == size_of(unseen))
+
+
+@kernel
+def _place_unseen(row: Array, mind: Struct, table: Struct) -> None:
+    """Put the unseen cards somewhere, ready for `redeal`."""
     seen, game, pool = as_observation(row), mind.game, table.pool
     unseen = mind.sight.unseen
     pool.once, pool.twice, pool.jokers = unseen.once, unseen.twice, unseen.jokers
-    places = game.stock_size
-    for seat in range(1, game.players):
-        room = size_of(game.hands[seat]) - size_of(game.known[seat])
-        if room < 0 or size_of(game.hands[seat]) > HAND_SIZE:
-            return False
-        places += room
-    if places != size_of(pool) or game.stock_size + game.discards_size < 2:
-        return False
 
     # Former discards go to the stock first. Who drew the others is not observed.
     size = 0
@@ -99,7 +134,6 @@ def _place_unseen(row: Array, mind: Struct, table: Struct) -> bool:
             put(hand, card)
             remove(pool, card)
         write_counts(table.dealing.known[seat], known)
-    return True
 
 
 @entry
@@ -115,8 +149,9 @@ def _play_out(
     mind, table = minds[0], tables[0]
     rebuild(row, mind.game, mind.work)
     look(mind.game, mind.sight, styles[0])
-    if not _place_unseen(row, mind, table):
+    if not (_can_go_on(mind.game) and _adds_up(mind.game, mind.sight.unseen)):
         return
+    _place_unseen(row, mind, table)
     sample, game = table.games[0], table.games[1]
     for index in range(len(seeds)):
         table.games[0] = mind.game
@@ -135,15 +170,20 @@ def _play_out(
 
 
 @kernel
+def _is_early(card: int, mind: Struct) -> bool:
+    return bool(mind.sight.rounds < EARLY_ROUNDS and mind.prospects[card].rest > NEARLY_OUT)
+
+
+@kernel
 def _list_rivals(game: Struct, mind: Struct, style: Struct, rivals: Array) -> None:
     """Write the moves that the heuristic nearly made, and the other side of laying or holding."""
     if not game.has_drawn:
         weigh_hand(game, mind, style)
-        rivals[0] = DRAW
-        rivals[1] = TAKE if is_tempting(game, mind) else DRAW
+        if is_tempting(game, mind) and not _is_early(NO_DISCARD, mind):
+            rivals[0], rivals[1] = DRAW, TAKE
         return
     card = best_discard(game, mind, style)
-    if game.pending or card == NO_DISCARD:
+    if game.pending or card == NO_DISCARD or _is_early(card, mind):
         return
     best, cards = mind.prospects[card], game.legal[DISCARD]
     if best.plan != NO_PLAN:
@@ -166,6 +206,8 @@ def _list_candidates(row: Array, mask: Array, minds: Array, styles: Array, actio
     rebuild(row, mind.game, mind.work)
     chosen = choose(mind.game, mind, style)
     actions[0] = allowed(chosen, mask)
+    for place in range(1, len(actions)):
+        actions[place] = actions[0]
     _list_rivals(mind.game, mind, style, actions[1:])
     for place in range(1, len(actions)):
         sound = is_legal(mind.game, actions[0]) and is_legal(mind.game, actions[place])
@@ -175,6 +217,8 @@ def _list_candidates(row: Array, mask: Array, minds: Array, styles: Array, actio
 
 class AmericanSearch(SearchAgent):
     """Weighs the heuristic's close calls by the reward in force: the score, or the win."""
+
+    evidence = 1.0
 
     def _candidates(self, observation: Array, action_mask: Array) -> Array:
         actions = np.zeros(2 + MOST_DISCARDS, np.int64)
