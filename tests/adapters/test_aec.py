@@ -48,6 +48,7 @@ def finish(table, choose=lambda seen: np.flatnonzero(seen["action_mask"])[-1]):
 
 
 @every_table
+@pytest.mark.filterwarnings("ignore:Observation is not a NumPy")
 @pytest.mark.filterwarnings("ignore:Observation space for each", "ignore:Action mask numpy array")
 def test_pettingzoo_api_and_seed_tests_pass(variant, options):
     api_test(env(variant, max_rounds=20, **options), num_cycles=200)
