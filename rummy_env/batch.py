@@ -107,7 +107,7 @@ class BatchEnv:
         """Take one action a game. If any is illegal, raise IllegalAction and change no game."""
         slots = self._slots(envs)
         chosen = _integers("actions", actions, len(slots))
-        row = drive.first_illegal(self._games, slots, chosen)
+        row = drive.first_illegal[self.variant](self._games, slots, chosen)
         if row >= 0:
             reason = why_illegal(self.game(slots[row]), int(chosen[row]))
             raise IllegalAction(f"game {slots[row]}: {reason}")
@@ -123,7 +123,7 @@ class BatchEnv:
 
         def advance(start: int, stop: int) -> None:
             work = scratch(self._spec._work_type)
-            drive.advance(self._games, start, stop, self.auto_reset, work, *rows)
+            drive.advance[self.variant](self._games, start, stop, self.auto_reset, work, *rows)
 
         parts = max(min(self.threads, size // _ROWS_A_THREAD), 1)
         cuts = [size * part // parts for part in range(parts + 1)]
@@ -145,14 +145,14 @@ class BatchEnv:
         seats = _integers("players", given, len(slots))
         _check_range("players", seats, self.players)
         rows = np.zeros((len(slots), self._spec.observation_size), np.int8)
-        drive.observe_seats(self._games, slots, seats, rows)
+        drive.observe_seats[self.variant](self._games, slots, seats, rows)
         return rows
 
     def state(self, *, envs: ArrayLike | None = None) -> Array:
         """Each game's `Game.state()`, which shows the hidden cards."""
         slots = self._slots(envs)
         rows = np.zeros((len(slots), self._spec.state_size), np.int8)
-        drive.reveal_games(self._games, slots, self._spec.observation_size, rows)
+        drive.reveal_games[self.variant](self._games, slots, self._spec.observation_size, rows)
         return rows
 
     def outcomes(self, *, envs: ArrayLike | None = None) -> Outcomes:
@@ -160,7 +160,7 @@ class BatchEnv:
         slots = self._slots(envs)
         scores, rewards = np.zeros((2, len(slots), self.players))
         winners = np.zeros(scores.shape, bool)
-        drive.score_games(self._games, slots, scores, rewards, winners)
+        drive.score_games[self.variant](self._games, slots, scores, rewards, winners)
         status = self._games["status"][slots]
         rummy = np.zeros(len(slots), bool)
         if self.variant == "american":

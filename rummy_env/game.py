@@ -102,7 +102,7 @@ class Game:
 
     def _advance(self, action: int) -> None:
         work = scratch(self._spec._work_type)
-        self.current_player, self.is_over = drive.advance_one(
+        self.current_player, self.is_over = drive.advance_one[self._spec.variant](
             self._games, action, work, self._observation, self._mask
         )
 
@@ -217,7 +217,7 @@ class Game:
     def _results(self) -> tuple[Array, Array, Array]:
         scores, rewards = np.zeros((2, 1, self.players))
         winners = np.zeros((1, self.players), bool)
-        drive.score_games(self._games, _ONLY, scores, rewards, winners)
+        drive.score_games[self._spec.variant](self._games, _ONLY, scores, rewards, winners)
         return scores[0], rewards[0], winners[0]
 
     def observation(self, player: int | None = None) -> Array:
@@ -225,7 +225,9 @@ class Game:
         if player is None or self._seat(player) == self.current_player:
             return self._observation.copy()
         rows = np.zeros((1, self._spec.observation_size), np.int8)
-        drive.observe_seats(self._games, _ONLY, np.array([player], np.int64), rows)
+        drive.observe_seats[self._spec.variant](
+            self._games, _ONLY, np.array([player], np.int64), rows
+        )
         return rows.reshape(-1)
 
     def action_mask(self, player: int | None = None) -> Array:
@@ -237,7 +239,9 @@ class Game:
     def state(self) -> Array:
         """The mover's observation, then every hand from the mover's on, then the stock."""
         rows = np.zeros((1, self._spec.state_size), np.int8)
-        drive.reveal_games(self._games, _ONLY, self._spec.observation_size, rows)
+        drive.reveal_games[self._spec.variant](
+            self._games, _ONLY, self._spec.observation_size, rows
+        )
         return rows.reshape(-1)
 
     def legal_actions(self) -> list[int]:
@@ -300,7 +304,9 @@ class Game:
         while True:
             game = self.clone()
             game.start = None
-            drive.redeal_game(game._games, seat, int(rng.integers(2**63)), dealing)
+            drive.redeal_game[self._spec.variant](
+                game._games, seat, int(rng.integers(2**63)), dealing
+            )
             if self.variant == "robbers":
                 game._games["unplayable"], game._games["last_table_size"] = 0, -1
             game._advance(drive.REFRESH)

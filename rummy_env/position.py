@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from rummy_env._core.boards import JOKER, RANKS
-from rummy_env._core.jit import Array, Struct, entry
-from rummy_env._core.table import seed_chance, shuffle
+from rummy_env._core.drive import shuffle_cards
+from rummy_env._core.jit import Array, Struct
 from rummy_env._files import printable
 from rummy_env.american.state import HAND_SIZE, NO_CARD
 from rummy_env.cards import Card, bag_of, cards_on, cards_text, check_copies, parse_cards
@@ -50,7 +50,7 @@ def set_position(
 
     counts = np.array([2] * JOKER + [game["jokers"]]) - np.bincount(named, minlength=JOKER + 1)
     unnamed = np.repeat(np.arange(JOKER + 1, dtype=np.int8), counts)
-    _shuffle(games, unnamed)
+    shuffle_cards[variant](games, unnamed)
     _set_piles(game, variant == "american" or game["discard_pile"], top, pile, unnamed.tolist())
     for seat, hand in enumerate(held):
         game["hands"][seat] = bag_of(hand)
@@ -64,12 +64,6 @@ def set_position(
         game["table_order"][: len(on_table)] = on_table
         game["last_table_size"] = -1
     return position, melds
-
-
-@entry
-def _shuffle(games: Array, cards: Array) -> None:
-    seed_chance(games[0], games[0].seed)
-    shuffle(games[0], cards, len(cards))
 
 
 def _read_table(variant: str, table: Any, jokers: int) -> list[Meld]:

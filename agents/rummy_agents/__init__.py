@@ -7,7 +7,7 @@ from typing import Any
 from rummy_agents.base import Agent
 from rummy_agents.chance import RandomAgent
 from rummy_env._files import printable
-from rummy_env.rules import resolve_options, resolve_variant, suggestion
+from rummy_env.rules import resolve_options, resolve_seed, resolve_variant, suggestion
 
 __all__ = ["NAMES", "Agent", "make"]
 
@@ -40,4 +40,4 @@ def make(name: str | os.PathLike[str], variant: str, seed: int | None = 0, **opt
 
     from rummy_agents import ppo
 
-    return ppo.load("ppo" if key == "ppo" else name, variant, seed)
+    return ppo.load("ppo" if key == "ppo" else name, variant, resolve_seed(seed))

@@ -53,8 +53,8 @@ class Agent:
 def checked_rows(variant: str, observation: Array, action_mask: Array) -> tuple[Array, Array]:
     """Observations and masks as contiguous int8 rows that are safe to hand to a kernel."""
     spaces = spec(variant)
-    observations = np.atleast_2d(np.require(observation, np.int8, "CWE"))
-    masks = np.atleast_2d(np.require(action_mask, np.int8, "CWE"))
+    observations = np.atleast_2d(np.require(observation, np.int8, ["C", "W", "E"]))
+    masks = np.atleast_2d(np.require(action_mask, np.int8, ["C", "W", "E"]))
     expected = (len(masks), spaces.observation_size), (len(masks), spaces.num_actions)
     if (observations.shape, masks.shape) != expected:
         raise ValueError(

@@ -1,5 +1,6 @@
 """The kernels that Python calls. `Game` and `BatchEnv` both play through these."""
 
+import types
 from collections.abc import Callable
 from typing import Any
 
@@ -8,7 +9,7 @@ from numba.extending import overload
 
 from rummy_env._core.hidden import redeal, reveal
 from rummy_env._core.jit import Array, Struct, count, entry, inlined, lowest
-from rummy_env._core.table import LIVE, following_seed, seed_chance
+from rummy_env._core.table import LIVE, following_seed, seed_chance, shuffle
 from rummy_env.american import actions as american_actions
 from rummy_env.american import mask as american_mask
 from rummy_env.american import moves as american_moves
@@ -38,6 +39,19 @@ def _by_variant(american: Any, robbers: Any) -> Callable[..., Any]:
 
     overload(either, jit_options={"_nrt": False, "forceinline": True})(choose)
     return either
+
+
+def _entry_of_each_game(function: Callable[..., Any]) -> dict[str, Callable[..., Any]]:
+    """A copy of the function for each game, so that each has cache files of its own.
+
+    numba does not lock its cache, and processes that compile different games could mix them up.
+    """
+    entries: dict[str, Callable[..., Any]] = {}
+    for variant in ("american", "robbers"):
+        copy = types.FunctionType(function.__code__, function.__globals__)
+        copy.__qualname__ += f"_{variant}"
+        entries[variant] = entry(copy)
+    return entries
 
 
 _start = _by_variant(american_moves.start, robbers_moves.start)
@@ -88,7 +102,7 @@ def _write_rewards(game: Struct, row: Array) -> None:
             row[seat] = 1 / count(winners) if won else -1 / (game.players - count(winners))
 
 
-@entry
+@_entry_of_each_game
 def first_illegal(games: Array, envs: Array, actions: Array) -> int:
     """The first row whose action its game does not allow, or -1."""
     for row in range(len(envs)):
@@ -105,7 +119,7 @@ def _show(game: Struct, work: Struct, observation: Array, mask: Array) -> None:
     _write_mask(game, mask)
 
 
-@entry
+@_entry_of_each_game
 def advance_one(
     games: Array, action: int, works: Array, observation: Array, mask: Array
 ) -> tuple[int, bool]:
@@ -119,7 +133,7 @@ def advance_one(
     return game.player, game.status != LIVE
 
 
-@entry
+@_entry_of_each_game
 def advance(
     games: Array,
     start: int,
@@ -150,14 +164,14 @@ def advance(
         players[row] = game.player
 
 
-@entry
+@_entry_of_each_game
 def observe_seats(games: Array, envs: Array, seats: Array, rows: Array) -> None:
     """Write observations into rows of zeros."""
     for row in range(len(envs)):
         _observe(games[envs[row]], seats[row], rows[row])
 
 
-@entry
+@_entry_of_each_game
 def reveal_games(games: Array, envs: Array, start: int, rows: Array) -> None:
     """Write the mover's observation and, from `start` on, the hidden cards into rows of zeros."""
     for row in range(len(envs)):
@@ -166,7 +180,7 @@ def reveal_games(games: Array, envs: Array, start: int, rows: Array) -> None:
         reveal(game, rows[row, start:])
 
 
-@entry
+@_entry_of_each_game
 def score_games(games: Array, envs: Array, scores: Array, rewards: Array, winners: Array) -> None:
     """Write scores, rewards and winners into rows of zeros."""
     for row in range(len(envs)):
@@ -176,7 +190,13 @@ def score_games(games: Array, envs: Array, scores: Array, rewards: Array, winner
             winners[row, seat] = won >> seat & 1
 
 
-@entry
+@_entry_of_each_game
 def redeal_game(games: Array, seat: int, seed: int, dealings: Array) -> None:
     seed_chance(games[0], seed)
     redeal(games[0], seat, dealings[0])
+
+
+@_entry_of_each_game
+def shuffle_cards(games: Array, cards: Array) -> None:
+    seed_chance(games[0], games[0].seed)
+    shuffle(games[0], cards, len(cards))

@@ -20,6 +20,7 @@ Array = np.ndarray[Any, Any]
 # Kernels never allocate, so they can do without numba's reference counting (`_nrt`).
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _PACKAGE = Path(__file__).parents[1]
+_GAMES = ("american", "robbers")
 
 
 def _inner(function: F, forceinline: bool) -> F:
@@ -49,11 +50,12 @@ def entry(function: F) -> F:
     """Compile a function that Python calls, and keep its machine code on disk.
 
     numba notices a change only in the function's own file, and would go on running old code after
-    a change in a kernel that it calls. So the cache is named after the sources of the engine and
-    of the function's own folder.
+    a change in a kernel that it calls. So the cache is named after the sources of the function's
+    own folder, of this one, and of the game that its name or its module's name mentions.
     """
     own_folder = Path(function.__code__.co_filename).parent
-    folders = {own_folder, *(_PACKAGE / name for name in ("_core", "american", "robbers"))}
+    games = [game for game in _GAMES if game in function.__module__ + function.__qualname__]
+    folders = {own_folder, *(_PACKAGE / name for name in ("_core", *games))}
     function.__qualname__ += f"_{sum(map(_fingerprint, folders)):x}"
     try:
         return cast(F, numba.njit(cache=True, **_OPTIONS)(function))

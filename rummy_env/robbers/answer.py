@@ -29,8 +29,11 @@ def _attach_pair(work: Struct, depth: int, pair: Struct) -> None:
 
 
 @inlined
-def _jokers_have_room(work: Struct) -> bool:
-    """A run takes any jokers. A set of three takes one, and a set of four splits to take two."""
+def _jokers_have_room(work: Struct, free: int) -> bool:
+    """A run takes any jokers. A set of three takes one, and a set of four splits to take two.
+
+    One joker also makes a new meld with two `free` cards: those in no core.
+    """
     left = work.left
     if left.must_jokers == 0 or left.may_jokers >= 3:
         return True
@@ -41,7 +44,7 @@ def _jokers_have_room(work: Struct) -> bool:
         threes += count(work.melds[index]) == 3
     if left.may_jokers == 2 and (threes < work.meld_count or left.may.once):
         return True
-    pair = left.may.once & partners(left.may.once)
+    pair = free & partners(free)
     return bool(left.must_jokers <= threes or (left.must_jokers == 1 and pair))
 
 
@@ -75,4 +78,4 @@ def write_answer(work: Struct, depth: int) -> bool:
             subtract(work, left.may, left.may, added)
             index += 1
     work.meld_count, work.spare_jokers = melds, left.must_jokers
-    return _jokers_have_room(work)
+    return _jokers_have_room(work, work.nodes[depth].at.may.once)

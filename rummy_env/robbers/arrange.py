@@ -1,7 +1,8 @@
 """Melds to show for a table whose state is only its cards, and the best play on such a table."""
 
 import functools
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -139,19 +140,32 @@ def _with_jokers(melds: list[Meld], jokers: int) -> list[Meld]:
         return melds
     runs = [meld for meld in melds if meld.kind == "run"]
     threes = [meld for meld in melds if len(meld) == 3]
-    if not runs and jokers >= 3:
-        return [*melds, Meld.parse([JOKER] * jokers)]
+    fours = [meld for meld in melds if len(meld) == 4]
     if runs:
-        old = runs[0]
-        new, jokers = [Meld.parse(str(old) + " JK" * jokers)], 0
+        old, new = runs[:1], [str(runs[0]) + " JK" * jokers]
+    elif jokers >= 3:
+        old, new = [], ["JK " * jokers]
     elif len(threes) >= jokers:
-        old = threes[0]
-        new, jokers = [Meld.parse(f"{old} JK")], jokers - 1
+        old, new = threes[:jokers], [f"{meld} JK" for meld in threes[:jokers]]
+    elif jokers == 2:
+        old, new = fours[:1], [cards_text([*fours[0].cards[half::2], JOKER]) for half in (0, 1)]
     else:
-        old = next(meld for meld in melds if len(meld) == 4)
-        new, jokers = [Meld.parse([*old.cards[half::2], JOKER]) for half in (0, 1)], 0
-    place = melds.index(old)
-    return _with_jokers(melds[:place] + new + melds[place + 1 :], jokers)
+        old, new = next(_robberies(fours))
+    kept = list(melds)
+    for meld in old:
+        kept.remove(meld)
+    return kept + [Meld.parse(text) for text in new]
+
+
+def _robberies(fours: list[Meld]) -> Iterator[tuple[list[Meld], list[str]]]:
+    """Two sets of four give a card each to a meld with a joker."""
+    for sets in itertools.permutations(fours, 2):
+        for low, high in itertools.product(sets[0].cards, sets[1].cards):
+            same_rank = low != high and low.rank == high.rank
+            if same_rank or high in (shifted(low, 1), shifted(low, 2)):
+                new = [low, JOKER, high] if high == shifted(low, 2) else [low, high, JOKER]
+                rests = [set(sets[0].cards) - {low}, set(sets[1].cards) - {high}]
+                yield list(sets), [cards_text(cards) for cards in (*rests, new)]
 
 
 def _joined(melds: list[Meld]) -> list[Meld]:

@@ -19,6 +19,7 @@ from rummy_env._core.boards import (
     up,
 )
 from rummy_env._core.jit import Struct, count, inlined, kernel
+from rummy_env.robbers.nogoods import forget_nogoods
 from rummy_env.robbers.solver import solve
 from rummy_env.robbers.windows import OPTIONS
 from rummy_env.robbers.work import add, assign, copy_position, fill, subtract
@@ -71,7 +72,7 @@ def _pin_joker(work: Struct, plan: Struct, card: int) -> bool:
     work.pin_count = plan.pin_count = plan.pin_count + 1
     add(work, at.must, at.must, 1 << card)
     add(work, at.may, at.may, 1 << card)
-    work.era += 1  # Remembered failures may speak of other pins.
+    forget_nogoods(work)  # They may speak of other pins.
     return True
 
 

@@ -5,22 +5,25 @@ A core uses a joker only for a card that is not available: a joker and the card 
 always change places, and a joker left over is given room at the end (`answer`).
 
 A table usually fails in one corner, and every way of melding the rest would repeat that failure.
-So a failure carries its *conflict*, the cards for want of which it happened, and the search jumps
-back over choices that used none of them. A search that runs long starts again with the cards that
-failed most, and from then on remembers its failures.
+So a failure carries its reasons: the search jumps back over choices that had no part in them, and
+remembers them (`nogoods`). A search that runs long starts again with the cards that failed most.
 """
 
 from rummy_env._core.boards import (
+    ACES,
     DECK,
     NATURALS,
+    RANKS,
     across,
     down,
     face_value,
     partners,
+    run_of,
     up,
 )
 from rummy_env._core.jit import Struct, count, inlined, kernel, lowest
 from rummy_env.robbers.answer import write_answer
+from rummy_env.robbers.nogoods import forget_nogoods, recall, remember
 from rummy_env.robbers.windows import (
     CLOSE,
     FIRST_SET,
@@ -34,18 +37,16 @@ from rummy_env.robbers.windows import (
     WAIVE,
     WINDOW,
 )
-from rummy_env.robbers.work import MEMO_SIZE, add, copy_position, subtract
+from rummy_env.robbers.work import add, copy_position, subtract
 
 _FIRST_BUDGET = 64
-_OPEN = 0
-_FAILED = 1 << NATURALS  # Makes every conflict differ from `_OPEN`.
-_NO_ROOM = -1  # The conflict of a spare joker: any choice may be to blame.
+_ANYTHING = -1  # When a spare joker has no room, any choice may be to blame.
 
 
 @kernel
 def forget(work: Struct) -> None:
     """Begin afresh, so that the solutions found do not depend on earlier questions."""
-    work.era += 1
+    forget_nogoods(work)
     work.by_value = work.pin_count = work.core_count = 0
     for card in range(NATURALS):
         work.blame[card] = 0
@@ -80,27 +81,48 @@ def _supports(at: Struct) -> tuple[int, int, int]:
     return runs | sets, two_ways, runs & sets | two_runs | two_sets
 
 
+@kernel
+def _most_saved(work: Struct, at: Struct, orphans: int) -> int:
+    """An upper bound on the price of the orphans that the jokers can place.
+
+    One joker helps orphans within five ranks of one suit, or of one rank.
+    """
+    best = 0
+    rest = orphans if at.may_jokers else 0
+    while rest:
+        card = lowest(rest)
+        rest &= rest - 1
+        in_run = price(work, orphans & run_of(card, 5))
+        saved = max(in_run, price(work, (rest | 1 << card) & ACES << card % RANKS))
+        best = max(best, saved)
+    return int(at.may_jokers * best)
+
+
 @inlined
-def _judge_orphans(work: Struct, at: Struct, orphans: int) -> int:
+def _too_many_orphans(work: Struct, node: Struct, orphans: int) -> bool:
     """Orphans need a joker or a waiver. Those out of each other's reach cannot share a joker."""
+    at = node.at
     lonely = orphans & ~(partners(at.may.once) | at.over.once | at.under.once)
-    conflict, jokers = _FAILED, at.may_jokers
+    stuck, wanting, jokers = 0, 0, at.may_jokers
     bound = orphans & ~at.waivable.once if at.slack else orphans
     while bound:
-        card = lowest(lonely & bound if lonely & bound else bound)
+        card = lowest(_prefer(bound, lonely))
         jokers -= 1 + (lonely >> card & 1)
-        conflict |= CLOSE[card] & ~at.may.once | 1 << card
-        if at.must.twice >> card & 1:
-            conflict |= CLOSE[card] & ~at.may.twice
+        stuck |= 1 << card
+        wanting |= CLOSE[card] & ~(at.may.twice if at.must.twice >> card & 1 else at.may.once)
         if jokers < 0:
             work.blame[card] += 1
-            return conflict
+            node.stuck, node.wanting = stuck, wanting
+            return True
         bound &= ~REACH[card]
-    if at.slack and at.may_jokers < 2:
-        hopeless = lonely if at.may_jokers else orphans
-        if price(work, hopeless) > at.slack:
-            return _FAILED | (hopeless | partners(hopeless)) & ~at.may.twice | hopeless
-    return _OPEN
+
+    excess = price(work, orphans) - at.slack if at.slack else 0
+    if excess <= 0:
+        return False
+    node.stuck = orphans
+    node.wanting = partners(orphans) & ~at.may.once
+    node.wanting |= partners(orphans & at.must.twice) & ~at.may.twice
+    return excess > _most_saved(work, at, orphans & ~lonely if at.may_jokers == 1 else orphans)
 
 
 @inlined
@@ -138,70 +160,24 @@ def _options(work: Struct, at: Struct, card: int) -> int:
 
 
 @inlined
-def _same(one: Struct, other: Struct, kinds: int) -> bool:
-    return bool((one.once ^ other.once) & kinds | (one.twice ^ other.twice) & (kinds | ~DECK) == 0)
-
-
-@inlined
-def _memo_entry(work: Struct, at: Struct, useful: int) -> Struct:
-    must = at.must.once
-    mixed = at.slack * 64 + at.may_jokers
-    for part in (
-        must,
-        at.must.twice,
-        at.may.once & useful,
-        at.may.twice & useful,
-        (at.over.once ^ at.under.once * 3) & must,
-    ):
-        mixed = (mixed ^ mixed >> 31 ^ part) * 0x2545F4914F6CDD1D
-    return work.memo[mixed >> 40 & MEMO_SIZE - 1]
-
-
-@kernel
-def _recall(work: Struct, at: Struct) -> int:
-    """The conflict of an earlier failure that differs only in cards of no use, or `_OPEN`."""
-    must = at.must.once
-    useful = must | partners(must)
-    entry = _memo_entry(work, at, useful)
-    old = entry.at
-    same = entry.era == work.era and old.slack == at.slack and old.may_jokers == at.may_jokers
-    same = same and _same(old.must, at.must, DECK) and _same(old.may, at.may, useful)
-    same = same and _same(old.over, at.over, must) and _same(old.under, at.under, must)
-    return int(entry.conflict) if same and _same(old.waivable, at.waivable, must) else _OPEN
-
-
-@kernel
-def _remember(work: Struct, at: Struct, conflict: int) -> None:
-    entry = _memo_entry(work, at, at.must.once | partners(at.must.once))
-    copy_position(entry.at, at)
-    entry.era, entry.conflict = work.era, conflict
-
-
-@inlined
-def _examine(work: Struct, node: Struct, learned: bool) -> int:
-    """The conflict of a node that fails at sight. Otherwise choose its card and options."""
+def _open(work: Struct, node: Struct, learned: bool) -> bool:
+    """Choose the node's card and list its options, unless the node fails at sight."""
     at = node.at
     cards = at.must.once
     supported, easy, twice_over = _supports(at)
-    orphans = cards & ~supported
-    orphans |= at.must.twice & DECK & ~twice_over
-    if orphans:
-        conflict = _judge_orphans(work, at, orphans)
-        if conflict:
-            return conflict
-        cards = orphans
-    if at.slack:
-        cards = _prefer(cards, ~at.waivable.once)
+    orphans = cards & ~supported | at.must.twice & DECK & ~twice_over
+    if orphans and _too_many_orphans(work, node, orphans):
+        return False
+    cards = _prefer(cards, orphans)
     if learned:
-        conflict = _recall(work, at)
-        if conflict:
-            return conflict
-        card = _most_blamed(work, cards, easy)
+        node.card = _most_blamed(work, cards, easy)
     else:
-        card = lowest(_prefer(_prefer(cards, node.near), ~easy))
-    node.card, node.options = card, _options(work, at, card)
-    node.conflict = _FAILED | CLOSE[card] & ~at.may.once | 1 << card
-    return _OPEN if node.options else int(node.conflict)
+        node.card = lowest(_prefer(_prefer(cards, node.near), ~easy))
+    if recall(work, node):
+        return False
+    node.options = _options(work, at, node.card)
+    node.stuck, node.wanting = 1 << node.card, CLOSE[node.card] & ~at.may.once
+    return bool(node.options != 0)
 
 
 @inlined
@@ -239,6 +215,25 @@ def _place_given_cores(work: Struct) -> bool:
     return bool(work.nodes[work.core_count].at.may_jokers >= 0)
 
 
+@inlined
+def _jump_back(work: Struct, depth: int) -> int:
+    """From a failed node, go back to the last choice that is to blame and has another option."""
+    stuck, wanting = work.nodes[depth].stuck, work.nodes[depth].wanting
+    for level in range(depth - 1, work.core_count - 1, -1):
+        node = work.nodes[level]
+        used_up = node.naturals & wanting or node.wild or node.option == WAIVE
+        if used_up or (node.option >= OVER and stuck >> node.card & 1):
+            node.stuck |= stuck
+            node.wanting |= wanting
+            if node.options:
+                return level
+            stuck, wanting = node.stuck, node.wanting
+            work.blame[node.card] += 1
+            if wanting != _ANYTHING:
+                remember(work, node)
+    return -1
+
+
 @kernel
 def solve(work: Struct, at: Struct) -> bool:
     """Whether the position can be melded. If so, the answer's fields of `work` say how."""
@@ -246,38 +241,23 @@ def solve(work: Struct, at: Struct) -> bool:
     work.nodes[0].near = work.focus
     if at.slack < 0 or not _place_given_cores(work):
         return False
-    depth = root = work.core_count
+    depth = work.core_count
     budget = nodes_left = _FIRST_BUDGET
     while True:
-        work.node_count += 1
-        learned = budget > _FIRST_BUDGET
-        if work.nodes[depth].at.must.once:
-            conflict = _examine(work, work.nodes[depth], learned)
-        elif write_answer(work, depth):
-            return True
-        else:
-            conflict = _NO_ROOM
-
-        while conflict:
-            depth -= 1
-            if depth < root:
+        node, learned = work.nodes[depth], budget > _FIRST_BUDGET
+        if node.at.must.once == 0:
+            if write_answer(work, depth):
+                return True
+            node.stuck = node.wanting = _ANYTHING
+        if node.at.must.once == 0 or not _open(work, node, learned):
+            depth = _jump_back(work, depth)
+            if depth < 0:
                 return False
-            node = work.nodes[depth]
-            if node.naturals & conflict or node.wild or node.option == WAIVE:
-                node.conflict |= conflict
-                if node.options:
-                    break
-                conflict = node.conflict
-                work.blame[node.card] += 1
-                if learned and conflict != _NO_ROOM:
-                    _remember(work, node.at, conflict)
 
         nodes_left -= 1
         if nodes_left:
             _try_next_option(work, work.nodes[depth], work.nodes[depth + 1])
             depth += 1
         else:
-            budget = nodes_left = budget + budget // 2
-            depth = root
-            for card in range(NATURALS):
-                work.blame[card] >>= 1
+            budget = nodes_left = 2 * budget
+            depth = work.core_count

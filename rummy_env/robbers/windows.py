@@ -16,12 +16,14 @@ def _options(card: int) -> list[tuple[int, int, int, int]]:
     def at(*steps: int) -> int:
         return sum(1 << shifted(card, step) for step in steps)
 
+    # No meld is reached twice: a run by its highest core through the card, a set by its first.
     runs = [
-        (run_board(shifted(card, -low), 3), at(-low - 1, 3 - low), at(4 - low), at(-low - 2))
-        for low in range(3)
+        (run_board(card, 3), at(-1, 3), at(4), at(-2)),
+        (run_board(shifted(card, -1), 3), at(-2), 0, at(-3)),
+        (run_board(shifted(card, -2), 3), at(-3), 0, at(-4)),
     ]
     fourths = [1 << (card + suit * RANKS) % NATURALS for suit in range(1, SUITS)]
-    sets = [(ACES << card % RANKS ^ fourth, fourth, 0, 0) for fourth in fourths]
+    sets = [(ACES << card % RANKS ^ fourth, fourths[0] & fourth, 0, 0) for fourth in fourths]
     return [*runs, *sets, (at(-1, 0), 0, 0, 0), (at(0, 1), 0, 0, 0), (0, at(0), 0, 0)]
 
 

@@ -8,7 +8,7 @@ from rummy_env._core.jit import Struct, inlined, kernel
 MAX_JOKERS = 6
 MAX_MELDS = (2 * NATURALS + MAX_JOKERS) // 3
 MAX_PINS = MAX_JOKERS + 2 * SUITS
-MEMO_SIZE = 2**15
+NOGOODS_OF_A_CARD = 128
 
 COPIES = np.dtype([("once", "i8"), ("twice", "i8")])
 """Copies of natural cards. A joker that is *pinned* to a meaning counts as a copy of that card, so
@@ -39,9 +39,13 @@ _NODE = np.dtype(
         ("option", "i8"),  # The one being tried,
         ("naturals", "i8"),  # the cards that it uses,
         ("wild", "i8"),  # and the cards that it uses jokers for.
-        ("conflict", "i8"),  # The cards for want of which the options so far have failed.
+        ("stuck", "i8"),  # Why the options so far have failed: these cards found no place
+        ("wanting", "i8"),  # for want of these.
     ]
 )
+
+# `limits.must` has copies that must be there; its other fields have copies that must not.
+_NOGOOD = np.dtype([("limits", POSITION), ("stuck", "i8"), ("wanting", "i8")])
 
 _PLAN = np.dtype(
     [
@@ -76,9 +80,8 @@ WORK = np.dtype(
         ("nodes", _NODE, 2 * NATURALS + MAX_PINS + 2),
         ("plans", _PLAN, MAX_PINS + 2),
         ("blame", "i8", NATURALS),  # How often each card could not be placed.
-        ("node_count", "i8"),
-        ("era", "i8"),  # Failures of other eras are forgotten.
-        ("memo", [("at", POSITION), ("era", "i8"), ("conflict", "i8")], MEMO_SIZE),
+        ("nogoods", _NOGOOD, (NATURALS, NOGOODS_OF_A_CARD)),
+        ("nogood_counts", "i8", NATURALS),
         ("gaps", GAPS),
         ("laying", BAG),
         ("given", BAG, 2),  # For callers whose table and hand are in no game.

@@ -48,7 +48,7 @@ _MOVE_NAMES = """
 """
 CONTEXT = np.dtype([(name, "f4") for name in _CONTEXT_NAMES.split()])
 MOVE = np.dtype([(name, "f4") for name in _MOVE_NAMES.split()])
-CONTEXT_SIZE, MOVE_SIZE = len(CONTEXT), len(MOVE)
+CONTEXT_SIZE, MOVE_SIZE = len(_CONTEXT_NAMES.split()), len(_MOVE_NAMES.split())
 _as_context, _as_move = row_viewer(CONTEXT), row_viewer(MOVE)
 
 
