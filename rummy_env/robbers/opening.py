@@ -12,6 +12,7 @@ from rummy_env._core.boards import (
     DECK,
     FACE_VALUES,
     HIGH_ACE_VALUE,
+    KING,
     NATURALS,
     RANKS,
     SUITS,
@@ -27,8 +28,9 @@ from rummy_env.robbers.work import add, assign, copy_position, fill, subtract
 _NO_CORE, _UNTESTED = -1, 1000
 _BONUS = HIGH_ACE_VALUE - 1
 
-# A meaning is a card, a core or none, and what a joker gains by it. The first are for real aces.
-_HIGH_ACES = [(suit * RANKS, below, HIGH_ACE_VALUE) for suit in range(SUITS) for below in (1, 2)]
+# A meaning is a card, a core of its king or none, and what a joker gains by it.
+# The first few are for natural aces.
+_HIGH_ACES = [(suit * RANKS, below, HIGH_ACE_VALUE) for suit in range(SUITS) for below in (0, 1)]
 _PLAIN = sorted(((c, _NO_CORE, FACE_VALUES[c]) for c in range(NATURALS)), key=lambda m: -m[2])
 _CARD, _CORE, _WORTH = np.array([*_HIGH_ACES, *_HIGH_ACES, *_PLAIN, (0, _NO_CORE, 0)]).T.copy()
 _FOR_JOKERS = len(_HIGH_ACES)
@@ -84,7 +86,7 @@ def _give_meaning(work: Struct, depth: int) -> bool:
     plan.hope = _UNTESTED
     card, core = _CARD[plan.meaning], _CORE[plan.meaning]
     if core != _NO_CORE:
-        work.cores[plan.core_count] = card * OPTIONS + core
+        work.cores[plan.core_count] = (card + KING) * OPTIONS + core
         plan.core_count += 1
     if plan.meaning < _FOR_JOKERS:
         return _raise_ace(work, plan, 1 << card)

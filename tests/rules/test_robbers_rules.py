@@ -175,3 +175,22 @@ def test_max_rounds_truncates_the_game_without_scores():
 def test_score_rewards_follow_the_cards_left():
     game = play(robbers("8C", ["5C 6C 7C"], others=["2S 8S", "JK"], reward="score"), "play 8C")
     assert game.rewards * 50 == pytest.approx([3, -2, -1])
+
+
+@pytest.mark.parametrize(
+    ("hand", "points"),
+    [
+        ("KH AH 2H 3H", 26),
+        ("KH AH 2H 3H 4H", 30),
+        ("JH QH KH AH 2H 3H", 46),
+        ("TH JH QH KH AH", 51),
+    ],
+)
+def test_rule_6_a_high_ace_counts_in_a_run_that_goes_on_at_either_end(hand, points):
+    given = {"hands": [f"{hand} 8C", "7S"], "stock": "8D"}
+    game = Game.from_position("robbers", **given, opening_points=points)
+    for card in hand.split():
+        game.step(f"play {card}")
+    assert game.action_index("end") in game.legal_actions()
+    one_more = Game.from_position("robbers", **given, opening_points=points + 1)
+    assert one_more.legal_actions() == [one_more.action_index("draw")]

@@ -45,6 +45,8 @@ def _rebuild(seen: Array) -> Array:
     sizes = seen["hand_sizes"][1 : seen["players"]]
     if unseen.min() < 0 or unseen.sum() != sizes.sum() + seen["stock_size"] or not sizes.size:
         raise ValueError("the observation's cards do not add up to those of a game")
+    if seen["discard_pile"] and seen["stock_size"] + len(pile) + seen["has_drawn"] < 2:
+        raise ValueError("the observation leaves no card to draw")
     stock, *others = np.split(
         np.array(_cards(unseen)), np.cumsum([seen["stock_size"], *sizes[:-1]])
     )
