@@ -71,8 +71,8 @@ def standings(results: "Results") -> Cells:
 
 def head_to_head(results: "Results") -> Cells:
     matrix = results.head_to_head
-    return [["head to head", *(f"v {place + 1}" for place in range(len(matrix)))]] + [
-        [label, *(_number(share, ".0%") for share in row)] for label, row in _numbered(matrix)
+    return [["head to head, % against", *(str(place + 1) for place in range(len(matrix)))]] + [
+        [label, *(_number(100 * share, ".0f") for share in row)] for label, row in _numbered(matrix)
     ]
 
 
