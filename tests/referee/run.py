@@ -17,9 +17,9 @@ DOUBLE_MIX = [
     (positions.built_double, "random", 1, 0.15),
 ]
 ROBBERS_MIX = [
+    (positions.small_robbers, "random", 1, 0.37),
     (positions.robbers_deal, "random", 400, 0.25),
     (positions.robbers_deal, "heuristic", 400, 0.3),
-    (positions.small_robbers, "random", 1, 0.37),
     (positions.large_robbers, "random", 1, 0.08),
 ]
 

@@ -80,6 +80,8 @@ def test_hard_double_rummy_turns(table, hand, opened):
         (["9C 9D 9H 9S", "4C 4D 4H 4S"], "JK JK"),
         (["9C 9D 9H JK", "9C 9D 9S JK"], "JK 9H"),
         (["AC AD AH AS"], "JK JK JK"),
+        (["AD AH AS", "AC AD JK JK"], "3S AC AS"),
+        (["AD AH AS JK", "AC AH AS"], "AC AD JK JK"),
         ([], "JK JK JK JK JK JK"),
     ],
 )
