@@ -1,9 +1,8 @@
-"""Compile the kernels into numba's cache, on two cores, before the test workers start.
-
-numba's cache has no lock, so jobs that run together never compile one function for different games.
-"""
+"""Compile the kernels into numba's cache, one game a core, before the test workers start."""
 
 from concurrent.futures import ProcessPoolExecutor
+
+import numpy as np
 
 import rummy_agents
 from rummy_agents.features import encode
@@ -11,28 +10,30 @@ from rummy_env import BatchEnv, Game, best_play, find_melds
 from rummy_env.rules import VARIANTS
 
 
-def single_games():
-    for variant in VARIANTS:
-        game = Game(variant, seed=0).resample_hidden(0, seed=0)
-        game.observation(1), game.state(), game.scores
-
-
-def batches_and_solvers():
-    for variant in VARIANTS:
-        batch = BatchEnv(variant, 1, seed=0)
-        batch.step(batch.reset().action_mask.argmax(axis=1))
-    best_play(table="", hand="5C 6C 7C"), find_melds(["5C 6C 7C"])
+def engine(variant):
+    game = Game.from_position(variant, ["2C", "3C", "4C", "5C"]).resample_hidden(0, seed=0)
+    game.observation(1), game.state(), game.scores
+    batch = BatchEnv(variant, 1, seed=0)
+    batch.step(batch.reset().action_mask.argmax(axis=1))
+    if variant == "robbers":
+        best_play(table="", hand="5C 6C 7C"), find_melds(["5C 6C 7C"])
 
 
 def agents(variant):
-    out = BatchEnv(variant, 2, seed=0).reset()
-    encode(variant, out.observation, out.action_mask)
-    for name in ("random", "greedy", "heuristic"):
-        rummy_agents.make(name, variant).act(out.observation, out.action_mask)
+    game = Game(variant, seed=0)
+    seen = game.observation(), game.action_mask()
+    encode(variant, *seen)
+    for name in ("random", "greedy", "heuristic", "search"):
+        agent = rummy_agents.make(name, variant)
+        action = agent.act(*seen)
+    agent._play_out(seen[0], np.array([action]), np.array([0]))
+
+
+def warm_up(variant):
+    engine(variant)
+    agents(variant)
 
 
 if __name__ == "__main__":
     with ProcessPoolExecutor(2) as pool:
-        for job in [pool.submit(single_games), pool.submit(batches_and_solvers)]:
-            job.result()
-        list(pool.map(agents, VARIANTS))
+        list(pool.map(warm_up, VARIANTS))
