@@ -58,7 +58,8 @@ def test_shaping_adds_the_same_sum_to_every_game():
 
 
 def test_a_stock_maskable_ppo_model_enters_a_tournament():
-    model = MaskablePPO("MlpPolicy", gymnasium.make("rummy/robbers-v0"), seed=0, device="cpu")
+    env = gymnasium.make("rummy/robbers-v0")
+    model = MaskablePPO("MlpPolicy", env, n_steps=64, n_epochs=1, seed=0, device="cpu").learn(64)
     agent, out = SB3Agent(model, "robbers"), BatchEnv("robbers", 8, seed=0).reset()
     shares = agent.probabilities(out.observation, out.action_mask)
     assert agent.act(out.observation, out.action_mask).tolist() == shares.argmax(axis=1).tolist()

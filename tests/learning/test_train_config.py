@@ -25,7 +25,7 @@ def test_later_sources_win_and_rule_options_may_stand_anywhere(tmp_path):
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"learning_rat": 1}, "unknown setting 'learning_rat'; did you mean 'learning_rate'"),
+        ({"learning_rat": 1}, "unknown setting 'learning_rat': did you mean 'learning_rate'"),
         ({"player": 4}, "did you mean 'players'"),
         ({"rules": {"player": 4}}, "players"),
         ({"players": 30}, "players"),

@@ -197,7 +197,7 @@ def test_two_processes_cannot_train_in_one_folder(copied):
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        ("american --learning-rat 1", "did you mean --learning-rate?"),
+        ("american --learning-rat 1", "did you mean '--learning-rate'?"),
         ("american --opponents self=1 hueristic=2", "hueristic"),
         ("american --init ppo --width 3", "needs width ="),
         ("american --device cuda:99", "use cpu or auto"),

@@ -4,8 +4,9 @@ import argparse
 from typing import Any
 
 from rummy_env._files import printable
+from rummy_env.rules import suggestion
 from rummy_training.commands._options import add_rule_options, rule_options
-from rummy_training.learning.config import SETTINGS, nearest
+from rummy_training.learning.config import SETTINGS
 
 
 def add_settings(parser: argparse.ArgumentParser, skip: tuple[str, ...] = ()) -> None:
@@ -48,10 +49,8 @@ def parse(parser: argparse.ArgumentParser, argv: list[str]) -> argparse.Namespac
     for word in argv:
         flag = word.partition("=")[0]
         if flag.startswith("--") and flag not in known:
-            raise ValueError(
-                f"unknown option {printable(flag)}; did you mean {nearest(flag, known)}?"
-            )
-    return parser.parse_args(argv)
+            raise ValueError(f"unknown option {printable(flag)}: {suggestion(flag, known)}")
+    return parser.parse_intermixed_args(argv)
 
 
 def number(text: str) -> int | float:

@@ -91,7 +91,7 @@ class CardPPO(MaskablePPO):
 
     @torch.no_grad()
     def _play(self, teacher: Agent | None) -> dict[str, float]:
-        buffer, endings = self.rollout_buffer, []
+        buffer, weight, endings = self.rollout_buffer, self.config.win_weight, []
         buffer.reset()
         for _ in range(self.n_steps):
             features, inputs = self._encode()
@@ -100,12 +100,14 @@ class CardPPO(MaskablePPO):
             chosen = self._choose(features, log_probs.numpy(), teacher)
             before = self._potential()
             self._observation, rewards, dones, infos = self._games.step(features.actions[chosen])
+            for slot in np.flatnonzero(dones):
+                endings.append(infos[slot])
+                rewards[slot] += weight * (infos[slot]["is_success"] - rewards[slot])
             # A truncated game scores 0 by the rules, so every ending is final: no bootstrap.
             rewards = rewards + self.gamma * self._potential() * ~dones - before
             places, values = chosen - features.offsets[:-1], self.policy.critic(batch.critic)
             buffer.record(inputs, places, rewards, self._starts, values, log_probs[chosen])
             self._starts = dones
-            endings += [infos[slot] for slot in np.flatnonzero(dones)]
         values = self.policy.critic(self._encode()[1].to(self.device).critic)
         buffer.compute_returns_and_advantage(values, self._starts)
         return _summary(endings)
@@ -128,7 +130,13 @@ class CardPPO(MaskablePPO):
         if teacher is None:
             return best_moves(log_probs + self._rng.gumbel(size=len(log_probs)), features.offsets)
         actions = teacher.act(self._observation, self._games.action_masks())
-        return np.flatnonzero(features.actions == np.repeat(actions, np.diff(features.offsets)))
+        taught = features.actions == np.repeat(actions, np.diff(features.offsets))
+        # Only the draw is varied. The teacher then finishes the turn well, so PPO gets to weigh
+        # sensible turns without a draw, which single random moves would hardly ever add up to.
+        draws = actions == teacher.spec.action_names.index("draw")
+        detours = draws & (self._rng.random(len(actions)) < self.config.imitation_detours)
+        others = best_moves(self._rng.random(len(taught)) - taught, features.offsets)
+        return np.where(detours, others, np.flatnonzero(taught))
 
     def _potential(self) -> NDArray[np.float32] | float:
         if not self.config.shaping:
@@ -139,23 +147,23 @@ class CardPPO(MaskablePPO):
 
     def _imitate(self) -> dict[str, float]:
         """Fit the actor to the teacher's moves, and the critic to their returns."""
-        optimizer, records = self.policy.optimizer, []
-        self._update_learning_rate(optimizer)
+        policy, smoothing, records = self.policy, self.config.imitation_smoothing, []
+        self._update_learning_rate(policy.optimizer)
         for _ in range(self.n_epochs):
             for sample in self.rollout_buffer.get(self.batch_size):
                 batch: Any = sample.observations
-                values, log_probs, entropy = self.policy.evaluate_actions(batch, sample.actions)
-                terms = (
-                    -log_probs.mean(),
-                    (values - sample.returns).square().mean(),
-                    entropy.mean(),
-                )
-                optimizer.zero_grad()
-                (terms[0] + self.vf_coef * terms[1] - self.ent_coef * terms[2]).backward()
-                torch.nn.utils.clip_grad_norm_(self.policy.parameters(), self.max_grad_norm)
-                optimizer.step()
-                records.append([term.item() for term in terms])
-        names = ("imitation_loss", "value_loss", "entropy")
+                log_probs = policy.actor(batch)
+                # A perfect copy would never try another move, and PPO could not improve on it.
+                targets = smoothing / torch.bincount(batch.owner)[batch.owner]
+                targets[sample.actions] += 1 - smoothing
+                copying = -(targets * log_probs).sum() / len(sample.actions)
+                valuing = (policy.critic(batch.critic) - sample.returns).square().mean()
+                policy.optimizer.zero_grad()
+                (copying + self.vf_coef * valuing).backward()
+                torch.nn.utils.clip_grad_norm_(policy.parameters(), self.max_grad_norm)
+                policy.optimizer.step()
+                records.append((copying.item(), valuing.item()))
+        names = ("imitation_loss", "value_loss")
         return dict(zip(names, np.mean(records, axis=0).tolist(), strict=True))
 
 

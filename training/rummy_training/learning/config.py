@@ -1,16 +1,15 @@
 """The settings of a training run. One dataclass is both the TOML file and the command line."""
 
 import dataclasses
-import difflib
 import math
 import numbers
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from rummy_env.rules import resolve_options
+from rummy_env.rules import resolve_options, resolve_variant, suggestion
 
 from rummy_env._files import StrPath, printable, read_toml
 
@@ -38,9 +37,16 @@ class TrainConfig:
     init: str = _setting("", "start from this checkpoint's policy, or from ppo, the shipped one")
     teacher: str = _setting("heuristic", "the agent to imitate")
     imitation_steps: int = _setting(0, "steps of imitation before PPO", 0, _MAX_STEPS)
+    imitation_smoothing: float = _setting(
+        0.05, "share of the copy's probability that is spread over all moves", 0, 1
+    )
+    imitation_detours: float = _setting(
+        0.0, "share of the teacher's draws that are replaced by another move, at random", 0, 1
+    )
     curriculum_steps: int = _setting(
         0, "PPO's first steps: half against random, then half against greedy", 0, _MAX_STEPS
     )
+    win_weight: float = _setting(0.0, "share of the game's reward replaced by winning it", 0, 1)
     shaping: float = _setting(0.0, "potential-based reward for each card fewer in the hand", 0, 1)
     oracle_critic: bool = _setting(False, "let the critic see the opponents' cards")
     width: int = _setting(64, "units in each of the policy's two layers", 1, 1024)
@@ -65,7 +71,7 @@ class TrainConfig:
         for item in SETTINGS:
             value = getattr(self, item.name)
             put(item.name, _checked(item.name, value, type(item.default), *item.metadata["range"]))
-        put("variant", _checked("variant", self.variant, str).lower())
+        put("variant", resolve_variant(self.variant))
         put("device", self.device.lower())
         put("rules", resolve_options(self.variant, _table("rules", self.rules)))
         shares = {
@@ -131,19 +137,14 @@ def resolve_config(*sources: ConfigSource, **settings: Any) -> TrainConfig:
         rules |= _table("rules", layer.pop("rules", {}))
         for key, value in layer.items():
             if key not in _KEYS and key not in rule_names:
-                hint = nearest(str(key), [*_KEYS, *rule_names])
-                raise ValueError(f"unknown setting '{printable(key)}'; did you mean '{hint}'?")
+                hint = suggestion(key, [*_KEYS, *sorted(rule_names)])
+                raise ValueError(f"unknown setting '{printable(key)}': {hint}")
             (rules if key in rule_names else merged)[key] = value
     if "variant" not in merged:
         raise ValueError("name the game, american or robbers, or give a config that has a variant")
     if isinstance(merged.get("opponents"), str | os.PathLike):
         merged["opponents"] = {merged["opponents"]: 1.0}
     return TrainConfig(rules=rules, **merged)
-
-
-def nearest(key: str, known: Iterable[str]) -> str:
-    """The known key that is spelled most like `key`."""
-    return difflib.get_close_matches(key[:100].lower(), list(known), n=1, cutoff=0)[0]
 
 
 def _data(source: ConfigSource) -> Mapping[str, Any]:
