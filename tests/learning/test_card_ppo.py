@@ -57,6 +57,39 @@ def test_shaping_adds_the_same_sum_to_every_game():
     assert min(sums) == pytest.approx(0.13, abs=1e-4)
 
 
+@pytest.mark.parametrize(("mixed", "most"), [(True, 2), (False, 1)])
+def test_tables_are_mixed_or_one_opponents_field(mixed, most):
+    model = CardPPO(resolve_config(variant="robbers", num_envs=32, mixed_tables=mixed))
+    pool = {rummy_agents.make(name, "robbers"): 1 for name in ("random", "greedy")}
+    model.begin(pool, np.random.default_rng(0))
+    tables = []
+    while len(tables) < 32:
+        infos = model.env.step(model.env.action_masks().argmax(axis=1))[3]
+        tables += [set(info["opponents"]) for info in infos if info]
+    assert max(map(len, tables)) == most
+    assert set.union(*tables) == set(pool)
+
+
+def test_a_win_weight_of_one_pays_the_win_and_not_the_score():
+    scores, wins = (played("american", win_weight=w).rollout_buffer.rewards for w in (0, 1))
+    assert scores.min() < 0
+    assert np.array_equal(wins, scores > 0)
+
+
+@pytest.mark.parametrize("detours", [0, 1])
+def test_detours_replace_the_teachers_draws_and_nothing_else(detours):
+    model, teacher = (
+        played("american", imitation_detours=detours),
+        rummy_agents.make("greedy", "american"),
+    )
+    features, _ = model._encode()
+    taught = teacher.act(model._observation, model.env.action_masks())
+    draws = taught == teacher.spec.action_names.index("draw")
+    assert 0 < draws.sum() < len(draws)
+    chosen = features.actions[model._choose(features, None, teacher)]
+    assert np.array_equal(chosen != taught, draws & bool(detours))
+
+
 def test_a_stock_maskable_ppo_model_enters_a_tournament():
     env = gymnasium.make("rummy/robbers-v0")
     model = MaskablePPO("MlpPolicy", env, n_steps=64, n_epochs=1, seed=0, device="cpu").learn(64)

@@ -57,12 +57,6 @@ def _scaled(value: float, scale: int) -> float:
     return max(min(value / scale, 1.0), -1.0)
 
 
-@inlined
-def _is_hoarding(seen: Struct) -> bool:
-    """Early on, how a laying would go is not worth the solver's time."""
-    return bool(seen.stock_size > seen.players and not (seen.has_laid or seen.discard_pile))
-
-
 @kernel
 def _describe_table(reading: Struct, seen: Struct, out: Struct) -> None:
     out.players, out.jokers = seen.players / 8, seen.jokers / 6
@@ -108,7 +102,7 @@ def _describe_hand(reading: Struct, seen: Struct, work: Struct, out: Struct) -> 
     )
     out.stuck_lonely = _scaled(count(stuck & ~partners(hand.once | reading.table.once)), 3)
     out.all_fits = whole_hand_fits(reading, work)
-    if out.all_fits or _is_hoarding(seen):
+    if out.all_fits:
         return
     find_best_laying(reading, work)
     left = size_of(hand) - reading.most
@@ -158,7 +152,7 @@ def _describe_move(
         _describe_card(reading, action - DISCARDS, out)
     elif GROUP_OF[action] == PLAY:
         out.plays, out.goes_out = 1, all_fits
-        if not all_fits and not _is_hoarding(seen):
+        if not all_fits:
             _describe_card(reading, action, out)
             more, cards = companions(reading, action, work)
             _describe_laying(reading, seen, more, cards, out)

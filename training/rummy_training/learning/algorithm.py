@@ -21,6 +21,16 @@ from rummy_training.vec_env import SeatVecEnv
 _UPDATE_METRICS = ("value_loss", "approx_kl", "clip_fraction", "explained_variance")
 
 
+class _FieldVecEnv(SeatVecEnv):
+    """Seats one opponent in all the other places of a game."""
+
+    def _take_seats(self, slots: NDArray[np.intp]) -> None:
+        super()._take_seats(slots)
+        tickets, seats = self._tickets, self.seats[slots]
+        tickets[slots] = tickets[slots, seats - 1, None]
+        tickets[slots, seats] = -1
+
+
 class CardPPO(MaskablePPO):
     """Learns one rollout at a time, from the games given to `begin`."""
 
@@ -66,7 +76,8 @@ class CardPPO(MaskablePPO):
     def begin(self, opponents: dict[Agent, float], rng: np.random.Generator) -> None:
         """Deal new games against `opponents`. All chance from here on comes from `rng`."""
         config, seed = self.config, int(rng.integers(2**62))
-        self.env = self._games = SeatVecEnv(
+        kind = SeatVecEnv if config.mixed_tables else _FieldVecEnv
+        self.env = self._games = kind(
             config.variant, config.num_envs, opponents, seed, skip_forced=True, **config.rules
         )
         self._rng = self.rollout_buffer.rng = rng

@@ -34,6 +34,7 @@ class TrainConfig:
     )
     seed: int = _setting(0, "seeds the weights, the deals and the opponents", 0, 2**63 - 1)
     steps: int = _setting(2_000_000, "length of the run, imitation included", 1, _MAX_STEPS)
+    mixed_tables: bool = _setting(True, "draw an opponent for each seat, not one for the table")
     init: str = _setting("", "start from this checkpoint's policy, or from ppo, the shipped one")
     teacher: str = _setting("heuristic", "the agent to imitate")
     imitation_steps: int = _setting(0, "steps of imitation before PPO", 0, _MAX_STEPS)
