@@ -77,7 +77,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--steps", type=int, default=262_144, help="length of our run")
     parser.add_argument(
-        "--patience", type=float, default=6, help="stop stock at this many times our CPU time"
+        "--patience", type=float, default=4, help="stop stock at this many times our CPU time"
     )
     args = parser.parse_args()
     torch.set_num_threads(1)

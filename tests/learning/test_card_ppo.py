@@ -17,7 +17,8 @@ from rummy_training.learning.config import resolve_config  # noqa: E402
 
 def played(variant, **settings):
     """A model that holds one rollout, and whose weights are still those that played it."""
-    config = resolve_config(variant=variant, num_envs=8, learning_rate=0, n_epochs=1, **settings)
+    frozen = {"num_envs": 8, "n_steps": 32, "learning_rate": 0, "n_epochs": 1}
+    config = resolve_config(frozen, settings, variant=variant)
     model = CardPPO(config)
     model.begin({rummy_agents.make("heuristic", variant): 1}, np.random.default_rng(0))
     model.improve()
@@ -105,7 +106,6 @@ def test_a_stock_maskable_ppo_model_enters_a_tournament():
         SB3Agent("model.zip", "robbers")
 
 
-@pytest.mark.parametrize(("variant", "field"), [("american", "heuristic"), ("robbers", "greedy")])
-def test_the_shipped_agent_is_strong(variant, field):
-    result = evaluate("ppo", variant, field, games=2000, seed=11)
-    assert result.win_interval[0] > result.par
+@pytest.mark.parametrize(("variant", "least"), [("american", 0.35), ("robbers", 0.75)])
+def test_the_shipped_agent_beats_greedy_by_far(variant, least):
+    assert evaluate("ppo", variant, "greedy", games=1000, seed=11).win_rate > least

@@ -42,6 +42,7 @@ def test_later_sources_win_and_rule_options_may_stand_anywhere(tmp_path):
         ({"num_envs": 65_536, "n_steps": 4096}, "num_envs x n_steps"),
         ({"num_envs": 3, "n_steps": 3, "batch_size": 4}, "minibatch of one step"),
         ({"steps": 10**11, "checkpoint_every": 1}, "raise checkpoint_every"),
+        ({"eval_games": 10, "players": 8}, "at least 16 games"),
         ({"config_version": 2}, "config_version is 2"),
     ],
 )

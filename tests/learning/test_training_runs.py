@@ -74,9 +74,9 @@ def test_a_run_folder_holds_its_config_versions_metrics_and_checkpoints(finished
     assert table["imitation_loss"].notna().tolist() == [True, False, False, False]
     best = checkpoint.read(finished.best, "robbers")[1]
     assert best["eval_win_rate"] == pytest.approx(table["eval_win_rate"].max(), abs=1e-5)
-    events = EventAccumulator(str(finished.folder / "tensorboard")).Reload().Scalars("entropy")
+    events = EventAccumulator(str(finished.folder / "tensorboard")).Reload().Scalars("value_loss")
     assert [event.step for event in events] == table["steps"].tolist()
-    assert np.allclose([event.value for event in events], table["entropy"], rtol=1e-4)
+    assert np.allclose([event.value for event in events], table["value_loss"], rtol=1e-4)
 
 
 def test_every_metric_and_setting_is_documented(finished):
@@ -86,7 +86,7 @@ def test_every_metric_and_setting_is_documented(finished):
 
 
 def test_rewards_alone_teach_the_policy_to_beat_greedy(tmp_path, no_pictures):
-    settings = {"num_envs": 128, "batch_size": 512, "steps": 49_152, "imitation_steps": 0}
+    settings = {"num_envs": 128, "batch_size": 512, "steps": 81_920, "imitation_steps": 0}
     run = train(
         "robbers", out=tmp_path, opponents="greedy", eval_games=8, progress=False, **settings
     )
@@ -110,14 +110,14 @@ def test_one_seed_gives_one_run_and_another_seed_another(finished, tmp_path, no_
 
 @pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
 def test_a_killed_run_resumes_to_the_same_result(tmp_path, no_pictures):
-    config, run = TINY | {"steps": 4096}, Run(tmp_path / "killed")
+    config, run = TINY | {"steps": 2560}, Run(tmp_path / "killed")
     code = f"import rummy_training; rummy_training.train(config={config}, out={str(run.folder)!r})"
     with subprocess.Popen([sys.executable, "-c", code], stderr=subprocess.DEVNULL) as process:
         while len(run.snapshots) < 2 and process.poll() is None:
             time.sleep(0.002)
         process.kill()
     assert process.returncode == -signal.SIGKILL
-    assert run.steps < 4096
+    assert run.steps < 2560
     for draft in run.folder.rglob("*.tmp"):
         draft.unlink()
     train(out=run.folder, resume=True, progress=False)
@@ -226,7 +226,7 @@ def test_the_league_shares_its_seats_among_built_ins_the_learner_and_snapshots(f
 @pytest.mark.parametrize(
     "rules",
     [
-        {"variant": "american", "players": 8, "max_rounds": 3},
+        {"variant": "american", "players": 8, "eval_games": 16, "max_rounds": 3},
         {"players": 2, "jokers": 6, "opening_points": 40, "discard_pile": True, "max_rounds": 9},
     ],
 )

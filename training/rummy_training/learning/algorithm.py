@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from rummy_agents.base import Agent
-from rummy_agents.features import Features, encode, sizes
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import FloatSchedule
 
+from rummy_agents.base import Agent
+from rummy_agents.features import Features, encode, sizes
 from rummy_agents.policy import best_moves
 from rummy_env import spec
 from rummy_training.learning.buffer import FeatureBuffer, Inputs
@@ -81,7 +81,7 @@ class CardPPO(MaskablePPO):
             config.variant, config.num_envs, opponents, seed, skip_forced=True, **config.rules
         )
         self._rng = self.rollout_buffer.rng = rng
-        self._observation = self._games.reset()
+        self._observation: Any = self._games.reset()
         self._starts = np.ones(self.n_envs, bool)
 
     def improve(self, teacher: Agent | None = None) -> dict[str, float]:

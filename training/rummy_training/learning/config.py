@@ -9,9 +9,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from rummy_env.rules import resolve_options, resolve_variant, suggestion
-
 from rummy_env._files import StrPath, printable, read_toml
+from rummy_env.rules import resolve_options, resolve_variant, suggestion
 
 CONFIG_VERSION = 1
 MAX_ROLLOUT = 2**20
@@ -37,7 +36,7 @@ class TrainConfig:
     mixed_tables: bool = _setting(True, "draw an opponent for each seat, not one for the table")
     init: str = _setting("", "start from this checkpoint's policy, or from ppo, the shipped one")
     teacher: str = _setting("heuristic", "the agent to imitate")
-    imitation_steps: int = _setting(0, "steps of imitation before PPO", 0, _MAX_STEPS)
+    imitation_steps: int = _setting(65_536, "steps of imitation before PPO", 0, _MAX_STEPS)
     imitation_smoothing: float = _setting(
         0.05, "share of the copy's probability that is spread over all moves", 0, 1
     )
@@ -50,16 +49,16 @@ class TrainConfig:
     win_weight: float = _setting(0.0, "share of the game's reward replaced by winning it", 0, 1)
     shaping: float = _setting(0.0, "potential-based reward for each card fewer in the hand", 0, 1)
     oracle_critic: bool = _setting(False, "let the critic see the opponents' cards")
-    width: int = _setting(64, "units in each of the policy's two layers", 1, 1024)
+    width: int = _setting(48, "units in each of the policy's two layers", 1, 1024)
     num_envs: int = _setting(512, "games played side by side", 1, 65_536)
-    n_steps: int = _setting(32, "steps in each of them between updates", 2, 4096)
+    n_steps: int = _setting(16, "steps in each of them between updates", 2, 4096)
     batch_size: int = _setting(1024, "steps in a minibatch", 2, MAX_ROLLOUT)
     n_epochs: int = _setting(2, "passes over each rollout", 1, 100)
-    learning_rate: float = _setting(2e-3, "Adam's first step size; falls linearly to 0", 0, 1)
+    learning_rate: float = _setting(3e-3, "Adam's first step size; falls linearly to 0", 0, 1)
     gamma: float = _setting(1.0, "discount", 0, 1)
-    gae_lambda: float = _setting(0.9, "lambda of the advantage estimate", 0, 1)
+    gae_lambda: float = _setting(0.8, "lambda of the advantage estimate", 0, 1)
     clip_range: float = _setting(0.2, "PPO's limit on the probability ratio", 0.001, 1)
-    ent_coef: float = _setting(0.01, "weight of the entropy bonus", 0, 10)
+    ent_coef: float = _setting(0.004, "weight of the entropy bonus", 0, 10)
     checkpoint_every: int = _setting(500_000, "steps between checkpoints", 1, _MAX_STEPS)
     eval_opponent: str = _setting("heuristic", "the field that each checkpoint plays")
     eval_games: int = _setting(1000, "games that each checkpoint plays", 1, 10**6)
@@ -90,6 +89,10 @@ class TrainConfig:
         if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", self.device):
             raise ValueError(
                 f"device must be auto, cpu, cuda or cuda:N, not '{printable(self.device)}'"
+            )
+        if self.eval_games < (least := 2 * self.rules["players"]):
+            raise ValueError(
+                f"an evaluation needs at least {least} games: two deals, in every seat"
             )
         if self.rollout > MAX_ROLLOUT:
             raise ValueError(f"num_envs x n_steps must be at most {MAX_ROLLOUT:,}")

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from rummy_agents.base import Agent
 
 import rummy_agents
+from rummy_agents.base import Agent
 from rummy_training.learning.config import TrainConfig
 
 SELF, PAST = "self", "past"

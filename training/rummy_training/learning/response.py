@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,6 +14,9 @@ from rummy_training.learning.config import ConfigSource, resolve_config
 from rummy_training.learning.folder import Run, unused_folder
 from rummy_training.learning.run import train
 
+if TYPE_CHECKING:
+    from rummy_training import Evaluation
+
 
 @dataclass(frozen=True)
 class Exploitation:
@@ -21,7 +24,7 @@ class Exploitation:
 
     target: str
     run: Run
-    evaluation: Any
+    evaluation: "Evaluation"
 
     @property
     def gain(self) -> float:

@@ -1,24 +1,39 @@
 """`demo`: train a fresh agent for each game, and enter it in a tournament."""
 
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import rummy_training
-from rummy_env._files import StrPath
-from rummy_training.learning.config import resolve_config
+from rummy_env._extras import require
+from rummy_env._files import StrPath, printable
+from rummy_training.learning.config import TrainConfig, resolve_config
 from rummy_training.learning.folder import check_empty, unused_folder
 from rummy_training.learning.run import train
+
+if TYPE_CHECKING:
+    from rummy_training import Results
 
 TITLES = {"american": "Double Rummy", "robbers": "Robbers' Rummy"}
 RIVALS = ("heuristic", "greedy", "random")
 
-_FULL = {"steps": 500_000, "checkpoint_every": 130_000, "eval_games": 400}
-_QUICK = {"steps": 16_384, "num_envs": 128, "batch_size": 256, "eval_games": 40}
+_STEPS = {"american": 300_000, "robbers": 160_000}
+_FULL = {"checkpoint_every": 100_000, "eval_games": 400}
+_QUICK = {
+    "steps": 6144,
+    "imitation_steps": 4096,
+    "num_envs": 64,
+    "batch_size": 128,
+    "eval_games": 16,
+}
 
 
 def demo(
     *, out: StrPath | None = None, seed: int = 0, quick: bool = False, progress: bool = True
-) -> dict[str, Any]:
+) -> dict[str, "Results"]:
     """Train for both games and return each one's tournament, in which the new agent is "fresh".
 
     Args:
@@ -27,27 +42,45 @@ def demo(
         quick: Train and play for a few seconds only, to check an installation.
         progress: Show progress bars, and print each table when it is ready.
     """
-    recipe, games = (_QUICK, 96) if quick else (_FULL, 2000)
-    configs = [resolve_config(recipe, variant=variant, seed=seed) for variant in TITLES]
+    recipe, games = (_QUICK, 48) if quick else (_FULL, 2000)
+    configs = [resolve_config({"steps": _STEPS[v]}, recipe, variant=v, seed=seed) for v in TITLES]
     folder = unused_folder("demo") if out is None else Path(out)
     check_empty(folder)
-    say = print if progress else lambda *_, **__: None
-    say("The first run compiles the engine, which takes about a minute.", flush=True)
-    tables = {}
-    for config in configs:
-        variant = config.variant
-        say(f"\n{TITLES[variant]}: training a PPO agent in {folder / variant}", flush=True)
-        run = train(config=config, out=folder / variant, progress=progress)
-        entrants = {"fresh": run.best, **{name: name for name in RIVALS}}
-        tables[variant] = rummy_training.tournament(
-            entrants, variant, games=games, seed=seed, workers=1, progress=progress
-        )
+    require("rummy_training.learning.loop", "train")
+    if progress:
+        print("The first run compiles the games and agents, which takes a minute or two.")
+    with _compiling("robbers"):
+        return {c.variant: _show(c, folder / c.variant, games, progress) for c in configs}
+
+
+def _show(config: TrainConfig, out: Path, games: int, progress: bool) -> "Results":
+    variant, seed = config.variant, config.seed
+    if progress:
+        print(f"\n{TITLES[variant]}: training a PPO agent in {printable(out)}", flush=True)
+    run = train(config=config, out=out, progress=progress)
+    entrants = {"fresh": run.best, **{name: name for name in RIVALS}}
+    results = rummy_training.tournament(
+        entrants, variant, games=games, seed=seed, workers=1, progress=progress
+    )
+    if progress:
         duel = rummy_training.evaluate(run.best, variant, "random", games=games // 4, seed=seed)
         low, high = duel.win_interval
-        say(tables[variant])
-        say(
+        print(results)
+        print(
             f"Against three random players, fresh wins {duel.win_rate:.1%} "
             f"({low:.1%} to {high:.1%}; par {duel.par:.0%}).",
             flush=True,
         )
-    return tables
+    return results
+
+
+@contextmanager
+def _compiling(variant: str) -> Iterator[None]:
+    """Meanwhile compile a game into the cache, on another core. A failure costs only time."""
+    command = [sys.executable, "-m", "rummy_training", "evaluate", variant, "ppo"]
+    command += ["--games", "4", "--workers", "1"]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        try:
+            yield
+        finally:
+            process.terminate()
