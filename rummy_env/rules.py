@@ -13,7 +13,8 @@ from rummy_env._files import printable
 
 __all__ = ["VARIANTS", "resolve_options"]
 
-VARIANTS = ("american", "robbers")
+TITLES = {"american": "Double Rummy", "robbers": "Robbers' Rummy"}
+VARIANTS = tuple(TITLES)
 MAX_JOKERS = 6
 
 

@@ -13,7 +13,8 @@ from rummy_env.records import Record
 from rummy_env.render._art import Shape
 from rummy_env.render._layout import lay_out
 from rummy_env.render._svg import document, element
-from rummy_env.render._view import TITLES, moments, seat_label, view_of
+from rummy_env.render._view import moments, seat_label, view_of
+from rummy_env.rules import TITLES
 
 MAX_HTML_ACTIONS = 10_000
 

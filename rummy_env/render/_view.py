@@ -14,10 +14,8 @@ from rummy_env.cards import Card
 from rummy_env.game import Game
 from rummy_env.melds import Meld
 from rummy_env.records import Record
-from rummy_env.rules import whole_number
+from rummy_env.rules import TITLES, whole_number
 from rummy_env.spaces import spec
-
-TITLES = {"american": "Double Rummy", "robbers": "Robbers' Rummy"}
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,13 @@ import math
 from typing import TYPE_CHECKING, Any
 
 from rummy_env._extras import require
-from rummy_env.rules import resolve_options
+from rummy_env.rules import TITLES, resolve_options
 
 if TYPE_CHECKING:
     from rummy_training.arena.results import Results
 
 Cells = list[list[str]]  # the first row is the header
 
-GAME_NAMES = {"american": "Double Rummy", "robbers": "Robbers' Rummy"}
 WIDEST_MATRIX = 10  # entrants; a larger head-to-head matrix is left to the report
 
 
@@ -29,7 +28,7 @@ def headline(results: "Results") -> tuple[str, str]:
     data = results.to_dict()
     defaults = resolve_options(data["variant"], {})
     rules = dict(data["options"])
-    title = [GAME_NAMES[data["variant"]], f"{rules.pop('players')} players"]
+    title = [TITLES[data["variant"]], f"{rules.pop('players')} players"]
     title += [f"{name}={value}" for name, value in rules.items() if value != defaults[name]]
     title.append("mixed tables" if data["schedule"] == "mixed" else "each against the field")
     unfinished = "" if results.complete else f" of {data['planned_games']:,} (unfinished)"

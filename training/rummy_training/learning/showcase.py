@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import rummy_training
 from rummy_env._extras import require
 from rummy_env._files import StrPath, printable
+from rummy_env.rules import TITLES
 from rummy_training.learning.config import TrainConfig, resolve_config
 from rummy_training.learning.folder import check_empty, unused_folder
 from rummy_training.learning.run import train
@@ -17,7 +18,6 @@ from rummy_training.learning.run import train
 if TYPE_CHECKING:
     from rummy_training import Results
 
-TITLES = {"american": "Double Rummy", "robbers": "Robbers' Rummy"}
 RIVALS = ("heuristic", "greedy", "random")
 
 _STEPS = {"american": 300_000, "robbers": 160_000}
