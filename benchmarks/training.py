@@ -2,9 +2,9 @@
 
     python -m benchmarks.training
 
-Both learn from scratch, by rewards alone, against three `greedy`, on one thread, and are measured
-on the same deals. Our time includes our evaluations and checkpoints; the stock time is learning
-alone.
+Both learn against three `greedy` on one thread, by rewards alone unless --imitation-steps is given,
+and are measured on the same deals. Our time includes our evaluations and checkpoints; the stock
+time is learning alone.
 """
 
 import argparse
@@ -33,7 +33,7 @@ class Timing(NamedTuple):
     win_rate: float
 
 
-def ours(variant: str, seed: int, steps: int) -> Timing:
+def ours(variant: str, seed: int, steps: int, imitation_steps: int) -> Timing:
     """The first checkpoint that reaches the target, or else the last."""
     with tempfile.TemporaryDirectory() as folder:
         run = train(
@@ -42,7 +42,7 @@ def ours(variant: str, seed: int, steps: int) -> Timing:
             progress=False,
             seed=seed,
             steps=steps,
-            imitation_steps=0,
+            imitation_steps=imitation_steps,
             opponents="greedy",
             eval_opponent="greedy",
             eval_games=GAMES,
@@ -76,6 +76,7 @@ def main() -> None:
     parser.add_argument("--game", choices=TARGETS, help="default: both")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--steps", type=int, default=262_144, help="length of our run")
+    parser.add_argument("--imitation-steps", type=int, default=0, help="our warm start")
     parser.add_argument(
         "--patience", type=float, default=4, help="stop stock at this many times our CPU time"
     )
@@ -84,7 +85,7 @@ def main() -> None:
     for variant in [args.game] if args.game else TARGETS:
         evaluate("ppo", variant, "greedy", games=8)  # compiles, so that neither side pays for it
         target = TARGETS[variant]
-        fast = ours(variant, args.seed, args.steps)
+        fast = ours(variant, args.seed, args.steps, args.imitation_steps)
         slow = stock(variant, args.seed, args.patience * fast.cpu_seconds)
         print(f"{variant}: time to win {target:.0%} against three greedy")
         for name, timing in (("rummy train", fast), ("stock", slow)):
