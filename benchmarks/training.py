@@ -59,6 +59,7 @@ def stock(variant: str, seed: int, limit: float) -> Timing:
     """Library defaults, with their rollout of 2,048 steps spread over eight envs for speed."""
     env_id = f"rummy/{variant}-v0"
     envs = DummyVecEnv([lambda: gymnasium.make(env_id, opponents="greedy")] * STOCK_ENVS)
+    MaskablePPO("MlpPolicy", envs, n_steps=8, device="cpu").learn(1)  # compiles, untimed
     model = MaskablePPO("MlpPolicy", envs, n_steps=2048 // STOCK_ENVS, seed=seed, device="cpu")
     seconds = cpu_seconds = win_rate = 0.0
     while win_rate < TARGETS[variant] and cpu_seconds < limit:
@@ -75,10 +76,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--game", choices=TARGETS, help="default: both")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--steps", type=int, default=262_144, help="length of our run")
+    parser.add_argument("--steps", type=int, default=65_536, help="length of our run")
     parser.add_argument("--imitation-steps", type=int, default=0, help="our warm start")
     parser.add_argument(
-        "--patience", type=float, default=4, help="stop stock at this many times our CPU time"
+        "--patience", type=float, default=8, help="stop stock at this many times our CPU time"
     )
     args = parser.parse_args()
     torch.set_num_threads(1)
