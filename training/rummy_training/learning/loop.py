@@ -146,7 +146,7 @@ class Trainer:
         return (
             f"{row['steps']:>12,} steps: wins {row['eval_win_rate']:.1%} "
             f"({row['eval_win_low']:.1%} to {row['eval_win_high']:.1%}) "
-            f"against {printable(self.config.eval_opponent)}, score {row['eval_score']:+.1f}"
+            f"against {printable(self.config.eval_opponent)}, score {row['eval_score']:+z.1f}"
         )
 
 

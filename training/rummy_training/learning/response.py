@@ -42,9 +42,9 @@ class Exploitation:
         return (
             f"After {self.run.steps:,} steps, a best response to {printable(self.target)} wins "
             f"{result.win_rate:.1%} of {result.games:,} games (par {result.par:.1%}), "
-            f"mean score {result.mean_score:+.1f}.\n"
-            f"Gain: {100 * self.gain:+.1f} points (95% interval {100 * low:+.1f} to "
-            f"{100 * high:+.1f}). It is a lower bound: longer training may find more."
+            f"mean score {result.mean_score:+z.1f}.\n"
+            f"Gain: {100 * self.gain:+z.1f} points (95% interval {100 * low:+z.1f} to "
+            f"{100 * high:+z.1f}). It is a lower bound: longer training may find more."
         )
 
 
