@@ -1,4 +1,7 @@
-"""Compile the kernels into numba's cache, one game a core, before the test workers start."""
+"""Compile the kernels into numba's cache, one game a core, before the test workers start.
+
+The tests then also show that code cached by different processes works together in one.
+"""
 
 from concurrent.futures import ProcessPoolExecutor
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numba import from_dtype
 from numba.extending import overload
 
 from rummy_env._core.hidden import redeal, reveal
@@ -14,10 +15,16 @@ from rummy_env.american import actions as american_actions
 from rummy_env.american import mask as american_mask
 from rummy_env.american import moves as american_moves
 from rummy_env.american import observation as american_observation
+from rummy_env.american import state as american_state
 from rummy_env.robbers import actions as robbers_actions
 from rummy_env.robbers import mask as robbers_mask
 from rummy_env.robbers import moves as robbers_moves
 from rummy_env.robbers import observation as robbers_observation
+from rummy_env.robbers import state as robbers_state
+
+# numba numbers types as it meets them, and its helpers' names hold those numbers. Meeting both
+# games here keeps them apart, whichever is compiled first.
+_GAME_TYPES = from_dtype(american_state.GAME), from_dtype(robbers_state.GAME)
 
 DEAL, REFRESH = -1, -2
 """In place of an action: deal the game of `game.seed`; only find the legal actions again."""

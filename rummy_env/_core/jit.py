@@ -25,14 +25,21 @@ _GAMES = ("american", "robbers")
 
 def _inner(function: F, forceinline: bool) -> F:
     compiled = numba.njit(no_cpython_wrapper=True, forceinline=forceinline, **_OPTIONS)(function)
-    template_for = compiled.get_call_template
+    name, template_for = function.__qualname__, compiled.get_call_template
 
     def widened(kind: Any) -> Any:
         kind = numba.types.unliteral(kind)
         return numba.int64 if isinstance(kind, numba.types.Integer) and kind.signed else kind
 
-    # Left alone, numba compiles a kernel again for every constant and integer width it is given.
-    compiled.get_call_template = lambda args, kws: template_for(tuple(map(widened, args)), kws)
+    def template(args: Any, kws: Any) -> Any:
+        # Left alone, numba compiles a kernel again for every constant and integer width it gets.
+        args = tuple(map(widened, args))
+        # It also names machine code by counters of the compiling process. Code for one game that
+        # was cached by one process could then take the place of the other game's, from another.
+        function.__qualname__ = f"{name}_{zlib.crc32(str(args).encode()):x}"
+        return template_for(args, kws)
+
+    compiled.get_call_template = template
     return cast(F, compiled)
 
 
