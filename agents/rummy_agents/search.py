@@ -11,7 +11,7 @@ STAGES = 4
 
 
 class SearchAgent(Agent):
-    """Makes the heuristic's move unless playouts give good evidence for another.
+    """Makes the first of its candidate moves unless playouts give good evidence for another.
 
     A game's subclass writes `_candidates` and `_play_out`. The budget, the most games played out
     for one decision, is spent in stages, and after each the moves that lag are dropped.
@@ -19,7 +19,7 @@ class SearchAgent(Agent):
 
     default_budget = 1000
     evidence = 1.5
-    """By how many standard errors a move must lead the heuristic's."""
+    """By how many standard errors a move must lead the first."""
 
     def __init__(self, variant: str, seed: int | None = 0, *, budget: int | None = None) -> None:
         super().__init__(variant, seed)
@@ -27,7 +27,7 @@ class SearchAgent(Agent):
         self.budget = whole_number("budget", budget, LEAST_BUDGET, MOST_BUDGET)
 
     def _candidates(self, observation: Array, action_mask: Array) -> Array:
-        """The legal actions worth trying in one decision, the heuristic's first, as int64."""
+        """The legal actions worth trying in one decision, the likeliest first, as int64."""
         raise NotImplementedError
 
     def _play_out(self, observation: Array, actions: Array, seeds: Array) -> Array:
@@ -52,7 +52,7 @@ class SearchAgent(Agent):
             leads = np.vstack([leads, results - results[:, :1]])
             lead, error = leads.mean(axis=0), leads.std(axis=0, ddof=1) / np.sqrt(len(leads))
 
-            # The bar rises from a little below the heuristic's move to the evidence required.
+            # The bar rises from a little below the first move to the evidence required.
             bar = np.interp(stage, (1, STAGES), (-0.5, self.evidence))
             margin = lead - bar * error
             rivals = np.argsort(-margin, kind="stable")[: min(len(margin), STAGES - stage + 1)]

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import rummy_agents
-from rummy_agents.american.features import CONTEXT, MOVE
+from rummy_agents.american.inputs import CONTEXT, MOVE
 from rummy_agents.american.prospects import MIND
 from rummy_agents.american.rebuild import is_legal, rebuild
 from rummy_agents.features import encode
@@ -101,6 +101,22 @@ def test_the_chance_of_going_out_counts_the_unseen_outs():
     context = encode("american", game.observation(), game.action_mask()).context.view(CONTEXT)
     outs, unseen = 2 + 1 + 2, 106 - 2 - 2
     assert context["hand"]["out_chance"] == pytest.approx(3 * outs / unseen)
+
+
+@pytest.mark.parametrize(
+    ("hand", "dead", "need", "ways"),
+    [
+        ("2C 3C 4C 5C 9D 9H 9S QH KH 6D", "", 1, 2 + 2),  # JH or AH.
+        ("2C 3C 4C 5C 9D 9H 9S QH KH 6D", "JH AH AH", 1, 1),
+        ("2C 3C 4C 5C 6C 9H TH JH KH 8D", "", 1, 2),  # QH, for two runs of five.
+        ("2C 3C 4C 5C 9D 9H 9S JK QH KH", "", 0, 2),  # The joker is JH or AH.
+    ],
+)
+def test_the_ways_to_a_rummy_are_counted_from_the_unseen_cards(hand, dead, need, ways):
+    game = Game.from_position("american", [hand, "TS", "TS", "JS"], discards=f"{dead} 2S")
+    seen = encode("american", game.observation(), game.action_mask()).context.view(CONTEXT)
+    assert 4 * seen["rummy"]["need"] == need
+    assert np.expm1(5 * seen["rummy"]["near_ways"].item()) == pytest.approx(ways, rel=1e-4)
 
 
 def most_cards_laid(game):

@@ -3,7 +3,7 @@ import pytest
 
 import rummy_agents
 from rummy_agents.features import encode
-from rummy_agents.robbers.features import MOVE
+from rummy_agents.robbers.features import CONTEXT, MOVE
 from rummy_env import BatchEnv, Card, Game, best_play, spec
 from rummy_training import evaluate
 
@@ -42,9 +42,53 @@ def test_moves_are_legal_and_the_features_mark_the_heuristics(options):
         actions = np.array([agent.act(out.observation, out.action_mask) for agent in agents])
         assert out.action_mask[rows, actions].all()
         features = encode("robbers", out.observation, out.action_mask)
-        marked = features.moves.view(MOVE)[:, 0]["is_heuristic"] == 1
-        assert np.array_equal(features.actions[marked], actions[2])
+        moves, owner = features.moves.view(MOVE)[:, 0], np.nonzero(out.action_mask)[0]
+        advised = np.bincount(owner, moves["advised"])
+        chosen = moves[features.actions == actions[2][owner]]
+        assert chosen["advised"].all() and chosen["plays"][advised > 1].all()
         out = batch.step(actions[rng.choice(3, 20, p=[0.1, 0.1, 0.8]), rows])
+
+
+def test_the_features_tell_cards_that_fit_nowhere_from_cards_that_clash():
+    def context(hand):
+        game = Game.from_position("robbers", [hand, "2D"], stock="9S")
+        return encode("robbers", game.observation(), game.action_mask()).context.view(CONTEXT)[0, 0]
+
+    fitting, stuck = context("5C 6C 7C"), context("5C 6C 7C KH KH")
+    assert (fitting["all_fits"], fitting["stuck_is_0"], fitting["clashes"]) == (1, 1, 0)
+    assert (stuck["all_fits"], stuck["stuck_is_2"], stuck["clashes"]) == (0, 1, 0)
+    clashing = context("5C 6C 7C 7D 7H")  # Both melds want 7C, which leaves two cards over.
+    assert (clashing["stuck_is_0"], clashing["clashes"], clashing["clashes_twice"]) == (1, 1, 1)
+
+
+def test_clashes_agree_with_best_play():
+    agent, clashes = rummy_agents.make("heuristic", "robbers"), 0
+    for seed in range(10):
+        game = Game("robbers", seed=seed)
+        while not game.is_over:
+            playable = [a for a in game.legal_actions() if game.action_name(a).startswith("play")]
+            if playable and "draw" in map(game.action_name, game.legal_actions()):
+                seen = encode("robbers", game.observation(), game.action_mask()).context
+                could_fit = sum(card in playable for card in game.hand())
+                over = could_fit - len(best_play(game.table, game.hand()).cards)
+                assert seen.view(CONTEXT)[["clashes", "clashes_twice"]].item() == (
+                    over > 0,
+                    over > 1,
+                )
+                clashes += over > 0
+            game.step(agent.act(game.observation(), game.action_mask()))
+    assert clashes > 20
+
+
+def test_a_laying_frees_the_cards_of_others_only_if_it_is_new_to_the_table():
+    def frees(hand):
+        hands = [hand, "2D 4S 9H JD KS QC 3H TS"]
+        game = Game.from_position("robbers", hands, table=["5C 6C 7C"], stock="9S")
+        moves = encode("robbers", game.observation(), game.action_mask()).moves.view(MOVE)[:, 0]
+        return moves["frees"][moves["plays"] == 1]
+
+    assert (frees("5C 6C 7C KH") == 0).all()
+    assert frees("8C KH") > 0
 
 
 def test_greedy_lays_as_many_cards_as_best_play():
@@ -109,6 +153,11 @@ def test_each_agent_beats_the_one_before(stronger, weaker, options):
 
 def test_one_heuristic_wins_four_games_in_five_against_three_greedy():
     assert evaluate("heuristic", "robbers", opponents="greedy", games=4000).win_rate >= 0.8
+
+
+def test_the_shipped_policy_beats_the_heuristic():
+    result = evaluate("ppo", "robbers", opponents="heuristic", games=1000)
+    assert result.win_interval[0] > result.par
 
 
 def test_search_plays_legally_and_repeats_with_its_seed():

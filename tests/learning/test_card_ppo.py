@@ -77,20 +77,6 @@ def test_a_win_weight_of_one_pays_the_win_and_not_the_score():
     assert np.array_equal(wins, scores > 0)
 
 
-@pytest.mark.parametrize("detours", [0, 1])
-def test_detours_replace_the_teachers_draws_and_nothing_else(detours):
-    model, teacher = (
-        played("american", imitation_detours=detours),
-        rummy_agents.make("greedy", "american"),
-    )
-    features, _ = model._encode()
-    taught = teacher.act(model._observation, model.env.action_masks())
-    draws = taught == teacher.spec.action_names.index("draw")
-    assert 0 < draws.sum() < len(draws)
-    chosen = features.actions[model._choose(features, None, teacher)]
-    assert np.array_equal(chosen != taught, draws & bool(detours))
-
-
 def test_a_stock_maskable_ppo_model_enters_a_tournament():
     env = gymnasium.make("rummy/robbers-v0")
     model = MaskablePPO("MlpPolicy", env, n_steps=64, n_epochs=1, seed=0, device="cpu").learn(64)

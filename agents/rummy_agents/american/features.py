@@ -1,7 +1,5 @@
 """What the PPO policy sees of Double Rummy. The words are those of `plans` and `prospects`."""
 
-import numpy as np
-
 from rummy_agents.american.heuristic import (
     best_choice,
     gain_of_opening,
@@ -11,6 +9,7 @@ from rummy_agents.american.heuristic import (
     top_discard,
     value_of_drawing,
 )
+from rummy_agents.american.inputs import CONTEXT, MOVE, as_context, as_move, squashed
 from rummy_agents.american.plans import is_opening
 from rummy_agents.american.prospects import (
     MIND,
@@ -21,10 +20,22 @@ from rummy_agents.american.prospects import (
     weigh_hand,
 )
 from rummy_agents.american.rebuild import is_legal, rebuild
+from rummy_agents.american.rummy_features import write_rummies
 from rummy_agents.american.sight import live, look, unseen_pairs
 from rummy_agents.american.style import TUNED
-from rummy_env._core.boards import JOKER, partners, size_of
-from rummy_env._core.jit import Array, Struct, count, entry, inlined, kernel, lowest, row_viewer
+from rummy_agents.american.ways import WAYS
+from rummy_env._core.boards import (
+    ACES,
+    JOKER,
+    RANKS,
+    down,
+    partners,
+    run_of,
+    size_of,
+    step_from,
+    up,
+)
+from rummy_env._core.jit import Array, Struct, count, entry, kernel, lowest
 from rummy_env._core.scratch import scratch
 from rummy_env.american.actions import (
     DISCARD,
@@ -40,54 +51,7 @@ from rummy_env.american.mask import openings, sound_choices
 from rummy_env.american.melding import add_or_swap, lay_meld
 from rummy_env.american.moves import penalty
 
-
-def _floats(names: str) -> list[tuple[str, str]]:
-    return [(name, "f4") for name in names.split()]
-
-
-HAND = np.dtype(
-    _floats("""
-        rest rest_is_1 rest_is_2 rest_is_3 gains_1 gains_2 gains_3 contested out_chance turns hope
-        can_lay points opening_chance partners paired near swaps jokers penalty rest_penalty
-    """)
-)
-"""A hand after its best discard.
-
-`gains_2` is the chance that a draw shrinks the rest by two cards or more; `contested` counts the
-outs that other players seem to want too.
-"""
-
-CONTEXT = np.dtype(
-    [
-        ("hand", HAND),
-        *_floats("""
-            has_drawn opened was_opened is_opening hand_size opening_gain
-            players opening_points rounds stock addable swappable unseen_jokers danger stakes
-            next_size next_opened next_known previous_size previous_opened
-            least_size others_opened others_near_out others_known others_jokers others_can_add
-        """),
-    ]
-)
-
-MOVE = np.dtype(
-    [
-        ("hand", HAND),
-        *_floats("""
-            draws takes discards melds adds swaps heuristic value near_value goes_out
-            rest_change gain_change chance_change opens penalty_shed jokers_shed
-            gift gift_add gift_swap gift_meld gift_partner gift_pairs gift_copies
-            new_ends closed_ends known_ends new_swaps
-        """),
-    ]
-)
-
 CONTEXT_SIZE, MOVE_SIZE = CONTEXT.itemsize // 4, MOVE.itemsize // 4
-_as_context, _as_move = row_viewer(CONTEXT), row_viewer(MOVE)
-
-
-@inlined
-def _squashed(number: float) -> float:
-    return number / (1 + abs(number))
 
 
 @kernel
@@ -134,24 +98,27 @@ def _write_table(game: Struct, sight: Struct, to: Struct) -> None:
 
 
 @kernel
-def _write_card(card: int, sight: Struct, to: Struct) -> None:
+def _write_card(card: int, next_known: int, sight: Struct, to: Struct) -> None:
     """What the card would be worth to another player."""
     to.penalty_shed, to.jokers_shed = card_penalty(card) / 30, card == JOKER
     if card < JOKER:
         to.gift_add, to.gift_swap = sight.addable >> card & 1, sight.swappable >> card & 1
         to.gift_meld, to.gift_partner = sight.next_melds >> card & 1, sight.next_pairs >> card & 1
         to.gift_pairs, to.gift_copies = unseen_pairs(sight, card) / 24, live(sight, 1 << card) / 2
+        to.gift_beside = (up(next_known) | down(next_known)) >> card & 1
+        to.gift_rank = count(next_known & ACES << card % RANKS & ~(1 << card))
+        to.gift_near = count(next_known & run_of(step_from(card, -3), 7) & ~(1 << card))
 
 
 @kernel
 def _write_result(prospect: Struct, value: float, sight: Struct, now: Struct, to: Struct) -> None:
     """The hand after a move, and how far its `value` and its outs are from those of now."""
     _write_hand(prospect, sight, to.hand)
-    to.value, to.near_value = _squashed(value / 20), _squashed(value / 2)
-    to.goes_out, to.gift = prospect.rest == 0, _squashed(prospect.gift / 5)
-    to.rest_change = 2 * _squashed(4 * (to.hand.rest - now.hand.rest))
-    to.gain_change = _squashed(5 * (to.hand.gains_1 - now.hand.gains_1))
-    to.chance_change = _squashed(5 * (to.hand.out_chance - now.hand.out_chance))
+    to.value, to.near_value = squashed(value / 20), squashed(value / 2)
+    to.goes_out, to.gift = prospect.rest == 0, squashed(prospect.gift / 5)
+    to.rest_change = 2 * squashed(4 * (to.hand.rest - now.hand.rest))
+    to.gain_change = squashed(5 * (to.hand.gains_1 - now.hand.gains_1))
+    to.chance_change = squashed(5 * (to.hand.out_chance - now.hand.out_chance))
 
 
 @kernel
@@ -193,7 +160,7 @@ def _write_draws(actions: Array, moves: Array, mind: Struct, style: Struct, now:
     drawing = value_of_drawing(mind.prospects[NO_DISCARD], style)
     takes = is_tempting(game, mind)
     for row in range(len(actions)):
-        to = _as_move(moves[row])
+        to = as_move(moves[row])
         if actions[row] == DRAW:
             to.draws = 1
             _write_result(mind.prospects[NO_DISCARD], 0.0, sight, now, to)
@@ -205,7 +172,7 @@ def _write_draws(actions: Array, moves: Array, mind: Struct, style: Struct, now:
             to.penalty_shed = -card_penalty(top_discard(game)) / 30
             to.jokers_shed = -(top_discard(game) == JOKER)
     for row in range(len(actions)):
-        _as_move(moves[row]).heuristic = actions[row] == (TAKE if takes else DRAW)
+        as_move(moves[row]).heuristic = actions[row] == (TAKE if takes else DRAW)
 
 
 @kernel
@@ -216,7 +183,7 @@ def _write_plays(actions: Array, moves: Array, mind: Struct, style: Struct, now:
     value = best.value
     _write_hand(best, sight, now.hand)
     if not game.opened[0] and best.plan != NO_PLAN:
-        now.opening_gain = _squashed(gain_of_opening(game, best, mind, style) / 10)
+        now.opening_gain = squashed(gain_of_opening(game, best, mind, style) / 10)
     if game.pending:
         chosen = FIRST_ACTION[ONTO] + best_choice(game, game.legal[ONTO], mind, style)
     else:
@@ -224,13 +191,13 @@ def _write_plays(actions: Array, moves: Array, mind: Struct, style: Struct, now:
 
     # Discards come first among the actions, before a trial overwrites their prospects.
     for row in range(len(actions)):
-        action, to = actions[row], _as_move(moves[row])
+        action, to = actions[row], as_move(moves[row])
         if not is_legal(game, action):
             continue
         to.heuristic, group = action == chosen, GROUP_OF[action]
         if group == DISCARD:
             card, to.discards = action - FIRST_ACTION[DISCARD], 1
-            _write_card(card, sight, to)
+            _write_card(card, game.known[1].once, sight, to)
         else:
             _lay_on_trial(game, action, mind, style)
             _write_laying(game, mind.trials[1], group, sight, to)
@@ -247,6 +214,7 @@ def _write_all(
     offsets: Array,
     minds: Array,
     styles: Array,
+    ways: Array,
     context: Array,
     moves: Array,
 ) -> None:
@@ -254,16 +222,17 @@ def _write_all(
     for row in range(len(rows)):
         rebuild(rows[row], mind.game, mind.work)
         look(mind.game, mind.sight, style)
-        now, start, stop = _as_context(context[row]), offsets[row], offsets[row + 1]
+        now, start, stop = as_context(context[row]), offsets[row], offsets[row + 1]
         _write_table(mind.game, mind.sight, now)
         if mind.game.has_drawn:
             _write_plays(actions[start:stop], moves[start:stop], mind, style, now)
         else:
             _write_draws(actions[start:stop], moves[start:stop], mind, style, now)
+        write_rummies(actions[start:stop], moves[start:stop], mind, ways[0], now)
 
 
 def write_features(
     observations: Array, actions: Array, offsets: Array, context: Array, moves: Array
 ) -> None:
     """Fill `context` and `moves`, which start as zeros."""
-    _write_all(observations, actions, offsets, scratch(MIND), TUNED, context, moves)
+    _write_all(observations, actions, offsets, scratch(MIND), TUNED, scratch(WAYS), context, moves)

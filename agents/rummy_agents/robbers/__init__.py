@@ -1,10 +1,11 @@
 """The hand-written agents of Robbers' Rummy."""
 
+import functools
+
 import numpy as np
 
+from rummy_agents import ppo
 from rummy_agents.base import Agent
-from rummy_agents.features import encode
-from rummy_agents.robbers.features import MOVE
 from rummy_agents.robbers.play import choose
 from rummy_agents.robbers.playout import play_out
 from rummy_agents.robbers.reading import READING
@@ -14,7 +15,8 @@ from rummy_env._core.scratch import scratch
 from rummy_env.robbers.actions import FIRST_ACTION, TURN
 from rummy_env.robbers.work import WORK
 
-_MOST_CANDIDATES = 5
+_MOST_CANDIDATES = 4
+_LEAST_ODDS = 0.1  # Of a candidate against the policy's own move.
 
 
 def _decide(hoard: bool, observation: Array, action_mask: Array) -> Array:
@@ -38,25 +40,24 @@ class HeuristicAgent(Agent):
 
 
 class RobbersSearchAgent(SearchAgent):
-    """Searches in the endgame and under the discard rule; elsewhere it hoards."""
+    """Plays the shipped policy, and searches in the endgame and under the discard rule."""
 
     default_budget = 200
 
+    @functools.cached_property
+    def _guide(self) -> Agent:
+        return ppo.load("ppo", self.variant)
+
     def _candidates(self, observation: Array, action_mask: Array) -> Array:
-        seen = self.spec.view(observation)
-        best = _decide(True, observation[None], action_mask[None])
-        legal = np.flatnonzero(action_mask)
-        if legal[-1] < FIRST_ACTION[TURN] or (seen["stock_size"] and not seen["discard_pile"]):
-            return best  # In the middle of a laying, or hoarding.
-        moves = encode(self.variant, observation, action_mask).moves.view(MOVE)[:, 0]
-        cost = (
-            moves["more"] * 10
-            + moves["helps_melds"]
-            + moves["plays"]
-            + moves["worth"] * moves["discards"]
+        seen, chances = (
+            self.spec.view(observation),
+            self._guide.probabilities(observation, action_mask),
         )
-        others = legal[np.argsort(cost, kind="stable")]
-        return np.concatenate([best, others[others != best]])[:_MOST_CANDIDATES]
+        likeliest = np.argsort(-chances, kind="stable")[:_MOST_CANDIDATES]
+        must_lay = not action_mask[FIRST_ACTION[TURN] :].any()
+        if must_lay or (seen["stock_size"] and not seen["discard_pile"]):
+            return likeliest[:1]
+        return likeliest[chances[likeliest] >= _LEAST_ODDS * chances[likeliest[0]]]
 
     def _play_out(self, observation: Array, actions: Array, seeds: Array) -> Array:
         return play_out(observation, actions, seeds)

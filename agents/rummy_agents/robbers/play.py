@@ -7,6 +7,7 @@ hand fits, or as little as it takes to hold the fewest cards when the game is ab
 
 from rummy_agents.robbers.reading import (
     allow,
+    can_get_down_to,
     companions,
     find_best_laying,
     fits_alone,
@@ -24,20 +25,20 @@ from rummy_env.robbers.windows import CLOSE
 
 PLAYS, DISCARDS = FIRST_ACTION[PLAY], FIRST_ACTION[DISCARD]
 DRAWING, ENDING, TAKING = (FIRST_ACTION[TURN] + move for move in (DRAW, END, TAKE))
-_NO_LAYING = -1
+_NO_LAYING, LAY_LITTLE = -1, -2
 _FEW_CARDS = 4  # With fewer, a player is about to go out or has nothing to lay.
 _HOPEFUL_LEFT_OVER = 7
 
 
 @kernel
 def discard_worth(reading: Struct, card: int) -> int:
-    """How much the hand would miss the card."""
+    """How much the hand would miss the card, for what lies around it."""
     if card == JOKER:
         return 1000
     neighbours = count(CLOSE[card] & (reading.hand.once | reading.table.once)) - 1
     copies = (reading.hand.twice | reading.table.once) >> card & 1
-    worth = 2 * outs(reading, card) + neighbours - 4 * copies + 6 * (reading.playable >> card & 1)
-    return int(worth + (0 if reading.left_over >> card & 1 else 100))
+    playable = reading.playable >> card & 1
+    return int(2 * outs(reading, card) + neighbours - 4 * copies + 6 * playable)
 
 
 @kernel
@@ -47,7 +48,7 @@ def _discard(reading: Struct, work: Struct) -> int:
     while cards:
         card = lowest(cards)
         cards &= cards - 1
-        worth = discard_worth(reading, card)
+        worth = discard_worth(reading, card) + (0 if reading.left_over >> card & 1 else 100)
         if worth < least:
             best, least = card, worth
     return int(DISCARDS + best)
@@ -78,6 +79,12 @@ def greedy(reading: Struct, work: Struct) -> int:
     return _lay_most(reading, work) if reading.playable else _stop_laying(reading, work)
 
 
+@inlined
+def cost_of_laying(reading: Struct, card: int, more: int, laying: int) -> int:
+    melds, halves = help_given(reading, laying)
+    return 15 * more + melds + halves + 150 * (card == JOKER)
+
+
 @kernel
 def _lay_little(reading: Struct, work: Struct) -> int:
     """The card that begins or completes the shortest laying, and helps the others least."""
@@ -86,8 +93,7 @@ def _lay_little(reading: Struct, work: Struct) -> int:
         card = lowest(cards)
         cards &= cards - 1
         more, laying = companions(reading, card, work)
-        melds, halves = help_given(reading, laying)
-        cost = 15 * more + melds + halves + 150 * (card == JOKER)
+        cost = cost_of_laying(reading, card, more, laying)
         if cost < least:
             best, least = card, cost
     return int(PLAYS + best)
@@ -124,15 +130,13 @@ def _in_the_endgame(reading: Struct, seen: Struct, work: Struct) -> int:
     held, fewest = size_of(reading.hand), fewest_of_others(seen)
     if not seen.has_laid and (held < fewest or rescuers(seen)):
         return _NO_LAYING
-    find_best_laying(reading, work)
-    left_over = held - reading.most
-    if left_over <= fewest < _FEW_CARDS:
+    if fewest < _FEW_CARDS and can_get_down_to(reading, fewest, work):
         return _lay_most(reading, work)
     if seen.has_laid:
-        go_on = left_over <= fewest < held
+        go_on = fewest < held and can_get_down_to(reading, fewest, work)
     else:  # A hand that is far from going out settles for a shared win.
-        go_on = held > fewest or left_over <= _HOPEFUL_LEFT_OVER
-    return _lay_little(reading, work) if go_on else _NO_LAYING
+        go_on = held > fewest or can_get_down_to(reading, _HOPEFUL_LEFT_OVER, work)
+    return LAY_LITTLE if go_on else _NO_LAYING
 
 
 @kernel
@@ -145,7 +149,8 @@ def _wants_top_discard(reading: Struct, seen: Struct, work: Struct) -> bool:
 
 
 @kernel
-def heuristic(reading: Struct, seen: Struct, work: Struct) -> int:
+def intention(reading: Struct, seen: Struct, work: Struct) -> int:
+    """The heuristic's move, or LAY_LITTLE, for which the card is still to be chosen."""
     if reading.turn_moves >> TAKE & 1 and _wants_top_discard(reading, seen, work):
         return int(TAKING)
     if not reading.playable:
@@ -160,7 +165,13 @@ def heuristic(reading: Struct, seen: Struct, work: Struct) -> int:
         action = _in_the_endgame(reading, seen, work)
         if action != _NO_LAYING:
             return action
-    return _lay_little(reading, work) if _must_lay(reading) else _stop_laying(reading, work)
+    return LAY_LITTLE if _must_lay(reading) else _stop_laying(reading, work)
+
+
+@kernel
+def heuristic(reading: Struct, seen: Struct, work: Struct) -> int:
+    action = intention(reading, seen, work)
+    return _lay_little(reading, work) if action == LAY_LITTLE else action
 
 
 @entry

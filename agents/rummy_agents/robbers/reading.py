@@ -106,15 +106,37 @@ def whole_hand_fits(reading: Struct, work: Struct) -> bool:
 
 
 @kernel
+def _fits_all_but(work: Struct, table: Struct, hand: Struct, kinds: int, kept: int) -> bool:
+    """Whether the table takes the hand's cards of these kinds, but for `kept` natural ones."""
+    at = work.question
+    ask(work, table, hand, kinds)
+    assign(at.must, at.may)
+    fill(at.waivable, hand, kinds & DECK)
+    at.must_jokers, at.slack = at.may_jokers, kept
+    return solve(work, at)
+
+
+@kernel
 def goes_out_with(reading: Struct, top_discard: int, work: Struct) -> bool:
     """Whether the table takes the top discard and all of the hand but a card to discard."""
-    table, at = reading.whole, work.question
     _table_with(reading, top_discard)
-    ask(work, table, reading.hand, -1)
-    assign(at.must, at.may)
-    fill(at.waivable, reading.hand, DECK)
-    at.must_jokers, at.slack = at.may_jokers, 1
-    return solve(work, at)
+    return _fits_all_but(work, reading.whole, reading.hand, -1, 1)
+
+
+@inlined
+def stuck_cards(reading: Struct) -> int:
+    """How many cards of the hand are part of no laying."""
+    hand, stuck = reading.hand, ~reading.playable
+    jokers = int(hand.jokers) * (stuck >> JOKER & 1)
+    return count(hand.once & stuck) + count(hand.twice & stuck) + jokers
+
+
+@kernel
+def can_get_down_to(reading: Struct, cards: int, work: Struct) -> bool:
+    """Whether some laying leaves at most so many cards. It is quicker than finding the best."""
+    work.focus = reading.hand.once & reading.playable
+    kept = cards - stuck_cards(reading)
+    return _fits_all_but(work, reading.table, reading.hand, reading.playable, kept)
 
 
 @kernel

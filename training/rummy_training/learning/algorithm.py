@@ -141,13 +141,7 @@ class CardPPO(MaskablePPO):
         if teacher is None:
             return best_moves(log_probs + self._rng.gumbel(size=len(log_probs)), features.offsets)
         actions = teacher.act(self._observation, self._games.action_masks())
-        taught = features.actions == np.repeat(actions, np.diff(features.offsets))
-        # Only the draw is varied. The teacher then finishes the turn well, so PPO gets to weigh
-        # sensible turns without a draw, which single random moves would hardly ever add up to.
-        draws = actions == teacher.spec.action_names.index("draw")
-        detours = draws & (self._rng.random(len(actions)) < self.config.imitation_detours)
-        others = best_moves(self._rng.random(len(taught)) - taught, features.offsets)
-        return np.where(detours, others, np.flatnonzero(taught))
+        return np.flatnonzero(features.actions == np.repeat(actions, np.diff(features.offsets)))
 
     def _potential(self) -> NDArray[np.float32] | float:
         if not self.config.shaping:

@@ -40,9 +40,6 @@ class TrainConfig:
     imitation_smoothing: float = _setting(
         0.05, "share of the copy's probability that is spread over all moves", 0, 1
     )
-    imitation_detours: float = _setting(
-        0.0, "share of the teacher's draws that are replaced by another move, at random", 0, 1
-    )
     curriculum_steps: int = _setting(
         0, "PPO's first steps: half against random, then half against greedy", 0, _MAX_STEPS
     )
