@@ -40,7 +40,7 @@ class HeuristicAgent(Agent):
 
 
 class RobbersSearchAgent(SearchAgent):
-    """Plays the shipped policy, and searches in the endgame and under the discard rule."""
+    """Tries the shipped policy's likely moves, in the endgame and under the discard rule."""
 
     default_budget = 200
 
@@ -49,15 +49,16 @@ class RobbersSearchAgent(SearchAgent):
         return ppo.load("ppo", self.variant)
 
     def _candidates(self, observation: Array, action_mask: Array) -> Array:
-        seen, chances = (
-            self.spec.view(observation),
-            self._guide.probabilities(observation, action_mask),
-        )
-        likeliest = np.argsort(-chances, kind="stable")[:_MOST_CANDIDATES]
+        seen = self.spec.view(observation)
+        chances = self._guide.probabilities(observation, action_mask)
+        moves = np.argsort(-chances, kind="stable")
+        moves = moves[chances[moves] >= _LEAST_ODDS * chances.max()]
+        if seen["discard_pile"]:  # The policy was not trained for it, and is the weaker here.
+            advice = _decide(True, observation[None], action_mask[None])
+            moves = np.concatenate([advice, moves[moves != advice]])
         must_lay = not action_mask[FIRST_ACTION[TURN] :].any()
-        if must_lay or (seen["stock_size"] and not seen["discard_pile"]):
-            return likeliest[:1]
-        return likeliest[chances[likeliest] >= _LEAST_ODDS * chances[likeliest[0]]]
+        hoarding = seen["stock_size"] and not seen["discard_pile"]
+        return moves[: 1 if must_lay or hoarding else _MOST_CANDIDATES]
 
     def _play_out(self, observation: Array, actions: Array, seeds: Array) -> Array:
         return play_out(observation, actions, seeds)
