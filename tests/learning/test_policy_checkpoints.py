@@ -117,3 +117,18 @@ def test_the_shipped_agents_are_small_and_need_no_torch():
         "sys.exit('torch' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def mean_features(variant):
+    games, agent = BatchEnv(variant, 16, seed=0), rummy_agents.make("heuristic", variant)
+    out, seen = games.reset(), []
+    for _ in range(200):
+        seen.append(features.encode(variant, out.observation, out.action_mask)[:2])
+        out = games.step(agent.act(out.observation, out.action_mask))
+    return np.concatenate([np.vstack(rows).mean(0, float) for rows in zip(*seen, strict=True)])
+
+
+@pytest.mark.parametrize("variant", ["american", "robbers"])
+def test_the_features_are_those_that_stored_checkpoints_were_trained_on(variant):
+    stored = json.loads((SAMPLE.parents[1] / "features-v1.json").read_text())
+    assert mean_features(variant) == pytest.approx(stored[variant], abs=1e-4)
