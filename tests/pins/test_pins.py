@@ -1,0 +1,113 @@
+"""All that users see of a game, and every frozen agent's move, row by row.
+
+The pins were recorded with release 0.1.0 and never change. Run this file to add those of a new
+table or agent: it keeps the columns that exist.
+"""
+
+import contextlib
+import zlib
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import rummy_agents
+from rummy_agents.features import encode
+from rummy_env import Game, IllegalAction, render
+
+PINS = Path(__file__).with_name("pins.npz")
+ROWS = 700
+AGENTS = ("random", "greedy", "heuristic", "search", "ppo")
+TABLES = [
+    ("american", {}),
+    ("american", {"players": 8, "reward": "win"}),
+    ("american", {"players": 2, "short_table": True, "opening_points": 0}),
+    ("american", {"players": 5, "single_meld_opening": True}),
+    ("american", {"players": 6, "opening_points": 75, "max_rounds": 12}),
+    ("robbers", {}),
+    ("robbers", {"players": 9, "hand_size": 11, "jokers": 6, "reward": "score"}),
+    ("robbers", {"players": 2, "opening_points": 40}),
+    ("robbers", {"discard_pile": True, "max_rounds": 20}),
+    ("robbers", {"players": 5, "discard_pile": True, "opening_points": 40, "jokers": 4}),
+]
+
+
+def digest(*things):
+    data = b"".join(x.encode() if isinstance(x, str) else x.tobytes() for x in things)
+    return np.uint16(zlib.crc32(data) & 0xFFFF)
+
+
+def refusals(game, rng):
+    """The reasons given for some illegal actions."""
+    illegal = np.flatnonzero(game.action_mask() == 0)
+    for action in [illegal[0], *rng.choice(illegal, 12)]:
+        with pytest.raises(IllegalAction) as refusal:
+            game.step(action)
+        yield str(refusal.value)
+
+
+def feature_sum(variant, seen):
+    """One number that any change of a feature moves, and another processor's rounding does not."""
+    values = np.concatenate([part.ravel() for part in encode(variant, *seen)[:2]])
+    return np.float32(values @ np.cos(np.arange(len(values))))
+
+
+def walk(variant, options, moves=None):
+    """Yield each game and its row of pins. The moves are given, or else a mix of the agents'."""
+    rng, seed = np.random.default_rng(0), 0
+    agents = {name: rummy_agents.make(name, variant) for name in AGENTS}
+    agents["search"] = rummy_agents.make("search", variant, budget=32)
+    game = Game(variant, seed=seed, **options)
+    for number in range(ROWS):
+        seen, other = (game.observation(), game.action_mask()), number % game.players
+        row = {
+            "observation": digest(seen[0], game.observation(other), game.state()),
+            "mask": digest(seen[1]),
+            "features": feature_sum(variant, seen),
+            "refusals": digest(*refusals(game, rng)),
+            "text": digest(render.to_text(game, other)),
+            "picture": digest(render.to_svg(game, other) if number % 50 == 49 else ""),
+            "resampled": digest(game.resample_hidden(other, seed=number).state()),
+            **{name: np.int16(agent.act(*seen)) for name, agent in agents.items()},
+        }
+        leader = ("heuristic", "greedy", "random")[seed % 3]
+        mover = "random" if rng.random() < 0.05 else leader
+        before = game.clone()
+        row["move"] = row[mover] if moves is None else moves[number]
+        game.step(row["move"])
+        row["result"] = digest(game.scores, game.rewards, str((game.winners, game.rummy)))
+        yield before, row
+        if game.is_over:
+            seed += 1
+            game = Game(variant, seed=seed, **options)
+
+
+def agrees(column, found, pinned, game):
+    if column == "features":
+        return abs(found - pinned) < 1e-3
+    if column == "ppo" and found != pinned:  # Rounding may decide between equal moves.
+        agent = rummy_agents.make("ppo", game.variant)
+        chances = agent.probabilities(game.observation(), game.action_mask())
+        return abs(chances[found] - chances[pinned]) < 1e-6
+    return found == pinned
+
+
+@pytest.mark.parametrize("table", range(len(TABLES)), ids=lambda n: str(TABLES[n]))
+def test_every_row_is_as_released(table):
+    pins = {key.split(".")[1]: x for key, x in np.load(PINS).items() if key.startswith(f"{table}.")}
+    for number, (game, row) in enumerate(walk(*TABLES[table], pins["move"])):
+        for column, found in row.items():
+            pinned = pins[column][number]
+            assert agrees(column, found, pinned, game), (
+                f"row {number} is the first to differ: {column} is {found}, not {pinned}\n{game}"
+            )
+
+
+if __name__ == "__main__":
+    columns = {}
+    for index, arguments in enumerate(TABLES):
+        rows = [row for _, row in walk(*arguments)]
+        columns |= {f"{index}.{key}": np.array([row[key] for row in rows]) for key in rows[0]}
+    with contextlib.suppress(FileNotFoundError):
+        columns |= np.load(PINS)
+    np.savez_compressed(PINS, **columns)
