@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Mapping
 from typing import Any
 
@@ -21,6 +22,8 @@ POLICY = "rummy-policy"
 # All metadata is one JSON text: safetensors writes several keys in random order, and equal runs
 # should give equal bytes.
 _KEY = "rummy"
+# A type that numpy lacks, such as bfloat16, is a TypeError or an AttributeError.
+_DAMAGE = (safetensors.SafetensorError, ValueError, TypeError, AttributeError, RecursionError)
 
 Tensors = dict[str, NDArray[np.float32]]
 
@@ -45,19 +48,19 @@ def read(path: StrPath, variant: str, kind: str = POLICY) -> tuple[Tensors, dict
     """The tensors and metadata of a file that is whole and made for this version of the game."""
     name = printable(path)
     with open(path, "rb") as file:
-        data = file.read(MAX_BYTES + 1)
-    if len(data) > MAX_BYTES:
+        start, size = file.read(4), os.fstat(file.fileno()).st_size
+    if size > MAX_BYTES:
         raise ValueError(f"{name} is larger than the limit of {MAX_BYTES:,} bytes for a checkpoint")
-    if data.startswith(b"PK\x03\x04"):
+    if start == b"PK\x03\x04":
         raise ValueError(
             f"{name} is a zip file, as Stable-Baselines3 and torch save them. Opening one can run "
             "code, so load it yourself and wrap the model in rummy_agents.sb3.SB3Agent"
         )
     try:
-        tensors = safetensors.numpy.load(data)
-        header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
-        metadata = json.loads((header.get("__metadata__") or {}).get(_KEY, "null"))
-    except (safetensors.SafetensorError, ValueError, KeyError, RecursionError) as error:
+        with safetensors.safe_open(os.fspath(path), "numpy") as stored:
+            tensors = {key: stored.get_tensor(key) for key in stored.keys()}  # noqa: SIM118
+            metadata = json.loads((stored.metadata() or {}).get(_KEY, "null"))
+    except _DAMAGE as error:
         raise ValueError(f"{name} is damaged or not a checkpoint: {printable(error)}") from None
     if not isinstance(metadata, dict):
         raise ValueError(f"{name} is a safetensors file, but not one written by rummy-env")

@@ -2,15 +2,15 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 
-from arena_kit.simulation import plan_of, simulate, simulated_coverage, true_ratings
+from arena_kit.simulation import schedule_of, simulate, simulated_coverage, true_ratings
 from rummy_training.arena import statistics
 from rummy_training.arena.ratings import fit, rate
 from rummy_training.arena.statistics import Sample, win_shares
 
 
 def sample_of(strengths, deals, field=0, seed=0, **model):
-    plan = plan_of(len(strengths), deals, seed, field)
-    return Sample(plan, simulate(plan, strengths, np.random.default_rng(seed), **model))
+    schedule = schedule_of(len(strengths), deals, seed, field)
+    return Sample(schedule, simulate(schedule, strengths, np.random.default_rng(seed), **model))
 
 
 def test_intervals_of_equal_agents_hold_the_truth_93_to_97_times_in_100():
@@ -75,7 +75,7 @@ def test_ties_share_the_win_and_a_truncated_game_has_none():
 
 def test_a_deal_that_lacks_a_rotation_is_left_out():
     whole = sample_of([0] * 4, 10)
-    part = Sample(whole.plan, {name: values[1:] for name, values in whole.rows.items()})
+    part = Sample(whole.schedule, {name: values[1:] for name, values in whole.rows.items()})
     assert (part.deals, part.games().tolist()) == (9, [36] * 4)
 
 

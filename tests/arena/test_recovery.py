@@ -1,19 +1,22 @@
 """One seed gives one result, whoever plays the games and whatever goes wrong on the way."""
 
+import json
 import os
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 
 import numpy as np
 import psutil
 import pytest
 
+import rummy_agents
 from arena_kit.agents import Dice, Failing, Saboteur, leave_tokens, write_checkpoint
 from rummy_env import Record
 from rummy_training import AgentError, Results, evaluate, tournament
-from rummy_training.arena import workers
+from rummy_training.arena import settings, workers
 
 
 @pytest.fixture
@@ -115,6 +118,34 @@ def test_a_changed_checkpoint_cannot_resume(tmp_path):
     tournament([path, "random"], "robbers", **options)
     with pytest.raises(ValueError, match="the entrant net = sha256"):
         tournament([write_checkpoint(path, seed=1), "random"], "robbers", **options)
+
+
+@pytest.mark.parametrize("module", ["rummy_agents.chance", "rummy_agents.robbers.long_gone"])
+@pytest.mark.parametrize("entered", ["as an object", "as module:Class"])
+def test_a_built_in_class_resumes_from_a_module_that_has_moved(tmp_path, module, entered):
+    agent, options = rummy_agents.make("random", "robbers"), {"games": 16, "block": 8, "workers": 1}
+    whole = tournament([agent, "greedy"], "robbers", out=tmp_path, **options).games
+    stored = json.loads((tmp_path / "tournament.json").read_text())
+    old_name = f"{module}:RandomAgent"
+    stored["entrants"][0] = {"identity": old_name, "source": {"agent": old_name}}
+    (tmp_path / "tournament.json").write_text(json.dumps(stored))
+    (tmp_path / "blocks/000001.npz").unlink()
+    call = settings.from_folder(tmp_path) | {"resume": True, "workers": 1}
+    if entered == "as an object":
+        assert tournament(**call | {"entrants": [agent, "greedy"]}).games.equals(whole)
+    else:
+        assert tournament(**call).complete
+    other = {"agent": rummy_agents.make("greedy", "robbers"), "label": "RandomAgent"}
+    with pytest.raises(ValueError, match="the entrant RandomAgent = RandomAgent, not GreedyAgent"):
+        tournament(**call | {"entrants": [other, "greedy"]})
+
+
+def test_a_checkpoint_plays_without_a_temporary_copy(tmp_path, monkeypatch):
+    path = write_checkpoint(tmp_path / "net.safetensors")
+    expected = evaluate(path, "robbers", "random", games=16)
+
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "missing"))
+    assert evaluate(path, "robbers", "random", games=16) == expected
 
 
 def test_a_raising_agent_is_named_and_the_tournament_resumes_once_it_is_fixed(play, tmp_path):

@@ -3,19 +3,19 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from arena_kit.simulation import plan_of
-from rummy_training.arena.plan import derive_seed
+from arena_kit.simulation import schedule_of
+from rummy_training.arena.schedule import derive_seed
 
 
-def seating(plan):
-    seeds, seats = zip(*map(plan.seating, range(plan.blocks)), strict=True)
+def seating(schedule):
+    seeds, seats = zip(*map(schedule.seating, range(schedule.blocks)), strict=True)
     return np.concatenate(seeds), np.concatenate(seats)
 
 
 @pytest.mark.parametrize("players", [2, 4, 7])
 @pytest.mark.parametrize("entrants", [2, 3, 4, 22])
 def test_mixed_tables_give_everybody_the_same_cards_and_as_many_seats(entrants, players):
-    seeds, seats = seating(plan_of(entrants, 3 * entrants, players=players, block=30))
+    seeds, seats = seating(schedule_of(entrants, 3 * entrants, players=players, block=30))
     assert set(Counter(seeds.tolist()).values()) == {players}
     for seed in set(seeds):
         table = seats[seeds == seed]
@@ -26,14 +26,14 @@ def test_mixed_tables_give_everybody_the_same_cards_and_as_many_seats(entrants, 
 
 
 def test_everybody_follows_everybody_about_equally_often():
-    _, seats = seating(plan_of(4, 1200))
+    _, seats = seating(schedule_of(4, 1200))
     follows = Counter(zip(seats[:, 0], seats[:, 1], strict=True))
     assert len(follows) == 12
     assert all(340 < count < 460 for count in follows.values())
 
 
 def test_challengers_meet_the_same_field_on_the_same_deals():
-    seeds, seats = seating(plan_of(5, 10, field=2, block=12))
+    seeds, seats = seating(schedule_of(5, 10, field=2, block=12))
     seeds, seats = seeds.reshape(3, 40), seats.reshape(3, 40, 4)
     for challenger in range(3):
         own = seats[challenger] == challenger
@@ -44,10 +44,14 @@ def test_challengers_meet_the_same_field_on_the_same_deals():
 
 
 def test_neighbouring_seeds_share_no_deal():
-    first, second = (set(seating(plan_of(2, 100, seed))[0]) for seed in (0, 1))
+    first, second = (set(seating(schedule_of(2, 100, seed))[0]) for seed in (0, 1))
     assert len(first | second) == 200
 
 
 def test_the_schedule_of_stored_tournaments_does_not_change():
     assert derive_seed(0, "deal", 0) == 5328311359488821011
-    assert plan_of(5, 5).seating(0)[1][:12:4].tolist() == [[3, 1, 4, 0], [4, 2, 0, 3], [2, 4, 1, 3]]
+    assert schedule_of(5, 5).seating(0)[1][:12:4].tolist() == [
+        [3, 1, 4, 0],
+        [4, 2, 0, 3],
+        [2, 4, 1, 3],
+    ]

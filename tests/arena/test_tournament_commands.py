@@ -38,6 +38,13 @@ def test_the_public_names_resolve_without_torch_or_ray():
     assert all(callable(getattr(rummy_training, name)) for name in rummy_training.__all__)
 
 
+def test_the_experiments_keep_their_released_names_in_learning():
+    from rummy_training.learning import demo, exploit
+
+    assert (demo, exploit) == (rummy_training.demo, rummy_training.exploit)
+    assert not hasattr(rummy_training.learning, "sweep")
+
+
 def test_evaluate_prints_what_the_function_returns(rummy):
     expected = rummy_training.evaluate("greedy", "robbers", "random", games=30, players=3)
     line = "evaluate Robbers greedy --opponents random --games 30 --players 3"

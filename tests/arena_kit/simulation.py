@@ -9,28 +9,28 @@ import numpy as np
 
 from rummy_env.rules import resolve_options
 from rummy_training import tournament
-from rummy_training.arena.plan import Plan
 from rummy_training.arena.ratings import ELO, rate
+from rummy_training.arena.schedule import Schedule
 from rummy_training.arena.statistics import Sample
 
 
-def plan_of(entrants, deals, seed=0, field=0, players=4, block=4096):
+def schedule_of(entrants, deals, seed=0, field=0, players=4, block=4096):
     rules = resolve_options("robbers", {"players": players})
-    return Plan("robbers", rules, tuple(map(str, range(entrants))), field, deals, seed, block)
+    return Schedule("robbers", rules, tuple(map(str, range(entrants))), field, deals, seed, block)
 
 
-def simulate(plan, strengths, generator, luck=1.0, affinity=0.0):
+def simulate(schedule, strengths, generator, luck=1.0, affinity=0.0):
     """Games in which the seat with the highest sum of these wins, and scores by that sum.
 
     Its entrant's log strength; the luck of its cards, which is the same in every rotation; how
     well the deal suits its entrant, which rotation does not cancel; and Gumbel noise.
     """
-    entrant = np.concatenate([plan.seating(block)[1] for block in range(plan.blocks)])
-    game = np.arange(plan.games)
-    deal = plan.deal_of(game)
+    entrant = np.concatenate([schedule.seating(block)[1] for block in range(schedule.blocks)])
+    game = np.arange(schedule.games)
+    deal = schedule.deal_of(game)
     form = np.asarray(strengths, float)[entrant] + generator.gumbel(size=entrant.shape)
-    form += luck * generator.normal(size=(plan.deals, plan.players))[deal]
-    suits = generator.normal(size=(plan.deals, len(plan.labels)))
+    form += luck * generator.normal(size=(schedule.deals, schedule.players))[deal]
+    suits = generator.normal(size=(schedule.deals, len(schedule.labels)))
     form += affinity * suits[deal[:, None], entrant]
     won = form == form.max(axis=1, keepdims=True)
     score = form - form.mean(axis=1, keepdims=True)
@@ -46,7 +46,7 @@ def hits(sample):
             result.score_interval[0] <= 0 <= result.score_interval[1],
             ratings.low[i] <= 0 <= ratings.high[i],
         ]
-        for i, result in enumerate(sample.evaluations()[: sample.plan.challengers])
+        for i, result in enumerate(sample.evaluations()[: sample.schedule.challengers])
     ]
 
 
@@ -54,8 +54,8 @@ def simulated_coverage(tournaments, entrants, deals, field=0, **model):
     generator = np.random.default_rng(0)
     found = []
     for seed in range(tournaments):
-        plan = plan_of(entrants, deals, seed, field)
-        found += hits(Sample(plan, simulate(plan, np.zeros(entrants), generator, **model)))
+        schedule = schedule_of(entrants, deals, seed, field)
+        found += hits(Sample(schedule, simulate(schedule, np.zeros(entrants), generator, **model)))
     return np.mean(found, axis=0)
 
 

@@ -46,6 +46,7 @@ def test_the_sample_of_format_1_opens():
         (lambda data: data[:-5], "damaged"),
         (lambda data: data[:40], "damaged"),
         (lambda data: data[:-9] + bytes([data[-9] ^ 1]) + data[-8:], "checksum"),
+        (lambda data: data.replace(b'"F32"', b'"I32"'), "damaged"),
         (lambda data: pickle.dumps({"weights": 1}), "not a checkpoint"),
         (lambda data: b"PK\x03\x04" + data, "SB3Agent"),
         (lambda data: safetensors.numpy.save(random_weights()), "not one written by rummy-env"),

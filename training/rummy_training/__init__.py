@@ -4,12 +4,14 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from rummy_training.arena.contest import evaluate, tournament
     from rummy_training.arena.results import Results
+    from rummy_training.arena.runner import AgentError
     from rummy_training.arena.statistics import Evaluation
-    from rummy_training.arena.sweeps import sweep
-    from rummy_training.arena.table import AgentError
-    from rummy_training.learning import Run, TrainConfig, demo, exploit, train
+    from rummy_training.arena.tournament import evaluate, tournament
+    from rummy_training.experiments.best_response import exploit
+    from rummy_training.experiments.demo import demo
+    from rummy_training.experiments.sweeps import sweep
+    from rummy_training.learning import Run, TrainConfig, train
 
 __all__ = [
     "AgentError",
@@ -26,16 +28,16 @@ __all__ = [
 ]
 
 _MODULES = {
-    "AgentError": "arena.table",
+    "AgentError": "arena.runner",
     "Evaluation": "arena.statistics",
     "Results": "arena.results",
     "Run": "learning",
     "TrainConfig": "learning",
-    "demo": "learning",
-    "evaluate": "arena.contest",
-    "exploit": "learning",
-    "sweep": "arena.sweeps",
-    "tournament": "arena.contest",
+    "demo": "experiments.demo",
+    "evaluate": "arena.tournament",
+    "exploit": "experiments.best_response",
+    "sweep": "experiments.sweeps",
+    "tournament": "arena.tournament",
     "train": "learning",
 }
 

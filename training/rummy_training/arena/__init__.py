@@ -1,1 +1,1 @@
-"""Evaluation, tournaments and sweeps, on one process, many, or a Ray cluster."""
+"""Evaluation and tournaments, on one process, many, or a Ray cluster."""

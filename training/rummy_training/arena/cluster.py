@@ -7,8 +7,9 @@ import site
 import socket
 import sys
 import sysconfig
-from collections.abc import Callable, Generator, Iterable
-from contextlib import ExitStack
+from collections.abc import Generator, Iterable, Iterator
+from concurrent.futures import BrokenExecutor
+from contextlib import ExitStack, contextmanager
 from itertools import islice
 from pathlib import Path
 from types import ModuleType
@@ -17,29 +18,23 @@ from urllib.parse import urlsplit
 
 from rummy_env._extras import require
 from rummy_env._files import printable
-from rummy_training.arena.workers import RETRIES, pack, workers_keep_dying
 
 OUR_PACKAGES = {"rummy_env", "rummy_agents", "rummy_training"}
 CONNECT_SECONDS = 5
 
 
 def run_on_ray(
-    job: Callable[[int], Any],
-    tasks: Iterable[int],
-    address: str,
-    workers: int | None,
-    modules: Iterable[str],
+    job: bytes, tasks: Iterable[int], address: str, workers: int | None, retries: int
 ) -> Generator[tuple[int, Any], None, None]:
     """Yield each task with its result. A connection that the caller has made is used and kept."""
     ray = require("ray", "ray")
-    packed = _pack_with_code(job, modules)
     connected_here = not ray.is_initialized()
     if connected_here:
         ray.init(address=address, logging_level=logging.ERROR)
     running: dict[Any, int] = {}
     try:
-        remote = ray.remote(num_cpus=1, max_retries=RETRIES)(_work)
-        shared, version = ray.put(packed), importlib.metadata.version("rummy-env")
+        remote = ray.remote(num_cpus=1, max_retries=retries)(_work)
+        shared, version = ray.put(job), importlib.metadata.version("rummy-env")
         queue = iter(tasks)
         while True:
             # More tasks than cores are kept waiting, which lets an autoscaling cluster grow.
@@ -53,7 +48,7 @@ def run_on_ray(
     except ray.exceptions.RayTaskError as error:
         raise error.cause from error
     except ray.exceptions.WorkerCrashedError as error:
-        raise workers_keep_dying() from error
+        raise BrokenExecutor from error
     except ray.exceptions.RayError as error:
         raise ConnectionError(f"the Ray cluster failed: {error}") from error
     finally:
@@ -83,7 +78,9 @@ def check_reachable(address: str) -> None:
         raise ConnectionError(f"no Ray cluster at {printable(address)}: {error}") from None
 
 
-def _pack_with_code(job: Callable[[int], Any], modules: Iterable[str]) -> bytes:
+@contextmanager
+def carrying(modules: Iterable[str]) -> Iterator[None]:
+    """Meanwhile, pickles hold the code of the user's modules, which a cluster lacks."""
     cloudpickle = require("cloudpickle", "tournament")
     with ExitStack() as restore:
         registered = cloudpickle.list_registry_pickle_by_value()
@@ -91,7 +88,7 @@ def _pack_with_code(job: Callable[[int], Any], modules: Iterable[str]) -> bytes:
             if module.__name__ not in registered:
                 cloudpickle.register_pickle_by_value(module)
                 restore.callback(cloudpickle.unregister_pickle_by_value, module)
-        return pack(job)
+        yield
 
 
 def _users_modules(names: Iterable[str]) -> list[ModuleType]:

@@ -8,7 +8,6 @@ import os
 import random
 import re
 import sys
-import tempfile
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
@@ -19,10 +18,9 @@ import numpy as np
 
 import rummy_agents
 from rummy_env._files import printable
-from rummy_training.arena.plan import MAX_ENTRANTS, derive_seed
+from rummy_training.arena.schedule import MAX_ENTRANTS, derive_seed
 
 MAX_LABEL = 200
-MAX_CHECKPOINT_BYTES = 256 * 2**20
 CLASS_PATH = re.compile(r"(?P<module>[\w.]+|.+\.py):(?P<name>\w[\w.]*)")
 
 
@@ -114,13 +112,13 @@ def _entrant(agent: Any, variant: str, rules: Mapping[str, Any], extra: dict[str
     if isinstance(agent, str | os.PathLike):
         text = os.path.expanduser(agent)
         if os.path.isfile(text):
-            return _checkpoint(Path(text), variant, {**rules, **extra}, extra)
+            return _checkpoint(Path(text), _make(Path(text), variant, {**rules, **extra}, 0), extra)
         if not (match := CLASS_PATH.fullmatch(text)):
             raise ValueError(
                 f"{printable(text)!r} is not a built-in agent ({', '.join(rummy_agents.NAMES)}), "
                 "a checkpoint file, a run folder or module:Class"
             )
-        entrant = _entrant(_import(match["module"], match["name"]), variant, rules, extra)
+        entrant = _entrant(_import(match["module"], match["name"], variant), variant, rules, extra)
         return replace(entrant, source={"agent": text, **extra})
     is_object = hasattr(agent, "act") and not isinstance(agent, type)
     if not (is_object or callable(agent)):
@@ -133,28 +131,21 @@ def _entrant(agent: Any, variant: str, rules: Mapping[str, Any], extra: dict[str
     return Entrant(origin.__name__ + suffix, maker, identity, None, origin.__module__)
 
 
-def _checkpoint(
-    path: Path, variant: str, options: dict[str, Any], extra: dict[str, Any]
-) -> Entrant:
-    if path.stat().st_size > MAX_CHECKPOINT_BYTES:
-        raise ValueError(
-            f"{printable(path)} is larger than the limit of {MAX_CHECKPOINT_BYTES:,} bytes"
-        )
-    _make(str(path), variant, options, 0)  # so that a refusal names the user's file, not our copy
-    data = path.read_bytes()
+def _checkpoint(path: Path, agent: Any, extra: dict[str, Any]) -> Entrant:
+    digest = hashlib.sha256(path.read_bytes()).hexdigest()
     path = Path(os.path.abspath(path))
     run = path.parent.parent if path.parent.name == "snapshots" else path.parent
     in_run = path.parent.name == "snapshots" or path.stem == "best"
-    return Entrant(
-        f"{run.name}/{path.stem}" if in_run else path.stem,
-        partial(_load, data, variant, options),
-        f"sha256:{hashlib.sha256(data).hexdigest()}",
-        {"agent": str(path), **extra},
-    )
+    label = f"{run.name}/{path.stem}" if in_run else path.stem
+    return Entrant(label, partial(_copy, agent), f"sha256:{digest}", {"agent": str(path), **extra})
 
 
-def _import(module: str, name: str) -> Any:
+def _import(module: str, name: str, variant: str) -> Any:
     """The object `name` of a module or a .py file. The working folder is searched first."""
+    if module.startswith("rummy_agents."):  # stored tournaments name modules that have since moved
+        for built_in in rummy_agents.NAMES:
+            if (kind := type(rummy_agents.make(built_in, variant))).__name__ == name:
+                return kind
     folder, module_name = Path.cwd(), module
     if module.endswith(".py"):
         file = Path(module).resolve(strict=True)
@@ -191,15 +182,8 @@ def _try_out(entrant: Entrant, variant: str) -> None:
         raise ValueError(f"the entrant {entrant.label} plays {agent.variant}, not {variant}")
 
 
-def _make(name: str, variant: str, options: Mapping[str, Any], seed: int) -> Any:
+def _make(name: str | Path, variant: str, options: Mapping[str, Any], seed: int) -> Any:
     return rummy_agents.make(name, variant, seed=seed, **options)
-
-
-def _load(data: bytes, variant: str, options: Mapping[str, Any], seed: int) -> Any:
-    with tempfile.TemporaryDirectory(prefix="rummy-") as folder:
-        path = Path(folder, "entrant.safetensors")
-        path.write_bytes(data)
-        return _make(str(path), variant, options, seed)
 
 
 def _call(

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rummy_training.arena.rows import Array
 from rummy_training.arena.statistics import Sample, ratio
-from rummy_training.arena.table import Array
 
 ELO = 400 / np.log(10)
 PRIOR_WINS = 0.5  # one drawn game for everybody keeps the rating of a hopeless entrant finite
@@ -30,7 +30,7 @@ class Ratings:
 
 def rate(sample: Sample) -> Ratings:
     size = sample.size
-    others = [np.roll(sample.entrant, shift, axis=1) for shift in range(1, sample.plan.players)]
+    others = [np.roll(sample.entrant, shift, axis=1) for shift in range(1, sample.schedule.players)]
     met = np.zeros((size, size), bool)
     pairs = sample.by_deal(sample.entrant, np.zeros_like(sample.wins), size * size)
     for other in others:
@@ -43,7 +43,7 @@ def rate(sample: Sample) -> Ratings:
     beats = pairs.sum(axis=0).reshape(size, size)
 
     played = sample.deals_played > 0
-    anchor = played & (np.arange(size) >= (sample.plan.challengers if sample.plan.field else 0))
+    anchor = played & (np.arange(size) >= size - (sample.schedule.field or size))
     strength = fit((beats + prior)[None], np.zeros(size))[0]
     chunks = (totals.reshape(-1, size, size) for (totals,) in sample.resample(pairs))
     resampled = np.concatenate([fit(chunk + prior, strength) for chunk in chunks])
@@ -57,7 +57,7 @@ def rate(sample: Sample) -> Ratings:
     high = np.where(never_lost & played, np.inf, rating + margin)
     top = resampled >= np.nan_to_num(resampled, nan=-np.inf).max(axis=1, keepdims=True) - 1e-6
     first = (top / np.maximum(top.sum(axis=1, keepdims=True), 1)).mean(axis=0)
-    if sample.plan.field == 1 and played[-1]:
+    if sample.schedule.field == 1 and played[-1]:
         low[-1] = high[-1] = 0  # the anchor
     return Ratings(rating, low, high, first, resampled, beats)
 

@@ -4,15 +4,13 @@ import base64
 import io
 import warnings
 from importlib.resources import files
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from rummy_env._extras import require
 from rummy_training.arena import text
-
-if TYPE_CHECKING:
-    from rummy_training.arena.results import Results
+from rummy_training.arena.tables import Tables
 
 INK = "#1f6f54"
 GUIDE = "#8a8f98"
@@ -28,7 +26,7 @@ STYLE = {
 }
 
 
-def page(results: "Results") -> str:
+def page(results: Tables) -> str:
     jinja = require("jinja2", "tournament").Environment(autoescape=True, trim_blocks=True)
     template = files("rummy_training.arena").joinpath("report.html").read_text(encoding="utf-8")
     with require("matplotlib", "tournament").rc_context(STYLE), warnings.catch_warnings():
@@ -53,7 +51,7 @@ def _figure(height: float) -> Any:
     return figure(figsize=(10, height), layout="constrained")
 
 
-def _intervals(results: "Results") -> Any:
+def _intervals(results: Tables) -> Any:
     table = results.standings
     figure = _figure(0.9 + 0.27 * len(table))
     panels = [
@@ -78,7 +76,7 @@ def _intervals(results: "Results") -> Any:
     return figure
 
 
-def _lengths(results: "Results") -> Any:
+def _lengths(results: Tables) -> Any:
     games = results.games
     figure = _figure(2.4)
     lengths, seats = figure.subplots(1, 2, width_ratios=(2, 1))

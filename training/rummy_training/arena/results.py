@@ -1,180 +1,30 @@
-"""A tournament's results: tables for pandas, and files for everything else."""
+"""A tournament's results, and the files that they can be written to."""
 
 import json
-import math
-from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Self
 
-import numpy as np
-
-from rummy_env import Record, spec
-from rummy_env._extras import require
-from rummy_env._files import StrPath, printable, write_atomic
+from rummy_env import Record
+from rummy_env._files import StrPath, write_atomic
 from rummy_env.rules import whole_number
 from rummy_training.arena import report, text
-from rummy_training.arena.ratings import Ratings, rate
-from rummy_training.arena.statistics import Evaluation, Interval, Sample, ratio, win_shares
-from rummy_training.arena.store import VERSION, Store
-from rummy_training.arena.table import Array, join
-
-if TYPE_CHECKING:
-    import pandas as pd
-else:
-    pd = require("pandas", "tournament")
+from rummy_training.arena.store import Store
+from rummy_training.arena.tables import Tables
 
 FORMULA_STARTS = ("=", "+", "-", "@")
 
 
-@dataclass(frozen=True)
-class Comparison:
-    """One entrant's figures minus another's, with 95% intervals."""
-
-    win_rate: float
-    win_interval: Interval
-    mean_score: float
-    score_interval: Interval
-    rating: float
-    rating_interval: Interval
-
-
-class Results:
+class Results(Tables):
     """What `tournament` returns. `Results.load` opens a stored one, finished or not."""
-
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self._plan = store.plan
-        self._rows = join(list(store.rows().values()), store.plan.players)
 
     @classmethod
     def load(cls, folder: StrPath) -> Self:
         return cls(Store.open(folder))
 
-    @property
-    def complete(self) -> bool:
-        """Whether every game has been played."""
-        return len(self._rows["game"]) == self._plan.games
-
-    @cached_property
-    def games(self) -> "pd.DataFrame":
-        """One row for each seat of each game."""
-        rows, players = self._rows, self._plan.players
-
-        def each_seat(values: Array) -> Array:
-            return np.repeat(values, players)
-
-        opening = rows["opening_turn"].ravel()
-        columns = {
-            "game": each_seat(rows["game"]),
-            "deal": each_seat(self._plan.deal_of(rows["game"])),
-            "seed": each_seat(rows["seed"]),
-            "seat": np.tile(np.arange(players), len(rows["game"])),
-            "entrant": pd.Categorical.from_codes(rows["entrant"].ravel(), self._labels),
-            "win": win_shares(rows["won"]).ravel(),
-            "score": rows["score"].ravel(),
-            "opening_turn": pd.arrays.IntegerArray(opening.copy(), opening == 0),
-            "rummy": (rows["won"] & rows["rummy"][:, None]).ravel(),
-            **{name: each_seat(rows[name]) for name in ("turns", "blocked", "truncated")},
-        }
-        return pd.DataFrame(columns)
-
-    @cached_property
-    def standings(self) -> "pd.DataFrame":
-        """One row for each entrant, the highest rating first."""
-        evaluations, ratings = self._evaluations, self._ratings
-        columns = {
-            "games": [e.games for e in evaluations],
-            "win_rate": [e.win_rate for e in evaluations],
-            "win_low": [e.win_interval[0] for e in evaluations],
-            "win_high": [e.win_interval[1] for e in evaluations],
-            "mean_score": [e.mean_score for e in evaluations],
-            "score_low": [e.score_interval[0] for e in evaluations],
-            "score_high": [e.score_interval[1] for e in evaluations],
-            "rating": ratings.rating,
-            "rating_low": ratings.low,
-            "rating_high": ratings.high,
-            "first": ratings.first,
-        }
-        table = pd.DataFrame(columns, index=self._labels)
-        return table.sort_values("rating", ascending=False, kind="stable", key=np.round)
-
-    @cached_property
-    def head_to_head(self) -> "pd.DataFrame":
-        """Of the wins that went to the row or the column at a shared table, the row's share."""
-        beats, order = self._ratings.beats, self.standings.index
-        shares = pd.DataFrame(ratio(beats, beats + beats.T), self._labels, self._labels)
-        return shares.loc[order, order].rename_axis(columns="against")
-
-    @cached_property
-    def play(self) -> "pd.DataFrame":
-        """How each entrant's games went, as means over its seats."""
-        rows, entrant = self._sample.rows, self._sample.entrant
-        opened = rows["opening_turn"] > 0
-
-        def total(values: Any) -> Array:
-            weights = np.broadcast_to(values, entrant.shape).ravel()
-            return np.bincount(entrant.ravel(), weights, len(self._labels))
-
-        seats = total(1)
-        columns = {
-            "turns": ratio(total(rows["turns"][:, None]), seats),
-            "opened": ratio(total(opened), seats),
-            "opening_turn": ratio(total(rows["opening_turn"]), total(opened)),
-            "rummy": ratio(total(rows["won"] & rows["rummy"][:, None]), seats),
-            "blocked": ratio(total(rows["blocked"][:, None]), seats),
-            "truncated": ratio(total(rows["truncated"][:, None]), seats),
-        }
-        return pd.DataFrame(columns, index=self._labels).loc[self.standings.index]
-
-    def evaluation(self, entrant: str) -> Evaluation:
-        """One entrant's figures, as `evaluate` gives them."""
-        return self._evaluations[self._index(entrant)]
-
-    def compare(self, entrant: str, other: str) -> Comparison:
-        """By how much `entrant` is ahead of `other`. Luck that the two share cancels out."""
-        a, b = self._index(entrant), self._index(other)
-        sample, ratings = self._sample, self._ratings
-        figures: list[Any] = []
-        for value, resampled in (
-            sample.means(sample.wins),
-            sample.means(sample.rows["score"]),
-            (ratings.rating, ratings.resampled),
-        ):
-            lead = float(value[a] - value[b])
-            margins = sample.quantile * sample.standard_error(resampled[:, [a]] - resampled[:, [b]])
-            margin = float(margins[[a, b]].max())
-            figures += [lead, (lead - margin, lead + margin)]
-        # A rating without a bound leaves the difference without one, and widens its other side.
-        if np.isinf([ratings.low[[a, b]], ratings.high[[a, b]]]).any():
-            low, high = ratings.low[a] - ratings.high[b], ratings.high[a] - ratings.low[b]
-            figures[-1] = float(low), float(high)
-        return Comparison(*figures)
-
     def record(self, game: int) -> Record:
         """The record of a game, by its number in `games`."""
-        seed, actions = self._store.moves(whole_number("game", game, 0, self._plan.games - 1))
-        return Record(self._plan.variant, self._plan.options, seed, actions)
-
-    def to_dict(self) -> dict[str, Any]:
-        """The settings and every table but `games`, as JSON data."""
-        plan = self._plan
-        return {
-            "format": "rummy-tournament-summary",
-            "version": VERSION,
-            "variant": plan.variant,
-            "env_id": spec(plan.variant).env_id,
-            "options": dict(plan.options),
-            "schedule": "field" if plan.field else "mixed",
-            "seed": plan.seed,
-            "games": len(self._rows["game"]),
-            "planned_games": plan.games,
-            "deals": self._sample.deals,
-            "par": 1 / plan.players,
-            "standings": _plain(self.standings),
-            "head_to_head": _plain(self.head_to_head),
-            "play": _plain(self.play),
-        }
+        seed, actions = self._store.moves(whole_number("game", game, 0, self._schedule.games - 1))
+        return Record(self._schedule.variant, self._schedule.options, seed, actions)
 
     def to_json(self, path: StrPath) -> Path:
         return write_atomic(path, json.dumps(self.to_dict(), indent=2) + "\n")
@@ -192,33 +42,3 @@ class Results:
 
     def __repr__(self) -> str:
         return text.summary(self)
-
-    @cached_property
-    def _sample(self) -> Sample:
-        return Sample(self._plan, self._rows)
-
-    @cached_property
-    def _evaluations(self) -> list[Evaluation]:
-        return self._sample.evaluations()
-
-    @cached_property
-    def _ratings(self) -> Ratings:
-        return rate(self._sample)
-
-    @cached_property
-    def _labels(self) -> "pd.Index":
-        return pd.Index(self._plan.labels, name="entrant")
-
-    def _index(self, entrant: str) -> int:
-        if entrant not in self._plan.labels:
-            known = printable(", ".join(self._plan.labels), limit=1000)
-            raise ValueError(f"there is no entrant {printable(entrant)!r}; there are {known}")
-        return self._plan.labels.index(entrant)
-
-
-def _plain(table: "pd.DataFrame") -> dict[str, dict[str, Any]]:
-    """A table by row and column, with null for what JSON has no number for."""
-    return {
-        str(label): {str(name): x if math.isfinite(x) else None for name, x in row.items()}
-        for label, row in table.to_dict("index").items()
-    }

@@ -55,20 +55,10 @@ def from_file(path: StrPath) -> dict[str, Any]:
 def from_folder(folder: StrPath) -> dict[str, Any]:
     """What the tournament in a folder was started with."""
     store = Store.open(folder)
-    plan = store.plan
     sources = [entrant["source"] for entrant in store.entrants]
     if None in sources:
         raise ValueError(
-            f"{plan.labels[sources.index(None)]} was entered as a Python object: "
+            f"{store.schedule.labels[sources.index(None)]} was entered as a Python object: "
             "repeat that call of tournament with resume=True"
         )
-    return {
-        "variant": plan.variant,
-        "entrants": sources[: plan.challengers],
-        "opponents": sources[plan.challengers :] or None,
-        "games": plan.deals * plan.players,
-        "seed": plan.seed,
-        "block": plan.block,
-        "out": folder,
-        **plan.options,
-    }
+    return store.arguments(sources) | {"out": folder}

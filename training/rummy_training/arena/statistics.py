@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from rummy_env._extras import require
-from rummy_training.arena.plan import Plan
-from rummy_training.arena.table import Array, Rows
+from rummy_training.arena.rows import Array, Rows
+from rummy_training.arena.schedule import Schedule
 
 RESAMPLES = 1000
 CHUNK_CELLS = 500_000  # numbers held at once while resampling
@@ -48,15 +48,15 @@ def win_shares(won: Array) -> Array:
 class Sample:
     """The games that count, which are those of tables that were played in every rotation."""
 
-    def __init__(self, plan: Plan, rows: Rows) -> None:
+    def __init__(self, schedule: Schedule, rows: Rows) -> None:
         self._scipy = require("scipy", "tournament")
-        table = rows["game"] // plan.players
-        whole = np.bincount(table)[table] == plan.players
-        self.plan = plan
+        table = rows["game"] // schedule.players
+        whole = np.bincount(table)[table] == schedule.players
+        self.schedule = schedule
         self.rows = rows if whole.all() else {name: x[whole] for name, x in rows.items()}
-        numbers, self._deal = np.unique(plan.deal_of(self.rows["game"]), return_inverse=True)
+        numbers, self._deal = np.unique(schedule.deal_of(self.rows["game"]), return_inverse=True)
         self.deals = len(numbers)
-        self.size = len(plan.labels)
+        self.size = len(schedule.labels)
         self.entrant = self.rows["entrant"].astype(np.int32)
         self.wins = win_shares(self.rows["won"])
         self.seats = self.by_deal(self.entrant, np.ones_like(self.wins), self.size)
@@ -75,7 +75,7 @@ class Sample:
 
         Every call draws the same resamples, so statistics of different calls can be paired.
         """
-        generator = np.random.default_rng(self.plan.seed)
+        generator = np.random.default_rng(self.schedule.seed)
         step = max(1, CHUNK_CELLS // max(self.deals, *(matrix.shape[1] for matrix in sums)))
         for start in range(0, RESAMPLES, step):
             count = min(step, RESAMPLES - start)
@@ -112,7 +112,7 @@ class Sample:
                 (float(win_low[i]), float(win_high[i])),
                 float(score[i]),
                 (float(score[i] - margin[i]), float(score[i] + margin[i])),
-                1 / self.plan.players,
+                1 / self.schedule.players,
                 int(games),
             )
             for i, games in enumerate(self.games())

@@ -2,12 +2,13 @@
 
 import io
 import json
+import re
 import shutil
 import tempfile
 import weakref
 import zipfile
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any, Self
@@ -18,8 +19,8 @@ from rummy_env import spec
 from rummy_env._files import StrPath, printable, read_json, write_atomic
 from rummy_env.rules import resolve_options
 from rummy_training.arena.entrants import Entrant
-from rummy_training.arena.plan import Plan
-from rummy_training.arena.table import GAME_COLUMNS, SEAT_COLUMNS, Array, Block, Rows
+from rummy_training.arena.rows import COLUMNS, SEAT_COLUMNS, Array, Rows
+from rummy_training.arena.schedule import Schedule
 
 FORMAT = "rummy-tournament"
 VERSION = 1
@@ -31,19 +32,19 @@ DAMAGE = (ValueError, KeyError, EOFError, MemoryError, RuntimeError, zipfile.Bad
 class Store:
     """One tournament's folder."""
 
-    def __init__(self, folder: Path, plan: Plan, entrants: list[dict[str, Any]]) -> None:
-        self.folder, self.plan, self.entrants = folder, plan, entrants
+    def __init__(self, folder: Path, schedule: Schedule, entrants: list[dict[str, Any]]) -> None:
+        self.folder, self.schedule, self.entrants = folder, schedule, entrants
 
     @classmethod
     def start(
-        cls, out: StrPath | None, plan: Plan, entrants: Sequence[Entrant], resume: bool
+        cls, out: StrPath | None, schedule: Schedule, entrants: Sequence[Entrant], resume: bool
     ) -> Self:
         """A new folder, a temporary one if `out` is None, or the same tournament's if resuming."""
         if out is None and resume:
             raise ValueError("to resume, give the tournament's folder as out")
         folder = Path(tempfile.mkdtemp(prefix="rummy-") if out is None else out).expanduser()
         described = [{"identity": e.identity, "source": e.source} for e in entrants]
-        store = cls(folder, plan, json.loads(json.dumps(described, default=repr)))
+        store = cls(folder, schedule, json.loads(json.dumps(described, default=repr)))
         if out is None:
             weakref.finalize(store, shutil.rmtree, folder, ignore_errors=True)
         if (folder / MANIFEST).exists():
@@ -52,12 +53,12 @@ class Store:
                     f"{printable(folder)} already holds a tournament: "
                     "resume it, or choose another folder"
                 )
-            store._check_same(cls.open(folder))
+            check_unchanged(folder, cls.open(folder)._identity(), store._identity())
         elif folder.exists() and any(not file.name.startswith(".") for file in folder.iterdir()):
             raise ValueError(f"{printable(folder)} is not empty, and holds no tournament")
         else:
-            header = {"format": FORMAT, "version": VERSION, "env_id": spec(plan.variant).env_id}
-            manifest = {**header, **asdict(plan), "entrants": store.entrants}
+            header = {"format": FORMAT, "version": VERSION, "env_id": spec(schedule.variant).env_id}
+            manifest = {**header, **asdict(schedule), "entrants": store.entrants}
             write_atomic(folder / MANIFEST, json.dumps(manifest, indent=2) + "\n")
         return store
 
@@ -72,22 +73,22 @@ class Store:
         except ValueError as error:
             raise ValueError(f"{printable(path)}: {error}") from None
 
-    def write(self, number: int, block: Block) -> None:
+    def write(self, number: int, rows: Rows, actions: Array) -> None:
         buffer = io.BytesIO()
-        arrays: dict[str, Any] = {**block.rows, "actions": block.actions}
+        arrays: dict[str, Any] = {**rows, "actions": actions}
         np.savez_compressed(buffer, **arrays)
         write_atomic(self._path(number), buffer.getvalue())
 
     def rows(self) -> dict[int, Rows]:
         """The rows of every block that has a file, by block number."""
-        stored = (number for number in range(self.plan.blocks) if self._path(number).exists())
-        return {number: self._read(number, GAME_COLUMNS | SEAT_COLUMNS) for number in stored}
+        stored = (number for number in range(self.schedule.blocks) if self._path(number).exists())
+        return {number: self._read(number, COLUMNS) for number in stored}
 
     def moves(self, game: int) -> tuple[int, list[int]]:
         """A finished game's seed and actions."""
-        number = game // len(self.plan.games_of(0))
+        number = game // self.schedule.block_games
         if self._path(number).exists():
-            block = self._read(number, [*GAME_COLUMNS, *SEAT_COLUMNS, "actions"])
+            block = self._read(number, [*COLUMNS, "actions"])
             for row in np.flatnonzero(block["game"] == game):
                 actions = np.split(block["actions"], np.cumsum(block["decisions"]))[row]
                 return int(block["seed"][row]), actions.tolist()
@@ -116,42 +117,49 @@ class Store:
 
     def _check_block(self, number: int, arrays: dict[str, Array]) -> None:
         games = arrays["game"]
-        for name, kind in (GAME_COLUMNS | SEAT_COLUMNS).items():
-            shape = (games.size, self.plan.players) if name in SEAT_COLUMNS else (games.size,)
+        for name, kind in COLUMNS.items():
+            shape = (games.size, self.schedule.players) if name in SEAT_COLUMNS else (games.size,)
             if arrays[name].shape != shape or arrays[name].dtype != kind:
                 raise ValueError(f"{name} has the wrong shape or type")
-        if not np.array_equal(games, np.intersect1d(games, self.plan.games_of(number))):
+        if not np.array_equal(games, np.intersect1d(games, self.schedule.games_of(number))):
             raise ValueError("it holds games of another block")
-        seeds, seats = self.plan.seating(number)
-        place = games - self.plan.games_of(number).start
+        seeds, seats = self.schedule.seating(number)
+        place = games - self.schedule.games_of(number).start
         if (arrays["seed"] != seeds[place]).any() or (arrays["entrant"] != seats[place]).any():
             raise ValueError("it holds games of another tournament")
 
-    def _check_same(self, stored: "Store") -> None:
-        ours, theirs = self._settings(), stored._settings()
-        for name, value in theirs.items():
-            if ours.get(name) != value:
-                raise ValueError(
-                    f"cannot resume {printable(self.folder)}: it was started with "
-                    f"{printable(name)} = {printable(value)}, not {printable(ours.get(name))}"
-                )
-
-    def _settings(self) -> dict[str, Any]:
-        plan = self.plan
-        identities = zip(plan.labels, self.entrants, strict=True)
+    def arguments(self, entries: Sequence[Any]) -> dict[str, Any]:
+        """What `tournament` was called with, given an entry for each label."""
+        schedule = self.schedule
         return {
-            "variant": plan.variant,
-            **plan.options,
-            "entrants": plan.labels[: plan.challengers],
-            "opponents": plan.labels[plan.challengers :],
-            "games": plan.deals * plan.players,
-            "seed": plan.seed,
-            "block": plan.block,
-            **{f"the entrant {label}": entrant["identity"] for label, entrant in identities},
+            "variant": schedule.variant,
+            **schedule.options,
+            "entrants": entries[: schedule.challengers],
+            "opponents": entries[schedule.challengers :] or None,
+            "games": schedule.deals * schedule.players,
+            "seed": schedule.seed,
+            "block": schedule.block,
         }
 
+    def _identity(self) -> dict[str, Any]:
+        labels = self.schedule.labels
+        # A built-in agent's class is the same player in whichever module it lives.
+        agents = (re.sub(r"^rummy_agents\.[\w.]+:", "", str(e["identity"])) for e in self.entrants)
+        named = {f"the entrant {label}": x for label, x in zip(labels, agents, strict=True)}
+        return self.arguments(labels) | named
 
-def _parse(manifest: Any) -> tuple[Plan, list[dict[str, Any]]]:
+
+def check_unchanged(folder: Path, before: Mapping[str, Any], now: Mapping[str, Any]) -> None:
+    """Refuse to resume a folder with other settings than it was started with."""
+    for name, value in before.items():
+        if now.get(name) != value:
+            raise ValueError(
+                f"cannot resume {printable(folder)}: it was started with "
+                f"{printable(name)} = {printable(value)}, not {printable(now.get(name))}"
+            )
+
+
+def _parse(manifest: Any) -> tuple[Schedule, list[dict[str, Any]]]:
     if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
         raise ValueError("this is not a tournament's manifest")
     if manifest.get("version") != VERSION:
@@ -169,7 +177,7 @@ def _parse(manifest: Any) -> tuple[Plan, list[dict[str, Any]]]:
     described = all(isinstance(e, dict) and e.keys() >= {"identity", "source"} for e in entrants)
     if not described or not len(set(labels)) == len(labels) == len(entrants):
         raise ValueError("each entrant needs a label of its own, an identity and a source")
-    settings: dict[str, Any] = {field.name: manifest.get(field.name) for field in fields(Plan)}
+    settings: dict[str, Any] = {field.name: manifest.get(field.name) for field in fields(Schedule)}
     settings["labels"] = tuple(labels)
     settings["options"] = resolve_options(manifest["variant"], manifest["options"])
-    return Plan(**settings), entrants
+    return Schedule(**settings), entrants

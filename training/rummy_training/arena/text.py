@@ -2,20 +2,18 @@
 
 import io
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rummy_env._extras import require
 from rummy_env.rules import TITLES, resolve_options
-
-if TYPE_CHECKING:
-    from rummy_training.arena.results import Results
+from rummy_training.arena.tables import Tables
 
 Cells = list[list[str]]  # the first row is the header
 
 WIDEST_MATRIX = 10  # entrants; a larger head-to-head matrix is left to the report
 
 
-def summary(results: "Results") -> str:
+def summary(results: Tables) -> str:
     parts = ["\n".join(headline(results)), _aligned(standings(results))]
     if len(results.standings) <= WIDEST_MATRIX:
         parts.append(_aligned(head_to_head(results)))
@@ -23,7 +21,7 @@ def summary(results: "Results") -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def headline(results: "Results") -> tuple[str, str]:
+def headline(results: Tables) -> tuple[str, str]:
     """What was played, and how much of it."""
     data = results.to_dict()
     defaults = resolve_options(data["variant"], {})
@@ -38,7 +36,7 @@ def headline(results: "Results") -> tuple[str, str]:
     )
 
 
-def verdict(results: "Results") -> str:
+def verdict(results: Tables) -> str:
     """Whether the first entrant's lead over the second is more than noise."""
     first, second = results.standings.index[:2]
     lead = results.compare(first, second)
@@ -50,7 +48,7 @@ def verdict(results: "Results") -> str:
     return f"{first} leads {second} by {margin}: {judgement}."
 
 
-def standings(results: "Results") -> Cells:
+def standings(results: Tables) -> Cells:
     def estimate(row: Any, value: str, prefix: str, style: str, scale: int = 1) -> list[str]:
         low, high = scale * row[f"{prefix}_low"], scale * row[f"{prefix}_high"]
         return [_number(scale * row[value], style), _interval(low, high, style)]
@@ -68,14 +66,14 @@ def standings(results: "Results") -> Cells:
     ]
 
 
-def head_to_head(results: "Results") -> Cells:
+def head_to_head(results: Tables) -> Cells:
     matrix = results.head_to_head
     return [["head to head, % against", *(str(place + 1) for place in range(len(matrix)))]] + [
         [label, *(_number(100 * share, ".0f") for share in row)] for label, row in _numbered(matrix)
     ]
 
 
-def play(results: "Results") -> Cells:
+def play(results: Tables) -> Cells:
     styles = dict.fromkeys(results.play, ".1%") | {"turns": ".1f", "opening_turn": ".1f"}
     return [["play", *(str(name).replace("_", " ") for name in styles)]] + [
         [label, *(_number(row[name], style) for name, style in styles.items())]

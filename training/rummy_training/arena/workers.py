@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 from rummy_env._extras import require
 from rummy_env.rules import whole_number
+from rummy_training.arena import cluster
 
 T = TypeVar("T")
 
@@ -28,9 +29,7 @@ def check_workers(workers: int | None, ray_address: str | None) -> None:
     if workers is not None:
         whole_number("workers", workers, 1, MAX_WORKERS)
     if ray_address is not None:
-        from rummy_training.arena.cluster import check_reachable
-
-        check_reachable(str(ray_address))
+        cluster.check_reachable(str(ray_address))
 
 
 def run_tasks(
@@ -47,19 +46,23 @@ def run_tasks(
     """
     if not tasks:
         return
-    if ray_address is not None:
-        from rummy_training.arena.cluster import run_on_ray
+    try:
+        if ray_address is not None:
+            with cluster.carrying(modules):
+                packed = _pack(job)
+            yield from cluster.run_on_ray(packed, tasks, ray_address, workers, RETRIES)
+        elif (count := min(workers or require("loky", "tournament").cpu_count(), len(tasks))) > 1:
+            yield from _run_on_processes(_pack(job), tasks, count)
+        else:
+            yield from ((task, job(task)) for task in tasks)
+    except BrokenExecutor as error:
+        raise ChildProcessError(
+            f"a worker died {RETRIES + 1} times on the same work: "
+            "the machine may be out of memory, or an agent may be crashing its process"
+        ) from error
 
-        yield from run_on_ray(job, tasks, ray_address, workers, modules)
-        return
-    count = min(workers or require("loky", "tournament").cpu_count(), len(tasks))
-    if count == 1:
-        yield from ((task, job(task)) for task in tasks)
-    else:
-        yield from _run_on_processes(pack(job), tasks, count)
 
-
-def pack(job: Callable[[int], Any]) -> bytes:
+def _pack(job: Callable[[int], Any]) -> bytes:
     cloudpickle = require("cloudpickle", "tournament")
     try:
         return bytes(cloudpickle.dumps(job))
@@ -92,19 +95,12 @@ def _run_on_processes(
                     del left[task]
                     deaths = 0
                     yield task, result
-        except BrokenExecutor as error:
+        except BrokenExecutor:
             deaths += 1
             if deaths > RETRIES:
-                raise workers_keep_dying() from error
+                raise
         finally:
             pool.shutdown(kill_workers=bool(left))
-
-
-def workers_keep_dying() -> OSError:
-    return ChildProcessError(
-        f"a worker died {RETRIES + 1} times on the same work: "
-        "the machine may be out of memory, or an agent may be crashing its process"
-    )
 
 
 def _start_worker(job: bytes, parent: int) -> None:

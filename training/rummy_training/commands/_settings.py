@@ -35,12 +35,18 @@ def add_settings(parser: argparse.ArgumentParser, skip: tuple[str, ...] = ()) ->
     add_rule_options(parser)
 
 
-def settings(args: argparse.Namespace) -> dict[str, Any]:
-    """The settings and rule options that the user gave, as keyword arguments for `train`."""
-    given = {item.name: getattr(args, item.name, None) for item in SETTINGS}
+def settings(args: argparse.Namespace, *others: str) -> dict[str, Any]:
+    """The settings, rule options and `others` that the user gave, as keyword arguments."""
+    chosen = given(args, *(item.name for item in SETTINGS), "config", *others) | rule_options(args)
     if getattr(args, "opponents", None):
-        given["opponents"] = _shares(args.opponents)
-    return {name: value for name, value in given.items() if value is not None} | rule_options(args)
+        chosen["opponents"] = _shares(args.opponents)
+    return chosen
+
+
+def given(args: argparse.Namespace, *names: str) -> dict[str, Any]:
+    """Those of these options that have a value, and `progress`, as keyword arguments."""
+    values = {name: getattr(args, name, None) for name in names} | {"progress": not args.quiet}
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def parse(parser: argparse.ArgumentParser, argv: list[str]) -> argparse.Namespace:

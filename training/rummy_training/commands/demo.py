@@ -2,7 +2,7 @@
 
 import argparse
 
-from rummy_training.learning import demo
+from rummy_training.experiments.demo import demo
 
 
 def main(argv: list[str]) -> int:

@@ -3,13 +3,12 @@
 import argparse
 import json
 from dataclasses import asdict
-from pathlib import Path
 
 from rummy_env._files import printable
-from rummy_training.arena.contest import FAULT_FILE, evaluate
-from rummy_training.arena.table import AgentError
+from rummy_training.arena.runner import AgentError
+from rummy_training.arena.tournament import evaluate
 from rummy_training.commands._options import add_rule_options, chatter_to_stderr, rule_options
-from rummy_training.commands._settings import parse
+from rummy_training.commands._settings import given, parse
 from rummy_training.learning.folder import unused_folder
 
 
@@ -36,22 +35,12 @@ def main(argv: list[str]) -> int:
     add("--quiet", action="store_true", help="show no progress")
     add_rule_options(parser)
     args = parse(parser, argv)
+    chosen = given(args, "games", "seed", "workers") | rule_options(args)
     try:
         with chatter_to_stderr():
-            result = evaluate(
-                args.agent,
-                args.game,
-                args.opponents,
-                games=args.games,
-                seed=args.seed,
-                workers=args.workers,
-                progress=not args.quiet,
-                **rule_options(args),
-            )
+            result = evaluate(args.agent, args.game, args.opponents, **chosen)
     except AgentError as error:
-        path = Path(unused_folder("evaluation"), FAULT_FILE)
-        error.record.save(path)
-        error.add_note(f"The game so far is in {path}")
+        error.save(unused_folder("evaluation"))
         raise
     line = f"{args.agent} against {', '.join(args.opponents)}: {result}"
     print(json.dumps(asdict(result), indent=2) if args.json else printable(line, limit=5000))

@@ -5,9 +5,9 @@ import json
 import sys
 
 from rummy_env._files import printable
-from rummy_training.arena.sweeps import sweep
 from rummy_training.commands._options import add_worker_options, chatter_to_stderr
 from rummy_training.commands._settings import add_settings, parse, settings
+from rummy_training.experiments.sweeps import sweep
 
 
 def main(argv: list[str]) -> int:
@@ -27,19 +27,9 @@ def main(argv: list[str]) -> int:
     add("--quiet", action="store_true", help="show no progress")
     add_settings(parser, skip=("seed",))
     args = parse(parser, argv)
+    chosen = settings(args, "seeds", "out", "resume", "games", "workers", "ray_address")
     with chatter_to_stderr():
-        result = sweep(
-            args.game,
-            seeds=args.seeds,
-            config=args.config,
-            out=args.out,
-            resume=args.resume,
-            games=args.games,
-            workers=args.workers,
-            ray_address=args.ray_address,
-            progress=not args.quiet,
-            **settings(args),
-        )
+        result = sweep(args.game, **chosen)
     print(json.dumps(result.results.to_dict(), indent=2) if args.json else result, flush=True)
     root = result.runs[args.seeds[0]].folder.parent
     print(f"Runs and report: {printable(root, limit=2000)}", file=sys.stderr)

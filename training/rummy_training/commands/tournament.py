@@ -11,18 +11,18 @@ from typing import Any
 from rummy_env._files import printable
 from rummy_env.rules import VARIANTS
 from rummy_training.arena import settings
-from rummy_training.arena.contest import tournament
 from rummy_training.arena.entrants import CLASS_PATH, is_built_in
 from rummy_training.arena.results import Results
+from rummy_training.arena.runner import AgentError
 from rummy_training.arena.store import MANIFEST
-from rummy_training.arena.table import AgentError
+from rummy_training.arena.tournament import tournament
 from rummy_training.commands._options import (
     add_rule_options,
     add_worker_options,
     chatter_to_stderr,
     rule_options,
 )
-from rummy_training.commands._settings import parse
+from rummy_training.commands._settings import given, parse
 from rummy_training.learning.folder import unused_folder
 
 USAGE = """rummy tournament GAME ENTRANT... [options]
@@ -35,12 +35,11 @@ def main(argv: list[str]) -> int:
     for path in filter(None, (args.csv, args.html)):
         if os.path.isdir(path):
             raise ValueError(f"{printable(path)} is a folder: --csv and --html take a file's name")
-    rules = rule_options(args)
-    names = "games", "seed", "block", "out", "workers", "ray_address"
-    given = {name: getattr(args, name) for name in names if getattr(args, name) is not None} | rules
+    changes = given(args, "games", "seed", "block", "out", "workers", "ray_address")
+    changes |= rule_options(args)
     for name in ("entrants", "opponents"):
         if words := getattr(args, name):
-            given[name] = [_entry(word) for word in words]
+            changes[name] = [_entry(word) for word in words]
 
     if args.what.lower() in VARIANTS or not _names_a_path(args.what):
         base = {"variant": args.what}
@@ -48,7 +47,7 @@ def main(argv: list[str]) -> int:
         base = settings.from_file(args.what)
     elif args.resume:
         base = settings.from_folder(args.what)
-    elif given:
+    elif changes.keys() - {"progress"}:
         raise ValueError(
             f"{printable(args.what)} is a folder, whose results can be shown or resumed: "
             "to play a new tournament, start with american, robbers or a TOML file"
@@ -56,12 +55,12 @@ def main(argv: list[str]) -> int:
     else:
         return _show(Results.load(args.what), Path(args.what), args)
 
-    chosen: dict[str, Any] = {"entrants": [], **base, **given}
+    chosen: dict[str, Any] = {"entrants": [], **base, **changes}
     if not args.resume:
         chosen.setdefault("out", unused_folder("tournament"))
     try:
         with chatter_to_stderr():
-            results = tournament(**chosen, resume=args.resume, progress=not args.quiet)
+            results = tournament(**chosen, resume=args.resume)
     except (KeyboardInterrupt, ValueError, OSError) as error:
         stopped = not isinstance(error, ValueError) or isinstance(error, AgentError)
         if stopped and Path(chosen["out"], MANIFEST).exists():

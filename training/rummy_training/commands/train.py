@@ -20,13 +20,7 @@ def main(argv: list[str]) -> int:
     parser.add_argument("--quiet", action="store_true", help="show no progress")
     add_settings(parser)
     args = parse(parser, argv)
-    run = train(
-        args.game,
-        config=args.config,
-        out=args.out if args.resume is None else args.resume,
-        resume=args.resume is not None,
-        progress=not args.quiet,
-        **settings(args),
-    )
+    resumed = {} if args.resume is None else {"out": args.resume, "resume": True}
+    run = train(args.game, **settings(args, "out"), **resumed)
     print(f"Trained {run.steps:,} steps. Best checkpoint: {printable(run.best, 2000)}")
     return 0

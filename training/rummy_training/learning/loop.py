@@ -14,9 +14,9 @@ import torch
 from rich.console import Console
 from rich.progress import Progress, TextColumn, TimeElapsedColumn
 
-import rummy_training
 from rummy_agents import checkpoint, ppo
 from rummy_env._files import printable
+from rummy_training.arena.tournament import evaluate
 from rummy_training.learning import league
 from rummy_training.learning.algorithm import CardPPO
 from rummy_training.learning.config import TrainConfig
@@ -110,7 +110,7 @@ class Trainer:
 
     def _evaluate(self) -> dict[str, float]:
         config = self.config
-        result = rummy_training.evaluate(
+        result = evaluate(
             self._agent(),
             config.variant,
             opponents=config.eval_opponent,

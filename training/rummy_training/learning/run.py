@@ -53,15 +53,20 @@ def train(
     return run
 
 
+def fixed_settings(config: TrainConfig) -> dict[str, Any]:
+    """The settings and rule options that a resumed run must keep."""
+    return {**config.to_dict(), **dict.fromkeys(["rules", *_MAY_CHANGE]), **config.rules}
+
+
 def _resumed(run: Run, *changes: ConfigSource) -> TrainConfig:
     """The run's own config, with the changes that leave its past meaningful."""
     if not folder.config_path(run).is_file():
         raise ValueError(f"{printable(run.folder)} holds no run to resume: it has no config.toml")
     own = run.config
     chosen = resolve_config(own, *changes)
-    before, after = ({**c.to_dict(), "rules": None, **c.rules} for c in (own, chosen))
+    before, after = fixed_settings(own), fixed_settings(chosen)
     for key, value in before.items():
-        if key not in _MAY_CHANGE and after[key] != value:
+        if after[key] != value:
             raise ValueError(
                 f"the run has {key} = {printable(value)}, and resuming may change only "
                 f"{' and '.join(_MAY_CHANGE)}: start a new run, with init, to change more"

@@ -7,16 +7,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import rummy_training
 from rummy_env._extras import require
 from rummy_env._files import StrPath, printable
 from rummy_env.rules import TITLES
+from rummy_training.arena.tournament import evaluate, tournament
 from rummy_training.learning.config import TrainConfig, resolve_config
 from rummy_training.learning.folder import check_empty, unused_folder
 from rummy_training.learning.run import train
 
 if TYPE_CHECKING:
-    from rummy_training import Results
+    from rummy_training.arena.results import Results
 
 RIVALS = ("heuristic", "greedy", "random")
 
@@ -59,11 +59,9 @@ def _show(config: TrainConfig, out: Path, games: int, progress: bool) -> "Result
         print(f"\n{TITLES[variant]}: training a PPO agent in {printable(out)}", flush=True)
     run = train(config=config, out=out, progress=progress)
     entrants = {"fresh": run.best, **{name: name for name in RIVALS}}
-    results = rummy_training.tournament(
-        entrants, variant, games=games, seed=seed, workers=1, progress=progress
-    )
+    results = tournament(entrants, variant, games=games, seed=seed, workers=1, progress=progress)
     if progress:
-        duel = rummy_training.evaluate(run.best, variant, "random", games=games // 4, seed=seed)
+        duel = evaluate(run.best, variant, "random", games=games // 4, seed=seed)
         low, high = duel.win_interval
         print(results)
         print(

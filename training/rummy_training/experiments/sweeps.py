@@ -16,13 +16,15 @@ from typing import Any
 from rummy_env._extras import require
 from rummy_env._files import StrPath, printable, write_atomic
 from rummy_env.rules import whole_number
-from rummy_training.arena.contest import progress_bar, tournament
 from rummy_training.arena.entrants import is_built_in, resolve
-from rummy_training.arena.plan import MAX_GAMES, MAX_SEED, derive_seed
 from rummy_training.arena.results import Results
+from rummy_training.arena.schedule import MAX_GAMES, MAX_SEED, derive_seed
+from rummy_training.arena.store import check_unchanged
+from rummy_training.arena.tournament import progress_bar, tournament
 from rummy_training.arena.workers import check_workers, run_tasks
 from rummy_training.learning import Run, TrainConfig, folder, train
 from rummy_training.learning.config import ConfigSource, resolve_config
+from rummy_training.learning.run import fixed_settings
 
 MAX_SEEDS = 100
 DEALS = derive_seed(0, "sweep")  # not the deals on which a run chose its best checkpoint
@@ -134,13 +136,7 @@ def _is_finished(run: Run, config: TrainConfig, ray_address: str | None) -> bool
     if not folder.config_path(run).exists():
         folder.check_empty(run.folder)
         return False
-    before, now = run.config.to_dict(), config.to_dict()
-    for key, value in before.items():
-        if key not in ("steps", "device") and now[key] != value:
-            raise ValueError(
-                f"cannot resume {printable(run.folder)}: it was started with "
-                f"{key} = {printable(value)}, not {printable(now[key])}"
-            )
+    check_unchanged(run.folder, fixed_settings(run.config), fixed_settings(config))
     if run.steps < config.steps and ray_address is not None:
         raise ValueError(
             f"{printable(run.folder)} is half trained, and a cluster trains whole runs only: "

@@ -23,7 +23,7 @@ def derive_seed(seed: int, *purpose: str | int) -> int:
 
 
 @dataclass(frozen=True)
-class Plan:
+class Schedule:
     """A whole tournament's schedule.
 
     A *table* is one line-up on one deal. It plays one game for each rotation of the seats, so
@@ -64,24 +64,20 @@ class Plan:
         return len(self.labels) - self.field
 
     @property
-    def tables(self) -> int:
-        return self.deals * (self.challengers if self.field else 1)
-
-    @property
     def games(self) -> int:
-        return self.tables * self.players
+        return self.deals * self.players * (self.challengers if self.field else 1)
 
     @property
     def blocks(self) -> int:
-        return -(-self.tables // self._tables_a_block)
+        return -(-self.games // self.block_games)
 
     @property
-    def _tables_a_block(self) -> int:
-        return -(-self.block // self.players)
+    def block_games(self) -> int:
+        """`block`, rounded up to whole tables."""
+        return -(-self.block // self.players) * self.players
 
     def games_of(self, block: int) -> range:
-        size = self._tables_a_block * self.players
-        return range(block * size, min((block + 1) * size, self.games))
+        return range(block * self.block_games, min((block + 1) * self.block_games, self.games))
 
     def deal_of(self, games: NDArray[np.int64]) -> NDArray[np.int64]:
         return games // self.players % self.deals

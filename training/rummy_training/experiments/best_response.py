@@ -2,20 +2,18 @@
 
 import os
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 import rummy_agents
-import rummy_training
 from rummy_agents.ppo import PPOAgent
 from rummy_env._files import StrPath, printable
+from rummy_training.arena.statistics import Evaluation
+from rummy_training.arena.tournament import evaluate
 from rummy_training.learning.config import ConfigSource, resolve_config
 from rummy_training.learning.folder import Run, unused_folder
 from rummy_training.learning.run import train
-
-if TYPE_CHECKING:
-    from rummy_training import Evaluation
 
 
 @dataclass(frozen=True)
@@ -24,7 +22,7 @@ class Exploitation:
 
     target: str
     run: Run
-    evaluation: "Evaluation"
+    evaluation: Evaluation
 
     @property
     def gain(self) -> float:
@@ -77,7 +75,7 @@ def exploit(
     chosen = resolve_config(start, config, settings, fixed)
     out = unused_folder(f"{chosen.variant}-exploit") if out is None else out
     run = train(config=chosen, out=out, progress=progress)
-    result = rummy_training.evaluate(
+    result = evaluate(
         run.best, chosen.variant, opponents=name, games=games, seed=chosen.seed, **chosen.rules
     )
     return Exploitation(name, run, result)

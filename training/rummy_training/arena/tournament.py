@@ -11,17 +11,17 @@ from rummy_env._extras import require
 from rummy_env._files import StrPath
 from rummy_env.rules import resolve_options, resolve_variant, whole_number
 from rummy_training.arena.entrants import Entrant, resolve, with_distinct_labels
-from rummy_training.arena.plan import DEFAULT_BLOCK, MAX_GAMES, MAX_SEED, Plan
+from rummy_training.arena.rows import join
+from rummy_training.arena.runner import FAULT_FILE, play_block
+from rummy_training.arena.schedule import DEFAULT_BLOCK, MAX_GAMES, MAX_SEED, Schedule
 from rummy_training.arena.statistics import Evaluation, Sample
 from rummy_training.arena.store import Store
-from rummy_training.arena.table import join, play_block
 from rummy_training.arena.workers import check_workers, run_tasks
 
 if TYPE_CHECKING:
     from rummy_training.arena.results import Results
 
 FIELD_MARK = " (field)"
-FAULT_FILE = "failed-game.json"
 
 
 def evaluate(
@@ -42,18 +42,20 @@ def evaluate(
     """
     check_workers(workers, None)
     require("scipy", "tournament")
-    plan, entrants = _prepare([agent], variant, opponents, games, seed, DEFAULT_BLOCK, options)
-    if plan.challengers != 1 or not plan.field:
+    schedule, entrants = _prepare([agent], variant, opponents, games, seed, DEFAULT_BLOCK, options)
+    if schedule.challengers != 1 or not schedule.field:
         raise ValueError("evaluate takes one agent and its opponents; for more, use tournament")
     rows = {}
-    blocks = run_tasks(partial(play_block, plan, entrants), range(plan.blocks), workers=workers)
-    with closing(blocks), progress_bar("games", plan.games, progress) as advance:
+    blocks = run_tasks(
+        partial(play_block, schedule, entrants), range(schedule.blocks), workers=workers
+    )
+    with closing(blocks), progress_bar("games", schedule.games, progress) as advance:
         for number, block in blocks:
             if block.fault:
-                raise block.fault.error(plan)
+                raise block.fault
             rows[number] = block.rows
-            advance(len(plan.games_of(number)))
-    return Sample(plan, join([rows[n] for n in sorted(rows)], plan.players)).evaluations()[0]
+            advance(len(schedule.games_of(number)))
+    return Sample(schedule, join(rows, schedule.players)).evaluations()[0]
 
 
 def tournament(
@@ -95,28 +97,26 @@ def tournament(
     from rummy_training.arena.results import Results
 
     check_workers(workers, ray_address)
-    plan, players = _prepare(entrants, variant, opponents, games, seed, block, options)
-    store = Store.start(out, plan, players, resume)
-    done = {n for n, rows in store.rows().items() if len(rows["game"]) == len(plan.games_of(n))}
+    schedule, players = _prepare(entrants, variant, opponents, games, seed, block, options)
+    store = Store.start(out, schedule, players, resume)
+    done = {n for n, rows in store.rows().items() if len(rows["game"]) == len(schedule.games_of(n))}
     blocks = run_tasks(
-        partial(play_block, plan, players),
-        [number for number in range(plan.blocks) if number not in done],
+        partial(play_block, schedule, players),
+        [number for number in range(schedule.blocks) if number not in done],
         workers=workers,
         ray_address=ray_address,
         modules={entrant.module for entrant in players if entrant.module},
     )
-    with closing(blocks), progress_bar("games", plan.games, progress) as advance:
-        advance(sum(len(plan.games_of(number)) for number in done))
+    with closing(blocks), progress_bar("games", schedule.games, progress) as advance:
+        advance(sum(len(schedule.games_of(number)) for number in done))
         for number, played in blocks:
-            store.write(number, played)
-            if played.fault:
-                error = played.fault.error(plan)
+            store.write(number, played.rows, played.actions)
+            if error := played.fault:
                 error.results = Results(store)
                 if out is not None:
-                    error.record.save(store.folder / FAULT_FILE)
-                    error.add_note(f"The game so far is in {store.folder / FAULT_FILE}")
+                    error.save(store.folder)
                 raise error
-            advance(len(plan.games_of(number)))
+            advance(len(schedule.games_of(number)))
     (store.folder / FAULT_FILE).unlink(missing_ok=True)
     return Results(store)
 
@@ -129,7 +129,7 @@ def _prepare(
     seed: int,
     block: int,
     options: Mapping[str, Any],
-) -> tuple[Plan, list[Entrant]]:
+) -> tuple[Schedule, list[Entrant]]:
     variant = resolve_variant(variant)
     rules = resolve_options(variant, dict(options))
     deals = -(-whole_number("games", games, 1, MAX_GAMES) // rules["players"])
@@ -141,7 +141,7 @@ def _prepare(
     field = [replace(entrant, label=entrant.label + FIELD_MARK) for entrant in field]
     everybody = with_distinct_labels(entrants + field)
     labels = tuple(entrant.label for entrant in everybody)
-    return Plan(variant, rules, labels, len(field), deals, seed, block), everybody
+    return Schedule(variant, rules, labels, len(field), deals, seed, block), everybody
 
 
 @contextmanager

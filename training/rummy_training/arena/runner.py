@@ -6,31 +6,20 @@ import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rummy_env import BatchEnv, Record, spec
 from rummy_training.arena.entrants import Entrant, explain
-from rummy_training.arena.plan import Plan, derive_seed
+from rummy_training.arena.rows import COLUMNS, Array, Rows
+from rummy_training.arena.schedule import Schedule, derive_seed
 
 if TYPE_CHECKING:
     from rummy_training.arena.results import Results
 
-Array = NDArray[Any]
-Rows = dict[str, Array]  # one row a game
-
-GAME_COLUMNS = {
-    "game": "int64",
-    "seed": "int64",
-    "turns": "int32",
-    "decisions": "int32",
-    "rummy": "bool",
-    "blocked": "bool",
-    "truncated": "bool",
-}
-SEAT_COLUMNS = {"entrant": "int16", "score": "float64", "won": "bool", "opening_turn": "int32"}
+FAULT_FILE = "failed-game.json"
 
 
 class AgentError(ValueError):
@@ -45,26 +34,10 @@ class AgentError(ValueError):
     record: Record
     results: "Results | None" = None
 
-
-@dataclass(frozen=True)
-class Fault:
-    """An agent's failure as plain data, since its exception may not survive the way home."""
-
-    entrant: str
-    game: int
-    seat: int
-    seed: int
-    actions: list[int]
-    what: str
-    trace: str
-
-    def error(self, plan: Plan) -> AgentError:
-        error = AgentError(f"{self.entrant}, in seat {self.seat} of game {self.game}, {self.what}")
-        error.entrant, error.game = self.entrant, self.game
-        error.record = Record(plan.variant, plan.options, self.seed, self.actions)
-        for line in self.trace.splitlines():
-            error.add_note(line)
-        return error
+    def save(self, folder: Path) -> None:
+        """Write the record into a folder, and say so below the message."""
+        self.record.save(folder / FAULT_FILE)
+        self.add_note(f"The game so far is in {folder / FAULT_FILE}")
 
 
 @dataclass(frozen=True)
@@ -73,19 +46,18 @@ class Block:
 
     rows: Rows
     actions: Array  # of one game after another; rows["decisions"] has their lengths
-    fault: Fault | None = None
+    fault: AgentError | None = None
 
 
 class _BadMove(Exception):
-    def __init__(self, row: int, what: str, trace: str = "") -> None:
-        self.row, self.what, self.trace = row, what, trace
+    """Raised with the row of the batch, what went wrong, and any lines of traceback."""
 
 
-def play_block(plan: Plan, entrants: Sequence[Entrant], block: int) -> Block:
+def play_block(schedule: Schedule, entrants: Sequence[Entrant], block: int) -> Block:
     """Play a block with freshly built agents, so that it comes out the same anywhere."""
-    seeds, seats = plan.seating(block)
-    games = np.array(plan.games_of(block))
-    batch = BatchEnv(plan.variant, len(games), seed=0, auto_reset=False, **plan.options)
+    seeds, seats = schedule.seating(block)
+    games = np.array(schedule.games_of(block))
+    batch = BatchEnv(schedule.variant, len(games), seed=0, auto_reset=False, **schedule.options)
     start = batch.reset(seed=seeds)
     observations, masks, players = start.observation, start.action_mask, start.player
     nobody = len(entrants)
@@ -93,9 +65,9 @@ def play_block(plan: Plan, entrants: Sequence[Entrant], block: int) -> Block:
     slots_log, actions_log = [np.zeros(0, np.intp)], [np.zeros(0, np.int64)]
     fault = None
 
-    with _global_seed(derive_seed(plan.seed, "block", block)):
+    with _global_seed(derive_seed(schedule.seed, "block", block)):
         agents = {
-            index: entrants[index].build(derive_seed(plan.seed, "agent", block, index))
+            index: entrants[index].build(derive_seed(schedule.seed, "agent", block, index))
             for index in np.unique(seats).tolist()
         }
         while (queues := np.bincount(movers, minlength=nobody)[:nobody]).any():
@@ -103,12 +75,17 @@ def play_block(plan: Plan, entrants: Sequence[Entrant], block: int) -> Block:
             mover = int(queues.argmax())
             slots = np.flatnonzero(movers == mover)
             try:
-                actions = _ask(agents[mover], observations, masks, slots, plan.variant)
+                actions = _ask(agents[mover], observations, masks, slots, schedule.variant)
             except _BadMove as bad:
-                slot = slots[bad.row]
+                row, what, *trace = bad.args
+                slot, label = slots[row], entrants[mover].label
                 so_far = np.concatenate(actions_log)[np.concatenate(slots_log) == slot].tolist()
-                where = int(games[slot]), int(players[slot]), int(seeds[slot])
-                fault = Fault(entrants[mover].label, *where, so_far, bad.what, bad.trace)
+                # The agent's own exception stays behind, since it may not survive the way home.
+                fault = AgentError(
+                    f"{label}, in seat {players[slot]} of game {games[slot]}, {what}"
+                )
+                fault.entrant, fault.game, fault.__notes__ = label, int(games[slot]), trace
+                fault.record = Record(schedule.variant, schedule.options, int(seeds[slot]), so_far)
                 break
             out = batch.step(actions, envs=slots)
             slots_log.append(slots)
@@ -136,17 +113,9 @@ def play_block(plan: Plan, entrants: Sequence[Entrant], block: int) -> Block:
         "won": outcomes.winners,
         "opening_turn": outcomes.opening_turn,
     }
-    types = GAME_COLUMNS | SEAT_COLUMNS
-    rows = {name: values[finished].astype(types[name]) for name, values in columns.items()}
+    rows = {name: values[finished].astype(COLUMNS[name]) for name, values in columns.items()}
     played = np.concatenate(actions_log)[order[finished[logged[order]]]]
     return Block(rows, played.astype(np.int16), fault)
-
-
-def join(parts: Sequence[Rows], players: int) -> Rows:
-    """The rows of several blocks as one."""
-    empty = {name: np.zeros(0, kind) for name, kind in GAME_COLUMNS.items()}
-    empty |= {name: np.zeros((0, players), kind) for name, kind in SEAT_COLUMNS.items()}
-    return {name: np.concatenate([part[name] for part in [empty, *parts]]) for name in empty}
 
 
 def _ask(agent: Any, observations: Array, masks: Array, slots: Array, variant: str) -> Array:
@@ -158,7 +127,7 @@ def _ask(agent: Any, observations: Array, masks: Array, slots: Array, variant: s
         row, cause = _find_raising_row(agent, observations, masks, slots) or (0, error)
         frames = traceback.format_tb(cause.__traceback__, limit=-5)
         own_frames = "".join(frame for frame in frames if __file__ not in frame)
-        raise _BadMove(row, f"raised {explain(cause)}", own_frames) from None
+        raise _BadMove(row, f"raised {explain(cause)}", *own_frames.splitlines()) from None
     if actions.shape != slots.shape or actions.dtype.kind not in "iu":
         found = f"{actions.dtype} of shape {actions.shape}"
         got = "None" if answer is None else found
