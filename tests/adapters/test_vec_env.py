@@ -108,6 +108,23 @@ def test_opponents_are_drawn_for_each_seat_by_weight():
     assert any(len(set(table)) == 2 for table in tables)
 
 
+def test_the_info_lists_opponents_in_the_order_of_play_after_the_learner():
+    moved = []
+
+    class Watched(Rote):
+        def _choose(self, observation, action_mask):
+            moved.append(self)
+            return by_rote(action_mask)
+
+    env = SeatVecEnv("american", 1, [Watched("american") for _ in range(30)], max_rounds=1)
+    env.reset()
+    by_seat = []
+    for info in episodes(env, 4):
+        later = 3 - info["seat"]
+        by_seat += info["opponents"][later:] + info["opponents"][:later]
+    assert list(dict.fromkeys(moved)) == list(dict.fromkeys(by_seat))
+
+
 def test_a_new_pool_takes_over_as_games_end_and_moves_in_batches():
     old, new = Rote("robbers"), Rote("robbers")
     env = SeatVecEnv("robbers", 32, old)

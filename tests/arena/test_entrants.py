@@ -121,6 +121,17 @@ def test_the_seed_alone_decides_and_the_callers_generators_are_left_alone(make):
     assert before == (random.getstate(), np.random.get_state()[1].tolist())
 
 
+def test_every_entrant_gets_a_seed_of_its_own_in_every_block():
+    seeds = []
+
+    def build(seed):
+        seeds.append(seed)
+        return Dice(seed)
+
+    tournament([build, build], "robbers", block=8, **QUICK)
+    assert len(set(seeds[2:])) == len(seeds[2:]) == 4  # the first two were tried out
+
+
 def test_an_agent_object_is_left_as_it_was():
     agent = Dice(5)
     evaluate(agent, "robbers", "random", **QUICK)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.stats import ttest_rel
 
 from rummy_training import Results, evaluate, tournament
 
@@ -50,6 +51,22 @@ def test_head_to_head_is_each_ones_share_of_the_pairs_wins():
     wins = results.games.groupby("entrant", observed=True)["win"].sum()
     share = wins["greedy"] / (wins["greedy"] + wins["heuristic"])
     assert results.head_to_head.loc["greedy", "heuristic"] == pytest.approx(share)
+
+
+def test_a_comparison_has_the_interval_of_a_paired_t_test_over_deals():
+    results = tournament(["greedy", "random"], "robbers", opponents="random", games=200, workers=1)
+    by_deal = results.games.pivot_table("score", "deal", "entrant", observed=True)
+    low, high = ttest_rel(by_deal["greedy"], by_deal["random"]).confidence_interval()
+    found = results.compare("greedy", "random").score_interval
+    assert found == pytest.approx((low, high), abs=0.05 * (high - low))
+
+
+def test_a_lead_is_clear_only_if_its_interval_excludes_zero():
+    twins = tournament(["random", "random"], "robbers", games=120, seed=1, workers=1)
+    assert twins.compare(*twins.standings.index).rating > 0
+    assert str(twins).endswith("too close to call.")
+    duel = tournament(["random", "heuristic"], "robbers", games=120, workers=1)
+    assert str(duel).endswith("a clear lead.")
 
 
 def test_evaluate_is_a_tournament_of_one_against_a_field():
