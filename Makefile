@@ -2,7 +2,7 @@
 #
 #   make demo         train an agent for each game, then play a tournament
 #   make test         run the tests
-#   make lint         run ruff and mypy
+#   make lint         run ruff, import-linter and mypy
 #   make bench        measure speed and memory beside the peers (ARGS=--help for options)
 #   make referee      compare the engine with the slow referee, at length
 #   make docs         rewrite the tables that the docs take from the code
@@ -31,6 +31,7 @@ test: $(VENV)/has-torch $(VENV)/has-dev
 lint: $(VENV)/has-torch $(VENV)/has-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports
 	$(BIN)/mypy
 
 bench: $(VENV)/has-bench

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 import rummy_agents
 from benchmarks.players import pick, pick_rows
 from rummy_env import BatchEnv, env
-from rummy_env._extras import require
+from rummy_env.extras import require
 
 Contender = Iterator[tuple[int, float]]
 

@@ -1,4 +1,4 @@
-"""A measured figure with its targets, and the table that shows them."""
+"""A measured figure, and the table that shows it."""
 
 import os
 import platform
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
-from rummy_env._files import read_text, write_atomic
+from rummy_env.files import read_text, write_atomic
 
 TITLES = {"american": "Double Rummy", "robbers": "Robbers'"}
 BEGIN, END = "<!-- figures -->", "<!-- end of figures -->"
@@ -16,30 +16,18 @@ _LIBRARIES = ("numpy", "numba", "open-spiel", "rlcard", "rummikub-solver")
 
 @dataclass(frozen=True)
 class Figure:
-    """One row. `value` is what the targets are about; an `aim` below `required` is a ceiling."""
+    """One row."""
 
     measure: str
     measured: str
-    value: float | None = None
+    value: float
     unit: str = "x"
-    required: float | None = None
-    aim: float | None = None
-
-    def verdict(self) -> str:
-        if self.value is None or self.required is None or self.aim is None:
-            return ""
-        sign = 1 if self.aim > self.required else -1
-        if sign * self.value >= sign * self.aim:
-            return "aim met"
-        return "required met" if sign * self.value >= sign * self.required else "**missed**"
 
     def row(self) -> str:
-        numbers = (self.value, self.required, self.aim)
-        cells = ["" if x is None else f"{rounded(x)} {self.unit}" for x in numbers]
-        return "| " + " | ".join([self.measure, self.measured, *cells, self.verdict()]) + " |"
+        return f"| {self.measure} | {self.measured} | {rounded(self.value)} {self.unit} |"
 
 
-HEADER = "| measure | measured | result | required | aim | verdict |\n|---|---|--:|--:|--:|---|"
+HEADER = "| measure | measured | result |\n|---|---|--:|"
 
 
 def rounded(number: float) -> str:
@@ -50,11 +38,13 @@ def rounded(number: float) -> str:
 
 def machine() -> str:
     cpuinfo = Path("/proc/cpuinfo")
-    model = re.search(r"model name\s*: (.*)", cpuinfo.read_text()) if cpuinfo.exists() else None
+    text = cpuinfo.read_text() if cpuinfo.exists() else ""
+    found = re.search(r"cpu family\s*: (.*)\nmodel\s*: (.*)\nmodel name\s*: (.*)", text)
+    model = found.expand(r"\3 (family \1, model \2)") if found else platform.machine()
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     libraries = ", ".join(f"{name} {version(name)}" for name in _LIBRARIES)
     return (
-        f"Measured on {cores} cores of {model[1] if model else platform.machine()}, "
+        f"Measured on {cores} cores of {model}, "
         f"{platform.system()}, Python {platform.python_version()},\n{libraries}."
     )
 

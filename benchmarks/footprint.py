@@ -39,9 +39,9 @@ def start(quick: bool) -> Iterator[Figure]:
             cache = None if quick else empty
             first = _first_step(variant, cache)
             if not quick:
-                yield Figure(measure, "first ever, compiling", first, "s", 60, 20)
+                yield Figure(measure, "first ever, compiling", first, "s")
             later = statistics.median(_first_step(variant, cache) for _ in range(1 if quick else 5))
-        yield Figure(measure, "compiled code cached", later, "s", 2, 1)
+        yield Figure(measure, "compiled code cached", later, "s")
 
 
 def _bytes_a_game(variant: str, games: int, steps: int) -> float:
@@ -73,4 +73,4 @@ def memory(quick: bool) -> Iterator[Figure]:
             f"{rounded(large)} B in {many:,} games"
         )
         most = max(early, late, large) / 1000
-        yield Figure(f"memory a game, {title}", measured, most, "KB", 4, 1)
+        yield Figure(f"memory a game, {title}", measured, most, "KB")

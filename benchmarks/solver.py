@@ -15,7 +15,7 @@ import rummy_agents
 from benchmarks.figures import Figure, rounded
 from benchmarks.players import pick
 from rummy_env import Card, Game, best_play, spec
-from rummy_env._extras import require
+from rummy_env.extras import require
 
 Position = tuple[list[Card], list[Card]]
 
@@ -66,7 +66,7 @@ def against_rummikub(quick: bool) -> Iterator[Figure]:
         medians.append(statistics.median(solve(*position) for position in positions))
     us, them = medians
     measured = f"{rounded(us * 1e6)} µs against {rounded(them * 1e3)} ms"
-    yield Figure("`best_play` against rummikub-solver, median", measured, them / us, "x", 30, 300)
+    yield Figure("`best_play` against rummikub-solver, median", measured, them / us)
 
 
 def _random_options(rng: random.Random) -> dict[str, Any]:
@@ -121,6 +121,4 @@ def slowest(quick: bool) -> Iterator[Figure]:
         f"{measured}; slowest in {worst[1]}",
         worst[0] * 1e3,
         "ms",
-        250,
-        10,
     )

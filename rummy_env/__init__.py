@@ -1,14 +1,17 @@
 """Fast, exact environments for Double (American) Rummy and Robbers' Rummy."""
 
 from rummy_env import gym as gym
+from rummy_env import rules
 from rummy_env.aec import env
 from rummy_env.batch import BatchEnv
 from rummy_env.cards import Card
 from rummy_env.game import Game, IllegalAction
 from rummy_env.melds import Meld, find_melds
 from rummy_env.records import Record
+from rummy_env.registration import register
 from rummy_env.robbers.arrange import best_play
 from rummy_env.spaces import spec
+from rummy_env.variant import Variant
 
 __all__ = [
     "BatchEnv",
@@ -17,8 +20,13 @@ __all__ = [
     "IllegalAction",
     "Meld",
     "Record",
+    "Variant",
     "best_play",
     "env",
     "find_melds",
+    "register",
     "spec",
 ]
+
+for _variant in rules.BUILT_IN:
+    register(_variant)

@@ -8,9 +8,11 @@ import pettingzoo
 from gymnasium import logger, spaces
 from numpy.typing import NDArray
 
+from rummy_env.checks import next_seed
 from rummy_env.game import Game, IllegalAction
-from rummy_env.rules import VARIANTS, next_seed, resolve_options
+from rummy_env.render import to_rgb, to_text
 from rummy_env.spaces import spec
+from rummy_env.variant import resolve_options
 
 __all__ = ["RummyEnv", "env"]
 
@@ -227,24 +229,12 @@ def checked_render_mode(mode: str | None) -> str | None:
 
 def show(game: Game, mode: str | None, seat: int | None = None) -> str | NDArray[np.uint8] | None:
     """What `render` gives in each mode, from one seat or seeing all."""
-    from rummy_env import render
-
     if mode == "rgb_array":
-        return render.to_rgb(game, seat)
+        return to_rgb(game, seat)
     if mode == "ansi":
-        return render.to_text(game, seat)
+        return to_text(game, seat)
     if mode == "human":
-        print(render.to_text(game, seat))
+        print(to_text(game, seat))
     else:
         logger.warn("render() shows nothing, since the env was made without a render_mode")
     return None
-
-
-def registry_id(variant: str) -> str:
-    """The versioned id under which both PettingZoo and Gymnasium know a game."""
-    return f"rummy/{variant}-v{spec(variant).version}"
-
-
-if hasattr(pettingzoo, "register"):  # the registry came with PettingZoo 1.27
-    for _name in VARIANTS:
-        pettingzoo.register("aec", registry_id(_name), f"{__name__}:env", kwargs={"variant": _name})

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rummy_env._core import drive
-from rummy_env._core.jit import Array
-from rummy_env._core.scratch import scratch
-from rummy_env._core.table import BLOCKED, LIVE, SEED_LIMIT, TRUNCATED, WENT_OUT, next_seeds
+from rummy_env.checks import resolve_seed, whole_number
 from rummy_env.game import Game, IllegalAction
-from rummy_env.refusals import why_illegal
-from rummy_env.rules import resolve_options, resolve_seed, whole_number
+from rummy_env.kernels.dispatch import DEAL
+from rummy_env.kernels.jit import Array, thread_scratch
+from rummy_env.kernels.piles import BLOCKED, LIVE, TRUNCATED
+from rummy_env.kernels.rng import SEED_LIMIT, next_seeds
 from rummy_env.spaces import blank_games, spec
+from rummy_env.variant import resolve_options
 
 __all__ = ["BatchEnv", "BatchStep", "Outcomes"]
 
@@ -101,15 +101,15 @@ class BatchEnv:
             seeds = _seeds(seed, slots)
         self._games["seed"][slots] = seeds
         self._dealt[slots] = True
-        return self._advance(slots, np.full(len(slots), drive.DEAL, np.int64))
+        return self._advance(slots, np.full(len(slots), DEAL, np.int64))
 
     def step(self, actions: ArrayLike, *, envs: ArrayLike | None = None) -> BatchStep:
         """Take one action a game. If any is illegal, raise IllegalAction and change no game."""
         slots = self._slots(envs)
         chosen = _integers("actions", actions, len(slots))
-        row = drive.first_illegal[self.variant](self._games, slots, chosen)
+        row = self._spec._entries.first_illegal(self._games, slots, chosen)
         if row >= 0:
-            reason = why_illegal(self.game(slots[row]), int(chosen[row]))
+            reason = self.game(slots[row])._why_illegal(int(chosen[row]))
             raise IllegalAction(f"game {slots[row]}: {reason}")
         return self._advance(slots, chosen)
 
@@ -122,8 +122,8 @@ class BatchEnv:
         rows = slots, actions, observations, masks, players, rewards, statuses
 
         def advance(start: int, stop: int) -> None:
-            work = scratch(self._spec._work_type)
-            drive.advance[self.variant](self._games, start, stop, self.auto_reset, work, *rows)
+            work = thread_scratch(self._spec._rules.scratch)
+            self._spec._entries.advance(self._games, start, stop, self.auto_reset, work, rows)
 
         parts = max(min(self.threads, size // _ROWS_A_THREAD), 1)
         cuts = [size * part // parts for part in range(parts + 1)]
@@ -145,14 +145,14 @@ class BatchEnv:
         seats = _integers("players", given, len(slots))
         _check_range("players", seats, self.players)
         rows = np.zeros((len(slots), self._spec.observation_size), np.int8)
-        drive.observe_seats[self.variant](self._games, slots, seats, rows)
+        self._spec._entries.observe_seats(self._games, slots, seats, rows)
         return rows
 
     def state(self, *, envs: ArrayLike | None = None) -> Array:
         """Each game's `Game.state()`, which shows the hidden cards."""
         slots = self._slots(envs)
         rows = np.zeros((len(slots), self._spec.state_size), np.int8)
-        drive.reveal_games[self.variant](self._games, slots, self._spec.observation_size, rows)
+        self._spec._entries.reveal_games(self._games, slots, self._spec.observation_size, rows)
         return rows
 
     def outcomes(self, *, envs: ArrayLike | None = None) -> Outcomes:
@@ -160,11 +160,9 @@ class BatchEnv:
         slots = self._slots(envs)
         scores, rewards = np.zeros((2, len(slots), self.players))
         winners = np.zeros(scores.shape, bool)
-        drive.score_games[self.variant](self._games, slots, scores, rewards, winners)
+        self._spec._entries.score_games(self._games, slots, scores, rewards, winners)
         status = self._games["status"][slots]
-        rummy = np.zeros(len(slots), bool)
-        if self.variant == "american":
-            rummy = (status == WENT_OUT) & ~self._games["was_opened"][slots]
+        rummy = self._spec._rules.rummies(self._games[slots])
         opening_turn = self._games["opening_turn"][slots, : self.players]
         turns = self._games["turn"][slots]
         return Outcomes(

@@ -3,11 +3,13 @@
 import operator
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
-from typing import Self
+from typing import Any, Self
 
-from rummy_env._core.boards import CARDS, JOKER, RANKS
-from rummy_env._files import printable
+from rummy_env.files import printable
+from rummy_env.kernels.bitboards import CARDS, JOKER, RANKS
+from rummy_env.kernels.jit import each
 
 __all__ = ["Card", "parse_cards"]
 
@@ -119,11 +121,7 @@ def cards_text(cards: Iterable[int]) -> str:
 
 def cards_on(board: int) -> list[Card]:
     """The cards of a board, in order."""
-    cards = []
-    while board:
-        cards.append(ALL_CARDS[(board & -board).bit_length() - 1])
-        board &= board - 1
-    return cards
+    return [ALL_CARDS[bit] for bit in each(board)]
 
 
 def cards_in(once: int, twice: int, jokers: int) -> list[Card]:
@@ -151,3 +149,10 @@ def check_copies(cards: Iterable[int], jokers: int) -> None:
         if left[card] < 0:
             most = jokers if card == JOKER else 2
             raise ValueError(f"too many copies of {CARD_NAMES[card]}: the game has {most}")
+
+
+def missing_from(hand: Any, named: str) -> str:
+    """A refusal if the bag lacks a card that an action's name mentions; else nothing."""
+    wanted = Counter(parse_cards([word[:2] for word in named.split()]))
+    missing = wanted - Counter(cards_in(hand.once, hand.twice, hand.jokers))
+    return f"the hand lacks {cards_text(missing.elements())}" if missing else ""

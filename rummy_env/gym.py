@@ -10,9 +10,10 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from rummy_env.aec import RENDER_MODES, RummyEnv, checked_render_mode, forfeits, registry_id, show
+from rummy_env.aec import RENDER_MODES, RummyEnv, checked_render_mode, forfeits, show
+from rummy_env.checks import whole_number
 from rummy_env.game import Game, IllegalAction
-from rummy_env.rules import VARIANTS, resolve_variant, whole_number
+from rummy_env.variant import resolve_variant
 
 __all__ = ["SeatEnv"]
 
@@ -167,7 +168,3 @@ def _agent_factory() -> Any:
     for point in metadata.entry_points(group="rummy_env", name="make_agent"):
         return point.load()
     raise ImportError("opponents by name need the package installed: run pip install . in a clone")
-
-
-for _name in VARIANTS:
-    gymnasium.register(registry_id(_name), f"{__name__}:SeatEnv", kwargs={"variant": _name})

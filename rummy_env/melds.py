@@ -6,21 +6,6 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from rummy_env._core.boards import (
-    ACE,
-    CARDS,
-    FACE_VALUES,
-    HIGH_ACE_VALUE,
-    JOKER,
-    KING,
-    NATURALS,
-    RANKS,
-    SUITS,
-    shifted,
-)
-from rummy_env._core.jit import Array
-from rummy_env._core.shapes import MAX_MELDS_OF_A_HAND, count_melds, write_melds
-from rummy_env._files import printable
 from rummy_env.cards import (
     ALL_CARDS,
     Card,
@@ -31,7 +16,10 @@ from rummy_env.cards import (
     parse_cards,
     words,
 )
-from rummy_env.rules import MAX_JOKERS
+from rummy_env.files import printable
+from rummy_env.kernels import bitboards as bits
+from rummy_env.kernels.jit import Array
+from rummy_env.kernels.meld_generator import MAX_MELDS_OF_A_HAND, count_melds, write_melds
 
 __all__ = ["FoundMelds", "Meld", "find_melds"]
 
@@ -67,10 +55,10 @@ class Meld:
     @property
     def value(self) -> int:
         """2 to 10 at face value, J Q K 10, an ace 11 in a meld with a king and otherwise 1."""
-        ranks = [card % RANKS for card in self.stands_for if card is not None]
-        ranks += ranks[:1] * (len(self.cards) - len(ranks))
-        bonus = HIGH_ACE_VALUE - 1 if ACE in ranks and KING in ranks else 0
-        return int(FACE_VALUES[ranks].sum()) + bonus
+        meant = [card for card in self.stands_for if card is not None]
+        if self.kind == "set":  # Any suits will do for its jokers.
+            meant = [meant[0], *map(Card, bits.other_suits(meant[0]))][: len(self)]
+        return bits.meld_value(sum(1 << card for card in meant))
 
     def __len__(self) -> int:
         return len(self.cards)
@@ -83,26 +71,29 @@ class Meld:
         return f"<Meld {self}>"
 
 
-_RUN_FROM = [tuple(ALL_CARDS[shifted(card, n)] for n in range(RANKS)) for card in range(NATURALS)]
+_RUN_FROM = [
+    tuple(ALL_CARDS[bits.step_from(card, n)] for n in range(bits.RANKS))
+    for card in range(bits.NATURALS)
+]
 
 
 def make_run(first: int, size: int, wild: int = 0) -> Meld:
     """The run from `first` upwards, with jokers for the cards of the board `wild`."""
-    meant = _RUN_FROM[first - first % RANKS if size == RANKS else first][:size]
-    cards = tuple(ALL_CARDS[JOKER] if wild >> c & 1 else c for c in meant) if wild else meant
+    meant = _RUN_FROM[first - first % bits.RANKS if size == bits.RANKS else first][:size]
+    cards = tuple(ALL_CARDS[bits.JOKER] if wild >> c & 1 else c for c in meant) if wild else meant
     return Meld("run", cards, meant)
 
 
 def make_set(naturals: Iterable[Card], jokers: int = 0) -> Meld:
     cards = tuple(sorted(naturals))
-    return Meld("set", cards + (ALL_CARDS[JOKER],) * jokers, cards + (None,) * jokers)
+    return Meld("set", cards + (ALL_CARDS[bits.JOKER],) * jokers, cards + (None,) * jokers)
 
 
 def _read_set(cards: list[Card], meant: list[Card | None]) -> Meld | None:
     named = [card for card in meant if card is not None]
-    naturals = [card for card in cards if card != JOKER]
+    naturals = [card for card in cards if card != bits.JOKER]
     one_rank = len({card.rank for card in named}) == 1
-    if naturals and one_rank and len(set(named)) == len(named) and len(cards) <= SUITS:
+    if naturals and one_rank and len(set(named)) == len(named) and len(cards) <= bits.SUITS:
         return make_set(naturals, len(cards) - len(naturals))
     return None
 
@@ -110,11 +101,11 @@ def _read_set(cards: list[Card], meant: list[Card | None]) -> Meld | None:
 def _read_run(cards: list[Card], meant: list[Card | None]) -> Meld | None:
     places = [(place, card) for place, card in enumerate(meant) if card is not None]
     size = len(cards)
-    if size > RANKS or len({card for _, card in places}) < len(places):
+    if size > bits.RANKS or len({card for _, card in places}) < len(places):
         return None
     place, anchor = places[0] if places else (0, ALL_CARDS[0])
-    naturals = sum(1 << card for card in cards if card != JOKER)
-    upwards, downwards = shifted(anchor, -place), shifted(anchor, place + 1 - size)
+    naturals = sum(1 << card for card in cards if card != bits.JOKER)
+    upwards, downwards = bits.step_from(anchor, -place), bits.step_from(anchor, place + 1 - size)
     for first, order in ((upwards, 1), (downwards, -1)):
         run = _RUN_FROM[first][:size][::order]
         if all(run[place] == card for place, card in places):
@@ -122,7 +113,7 @@ def _read_run(cards: list[Card], meant: list[Card | None]) -> Meld | None:
     # Written out of order: accept it if only one run can be meant.
     named = {card for _, card in places}
     fits = [run[0] for run in _RUN_FROM if named <= set(run[:size])]
-    if len(fits) == 1 or (fits and size == RANKS):
+    if len(fits) == 1 or (fits and size == bits.RANKS):
         return make_run(fits[0], size, ~naturals)
     return None
 
@@ -153,23 +144,23 @@ def find_melds(hands: Array | Sequence[Cards]) -> FoundMelds:
     boards, jokers, values = np.empty((3, totals.sum()), np.int64)
     write_melds(counts, boards, jokers, values)
     board_bytes = boards.astype("<i8", copy=False).view(np.uint8).reshape(-1, 8)
-    cards = np.unpackbits(board_bytes, axis=1, count=NATURALS, bitorder="little").view(bool)
+    cards = np.unpackbits(board_bytes, axis=1, count=bits.NATURALS, bitorder="little").view(bool)
     return FoundMelds(np.repeat(np.arange(len(counts)), totals), cards, jokers, values)
 
 
 def _hand_counts(hands: Array | Sequence[Cards]) -> Array:
     if not isinstance(hands, np.ndarray):
         parsed = [parse_cards(hand) for hand in ([hands] if isinstance(hands, str) else hands)]
-        counts = np.zeros((len(parsed), CARDS), np.int8)
+        counts = np.zeros((len(parsed), bits.CARDS), np.int8)
         for row, cards in zip(counts, parsed, strict=True):
-            check_copies(cards, MAX_JOKERS)
+            check_copies(cards, bits.MAX_JOKERS)
             np.add.at(row, cards, 1)
         return counts
-    if hands.ndim not in (1, 2) or hands.shape[-1] != CARDS or hands.dtype.kind not in "iub":
+    if hands.ndim not in (1, 2) or hands.shape[-1] != bits.CARDS or hands.dtype.kind not in "iub":
         raise ValueError(
-            f"hands must be integer card counts of shape (hands, {CARDS}), "
+            f"hands must be integer card counts of shape (hands, {bits.CARDS}), "
             f"not {hands.dtype} of shape {hands.shape}"
         )
-    if ((hands < 0) | (hands > [2] * NATURALS + [MAX_JOKERS])).any():
-        raise ValueError(f"a hand holds 0 to 2 copies of a card and 0 to {MAX_JOKERS} jokers")
+    if ((hands < 0) | (hands > [2] * bits.NATURALS + [bits.MAX_JOKERS])).any():
+        raise ValueError(f"a hand holds 0 to 2 copies of a card and 0 to {bits.MAX_JOKERS} jokers")
     return np.array(hands, np.int8, order="C", ndmin=2)

@@ -8,11 +8,12 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any, Self
 
-from rummy_env._core.table import SEED_LIMIT
-from rummy_env._files import StrPath, printable, read_json, write_atomic
+from rummy_env.checks import suggestion, whole_number
+from rummy_env.files import StrPath, printable, read_json, write_atomic
 from rummy_env.game import Game
-from rummy_env.rules import resolve_options, resolve_variant, suggestion, whole_number
+from rummy_env.kernels.rng import SEED_LIMIT
 from rummy_env.spaces import spec
+from rummy_env.variant import resolve_options, resolve_variant
 
 __all__ = ["Record"]
 

@@ -1,22 +1,18 @@
 """What each game's observations and actions are."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from rummy_env._core.boards import CARDS, NATURALS
-from rummy_env._core.jit import Array
-from rummy_env._core.layout import Field, Group, Section, record_type, sections
-from rummy_env.american import actions as american_actions
-from rummy_env.american import observation as american_observation
-from rummy_env.american import state as american_state
-from rummy_env.robbers import actions as robbers_actions
-from rummy_env.robbers import observation as robbers_observation
-from rummy_env.robbers import state as robbers_state
-from rummy_env.robbers import work as robbers_work
-from rummy_env.rules import resolve_variant
+from rummy_env.cards import words
+from rummy_env.files import printable
+from rummy_env.kernels.bitboards import CARDS, NATURALS
+from rummy_env.kernels.dispatch import bind
+from rummy_env.kernels.jit import Array
+from rummy_env.kernels.layout import Section, record_type, sections
+from rummy_env.variant import Variant, find_variant
 
 __all__ = ["Section", "Spec", "spec"]
 
@@ -24,18 +20,9 @@ __all__ = ["Section", "Spec", "spec"]
 class Spec:
     """The spaces of one game, which are the same for all its options. Get one from `spec`."""
 
-    version = 0
-
-    def __init__(
-        self,
-        variant: str,
-        fields: Sequence[Field],
-        groups: Sequence[Group],
-        game_type: np.dtype[Any],
-        work_type: np.dtype[Any],
-    ) -> None:
-        self.variant = variant
-        self.env_id = f"{variant}_v{self.version}"
+    def __init__(self, rules: Variant) -> None:
+        fields, groups, game_type = rules.fields, rules.groups, rules.record
+        self.variant, self.version, self.env_id = rules.key, rules.version, rules.env_id
         self.fields = sections((field.name, field.shape, field.doc) for field in fields)
         self.action_groups = sections((g.name, (len(g.actions),), g.doc) for g in groups)
         self.action_names = tuple(name for group in groups for name in group.actions)
@@ -51,8 +38,7 @@ class Spec:
         self.observation_high.flags.writeable = self.state_high.flags.writeable = False
 
         self._observation_type = record_type(fields)
-        self._game_type = game_type
-        self._work_type = work_type
+        self._rules, self._entries = rules, bind(rules.env_id, rules.kernels, groups)
 
     def view(self, observation: Array) -> Array:
         """One observation or many by field name: `spec.view(observation)["hand"]`."""
@@ -64,6 +50,24 @@ class Spec:
             )
         return rows.view(self._observation_type)[..., 0]
 
+    @functools.cached_property
+    def _indices(self) -> dict[str, int]:
+        return {" ".join(words(name)): index for index, name in enumerate(self.action_names)}
+
+    def _action_index(self, name: str) -> int:
+        """The action of that name. A name that means nothing in this game is a ValueError."""
+        verb, *rest = words(name) or [""]
+        indices, rules = self._indices, self._rules
+        index = indices.get(" ".join([verb, *rest]))
+        if index is None:
+            index = indices.get(" ".join([verb, *rules.spelled(verb, rest)]))
+        if index is None:
+            raise ValueError(
+                f"'{printable(name, 60)}' is not an action of {self.variant}: "
+                f"write, for example, {rules.examples}"
+            )
+        return index
+
     def __reduce__(self) -> tuple[Any, ...]:
         return spec, (self.env_id,)
 
@@ -71,27 +75,18 @@ class Spec:
         return f"<Spec {self.env_id}: {self.observation_size} inputs, {self.num_actions} actions>"
 
 
-_PARTS = {
-    "american": (american_observation, american_actions, american_state, american_state.WORK),
-    "robbers": (robbers_observation, robbers_actions, robbers_state, robbers_work.WORK),
-}
-
-
 def spec(variant: str) -> Spec:
-    """The spaces of `"american"` or `"robbers"`."""
-    return _spec(resolve_variant(variant))
+    """The spaces of a game, given by name or versioned id."""
+    return _spec(find_variant(variant))
 
 
-@functools.cache
-def _spec(variant: str) -> Spec:
-    observation, actions, state, work = _PARTS[variant]
-    return Spec(variant, observation.FIELDS, actions.GROUPS, state.GAME, work)
+_spec = functools.cache(Spec)
 
 
 def blank_games(spaces: Spec, options: Mapping[str, Any], count: int) -> Array:
     """States that hold the options and are yet to be dealt."""
-    games = np.zeros(count, spaces._game_type)
-    settings = {"jokers": american_state.JOKERS, "reward_is_score": options["reward"] == "score"}
+    games = np.zeros(count, spaces._rules.record)
+    settings = {"jokers": spaces._rules.jokers, "reward_is_score": options["reward"] == "score"}
     for name, value in {**settings, **options}.items():
         if name in (games.dtype.names or ()):
             games[name] = value

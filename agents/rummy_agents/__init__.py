@@ -5,9 +5,10 @@ import os
 from typing import Any
 
 from rummy_agents.base import Agent
-from rummy_agents.chance import RandomAgent
-from rummy_env._files import printable
-from rummy_env.rules import resolve_options, resolve_seed, resolve_variant, suggestion
+from rummy_agents.random_agent import RandomAgent
+from rummy_env.checks import resolve_seed, suggestion
+from rummy_env.files import printable
+from rummy_env.variant import resolve_options, resolve_variant
 
 __all__ = ["NAMES", "Agent", "make"]
 

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from rummy_env import spec
-from rummy_env._core.jit import Array
-from rummy_env.rules import resolve_seed
+from rummy_env.checks import resolve_seed
+from rummy_env.kernels.jit import Array
 
 __all__ = ["Agent"]
 
@@ -14,7 +14,7 @@ __all__ = ["Agent"]
 class Agent:
     """A player of one game. It keeps nothing about a game, so one agent can play many at once.
 
-    A subclass writes `_choose`, and `_probabilities` too if its choice is random.
+    A subclass writes `choose_actions`, and `action_probabilities` too if its choice is random.
     """
 
     def __init__(self, variant: str, seed: int | None = 0) -> None:
@@ -32,13 +32,22 @@ class Agent:
         chances = self._probabilities(*self._rows(observation, action_mask))
         return chances if np.ndim(observation) == 2 else chances[0]
 
-    def _choose(self, observation: Array, action_mask: Array) -> Array:
+    def choose_actions(self, observation: Array, action_mask: Array) -> Array:
+        """A legal action for each row of checked int8 arrays."""
         raise NotImplementedError
 
-    def _probabilities(self, observation: Array, action_mask: Array) -> Array:
+    def action_probabilities(self, observation: Array, action_mask: Array) -> Array:
+        """The chance of each action in each row; by default 1 for the one that is chosen."""
         chances = np.zeros(action_mask.shape)
         chances[np.arange(len(chances)), self._choose(observation, action_mask)] = 1
         return chances
+
+    # Subclasses may override these older names instead.
+    def _choose(self, observation: Array, action_mask: Array) -> Array:
+        return self.choose_actions(observation, action_mask)
+
+    def _probabilities(self, observation: Array, action_mask: Array) -> Array:
+        return self.action_probabilities(observation, action_mask)
 
     def _rows(self, observation: Array, action_mask: Array) -> tuple[Array, Array]:
         observations, masks = checked_rows(self.variant, observation, action_mask)

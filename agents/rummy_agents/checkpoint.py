@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from rummy_agents import features
 from rummy_env import spec
-from rummy_env._files import StrPath, printable, write_atomic
+from rummy_env.files import StrPath, printable, write_atomic
 
 FORMAT_VERSION = 1
 MAX_BYTES = 64 * 2**20

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rummy_agents.base import checked_rows
-from rummy_env._core.jit import Array
-from rummy_env.rules import resolve_variant
+from rummy_env.kernels.jit import Array
+from rummy_env.variant import resolve_variant
 
 VERSION = 1
 """Checkpoints name the features they were trained on, so these never change once released."""
@@ -26,6 +26,11 @@ class Features(NamedTuple):
     """The action of each of those rows."""
     offsets: Array
     """Decision `i` has the rows from `offsets[i]` up to `offsets[i + 1]`."""
+
+
+def floats(names: str) -> list[tuple[str, str]]:
+    """A float32 field for each word."""
+    return [(name, "f4") for name in names.split()]
 
 
 def _module(variant: str) -> Any:
@@ -46,5 +51,5 @@ def encode(variant: str, observation: Array, action_mask: Array) -> Features:
     context_size, move_size = sizes(variant)
     context = np.zeros((len(masks), context_size), np.float32)
     moves = np.zeros((len(actions), move_size), np.float32)
-    _module(variant).write_features(observations, actions, offsets, context, moves)
+    _module(variant).write_features(observations, (context, moves, actions, offsets))
     return Features(context, moves, actions, offsets)

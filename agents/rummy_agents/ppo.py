@@ -1,16 +1,15 @@
 """The agent that plays a checkpoint. It runs in numpy, so it needs no torch."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rummy_agents import checkpoint, policy
 from rummy_agents.base import Agent
 from rummy_agents.checkpoint import Tensors
 from rummy_agents.features import encode
-from rummy_env._files import StrPath, printable
+from rummy_env.files import StrPath, printable
+from rummy_env.kernels.jit import Array
 
 
 class PPOAgent(Agent):
@@ -20,19 +19,17 @@ class PPOAgent(Agent):
         super().__init__(variant, seed)
         self.weights = weights
 
-    def _choose(self, observation: NDArray[Any], action_mask: NDArray[Any]) -> NDArray[np.int64]:
+    def choose_actions(self, observation: Array, action_mask: Array) -> Array:
         features = encode(self.variant, observation, action_mask)
         scores = policy.score_moves(self.weights, features)
         return features.actions[policy.best_moves(scores, features.offsets)].astype(np.int64)
 
-    def _probabilities(
-        self, observation: NDArray[Any], action_mask: NDArray[Any]
-    ) -> NDArray[np.float64]:
+    def action_probabilities(self, observation: Array, action_mask: Array) -> Array:
         features = encode(self.variant, observation, action_mask)
         logits = np.full(action_mask.shape, -np.inf)
         logits[np.nonzero(action_mask)] = policy.score_moves(self.weights, features)
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-        shares: NDArray[np.float64] = odds / odds.sum(axis=1, keepdims=True)
+        shares: Array = odds / odds.sum(axis=1, keepdims=True)
         return shares
 
 

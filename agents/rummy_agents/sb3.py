@@ -4,9 +4,9 @@ import copy
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rummy_agents.base import Agent
+from rummy_env.kernels.jit import Array
 
 __all__ = ["SB3Agent"]
 
@@ -34,15 +34,13 @@ class SB3Agent(Agent):
         left_behind = {id(model.policy.action_dist.distribution): None}
         self._policy = copy.deepcopy(model.policy, left_behind).requires_grad_(False)
 
-    def _choose(self, observation: NDArray[Any], action_mask: NDArray[Any]) -> NDArray[np.int64]:
+    def choose_actions(self, observation: Array, action_mask: Array) -> Array:
         actions, _ = self._policy.predict(
             observation, action_masks=action_mask.astype(bool), deterministic=True
         )
         return np.asarray(actions, dtype=np.int64)
 
-    def _probabilities(
-        self, observation: NDArray[Any], action_mask: NDArray[Any]
-    ) -> NDArray[np.float64]:
+    def action_probabilities(self, observation: Array, action_mask: Array) -> Array:
         tensor, _ = self._policy.obs_to_tensor(observation)
         masked = self._policy.get_distribution(tensor, action_mask.astype(bool))
         return np.asarray(masked.distribution.probs.detach().cpu().numpy(), dtype=np.float64)

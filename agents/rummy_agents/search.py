@@ -3,8 +3,8 @@
 import numpy as np
 
 from rummy_agents.base import Agent
-from rummy_env._core.jit import Array
-from rummy_env.rules import whole_number
+from rummy_env.checks import whole_number
+from rummy_env.kernels.jit import Array
 
 LEAST_BUDGET, MOST_BUDGET = 16, 1_000_000
 STAGES = 4
@@ -37,7 +37,7 @@ class SearchAgent(Agent):
         """
         raise NotImplementedError
 
-    def _choose(self, observation: Array, action_mask: Array) -> Array:
+    def choose_actions(self, observation: Array, action_mask: Array) -> Array:
         return np.array(list(map(self._decide, observation, action_mask)), np.int64)
 
     def _decide(self, observation: Array, action_mask: Array) -> int:

@@ -1,1 +1,43 @@
-"""Double (American) Rummy. The rules are in `moves` and `mask`."""
+"""Double (American) Rummy."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from rummy_env.american import mask, moves, notation, observation, positions, refusals, state
+from rummy_env.american.actions import GROUPS
+from rummy_env.kernels.jit import Array
+from rummy_env.kernels.piles import WENT_OUT
+from rummy_env.variant import MAX_ROUNDS, REWARD, SWITCH, Kernels, Option, Variant
+
+
+class DoubleRummy(Variant):
+    name, title = "american", "Double Rummy"
+    options: ClassVar[Mapping[str, Option]] = {
+        "players": Option(4, range(2, 9), "Players; 2 or 3 only with `short_table=True`."),
+        "short_table": Option(False, SWITCH, "Allow 2 or 3 players."),
+        "opening_points": Option(40, range(101), "What a player's first melds must be worth."),
+        "single_meld_opening": Option(False, SWITCH, "One meld alone must be worth that much."),
+        "max_rounds": MAX_ROUNDS,
+        "reward": REWARD,
+    }
+    record, scratch, jokers = state.GAME, state.WORK, state.JOKERS
+    fields, groups = observation.FIELDS, GROUPS
+    kernels = Kernels(
+        moves.start, mask.find_legal, moves.apply, observation.observe, moves.score, moves.SCALE
+    )
+    examples, verbs = notation.EXAMPLES, notation.VERBS
+    help, spelled = staticmethod(notation.how_to_type), staticmethod(notation.spelled)
+    why_illegal = staticmethod(refusals.why_illegal)
+    set_position, table = staticmethod(positions.set_position), staticmethod(positions.table)
+    in_transit = staticmethod(positions.in_transit)
+    known_cards = staticmethod(positions.known_cards)
+
+    def check_options(self, options: Mapping[str, Any]) -> None:
+        if (players := options["players"]) < 4 and not options["short_table"]:
+            raise ValueError(f"players must be 4 to 8, not {players}; 2 or 3 need short_table=True")
+
+    def has_opening(self, options: Mapping[str, Any]) -> bool:
+        return True
+
+    def rummies(self, games: Array) -> Array:
+        return (games["status"] == WENT_OUT) & ~games["was_opened"]

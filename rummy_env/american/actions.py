@@ -4,9 +4,9 @@ from itertools import combinations
 
 import numpy as np
 
-from rummy_env._core.boards import JOKER, NATURALS, RANKS, SUITS, shifted
-from rummy_env._core.layout import Group, action_tables
 from rummy_env.cards import CARD_NAMES, RANK_NAMES, SUIT_NAMES
+from rummy_env.kernels.bitboards import JOKER, NATURALS, RANKS, SUITS, step_from
+from rummy_env.kernels.layout import Group, action_tables
 
 DRAW_OR_TAKE, DISCARD, SWAP, ADD, ADD_JOKER_TO_RUN, ADD_JOKER_TO_SET, ONTO, NEW_RUN = range(8)
 DRAW, TAKE = 0, 1
@@ -52,7 +52,7 @@ def _choice_names() -> list[str]:
 
 def _run_group(pattern: int) -> Group:
     def name(first: int) -> str:
-        cards = (CARD_NAMES[shifted(first, place)] for place in range(3))
+        cards = (CARD_NAMES[step_from(first, place)] for place in range(3))
         return "meld " + " ".join("JK=" * (pattern >> n & 1) + c for n, c in enumerate(cards))
 
     places = [word for n, word in enumerate(("low", "middle", "high")) if pattern >> n & 1]

@@ -1,53 +1,22 @@
 """The legal actions of Double Rummy, as one board for each group of actions."""
 
-from rummy_env._core.boards import (
-    DECK,
-    RANKS,
-    SUITS,
-    across,
-    down,
-    kinds_in,
-    ranks_of,
-    size_of,
-    step_from,
-)
-from rummy_env._core.jit import Struct, count, kernel, lowest
-from rummy_env._core.table import LIVE
-from rummy_env.american.actions import (
-    ADD,
-    ADD_JOKER_TO_RUN,
-    ADD_JOKER_TO_SET,
-    DISCARD,
-    DRAW,
-    DRAW_OR_TAKE,
-    FIRST_ACTION,
-    GROUP_OF,
-    NEW_RUN,
-    ONTO,
-    RUN_PATTERNS,
-    SET_OF_NEIGHBOURS,
-    SET_OF_ONE,
-    SET_OF_OPPOSITES,
-    SET_OF_THREE,
-    SWAP,
-    TAKE,
-)
-from rummy_env.american.melding import add_or_swap, choices_for, lay_meld
-from rummy_env.american.outlook import can_finish
-from rummy_env.american.state import NO_CARD, is_run, lacking, wild_cards
+from rummy_env.american import actions
+from rummy_env.american.lookahead import can_finish
+from rummy_env.american.melding import add_or_swap, choices_for, is_opening, lay_meld
+from rummy_env.american.state import NO_CARD, room_in, wild_cards
+from rummy_env.kernels import bitboards as bits
+from rummy_env.kernels.jit import Struct, each, inlined, kernel, popcount
+from rummy_env.kernels.piles import LIVE
 
 
 @kernel
-def openings(game: Struct) -> tuple[int, int, int]:
+def layoffs(game: Struct) -> tuple[int, int, int]:
     """The cards that could join a run, join a set, and be swapped for a joker."""
     runs = sets = swaps = 0
     for index in range(game.meld_count):
         meld = game.melds[index]
-        swaps |= wild_cards(meld)
-        if not is_run(meld):
-            sets |= lacking(meld) if meld.size < SUITS else 0
-        elif meld.size < RANKS:
-            runs |= 1 << step_from(meld.first, -1) | 1 << step_from(meld.first, meld.size)
+        above, below, in_set = room_in(meld)
+        runs, sets, swaps = runs | above | below, sets | in_set, swaps | wild_cards(meld)
     return runs, sets, swaps
 
 
@@ -56,27 +25,27 @@ def _offer_table_moves(game: Struct) -> None:
     """Rule 4: every new meld, addition and swap that the cards allow."""
     hand, legal = game.hands[game.player], game.legal
     held = hand.once
-    runs, sets, swaps = openings(game)
-    legal[ADD] = held & (runs | sets)
-    legal[SWAP] = held & swaps if game.opened[game.player] else 0
+    runs, sets, swaps = layoffs(game)
+    legal[actions.ADD] = held & (runs | sets)
+    legal[actions.SWAP] = held & swaps if game.opened[game.player] else 0
 
-    middle = down(held)
-    high = down(middle)
-    for pattern in range(RUN_PATTERNS if hand.jokers else 1):
-        if count(pattern) <= hand.jokers:
-            starts = DECK if pattern & 1 else held
-            starts &= DECK if pattern & 2 else middle
-            legal[NEW_RUN + pattern] = starts & (DECK if pattern & 4 else high)
+    middle = bits.down(held)
+    high = bits.down(middle)
+    for pattern in range(actions.RUN_PATTERNS if hand.jokers else 1):
+        if popcount(pattern) <= hand.jokers:
+            starts = bits.DECK if pattern & 1 else held
+            starts &= bits.DECK if pattern & 2 else middle
+            legal[actions.NEW_RUN + pattern] = starts & (bits.DECK if pattern & 4 else high)
 
-    second = across(held)
-    third = across(second)
-    legal[SET_OF_THREE] = second & third & across(third)
+    second = bits.across(held)
+    third = bits.across(second)
+    legal[actions.SET_OF_THREE] = second & third & bits.across(third)
     if hand.jokers:
-        legal[ADD_JOKER_TO_RUN] = runs
-        legal[ADD_JOKER_TO_SET] = ranks_of(sets)
-        legal[SET_OF_NEIGHBOURS] = held & second
-        legal[SET_OF_OPPOSITES] = held & third & (1 << 2 * RANKS) - 1
-        legal[SET_OF_ONE] = held if hand.jokers > 1 else 0
+        legal[actions.ADD_JOKER_TO_RUN] = runs
+        legal[actions.ADD_JOKER_TO_SET] = bits.ranks_of(sets)
+        legal[actions.SET_OF_NEIGHBOURS] = held & second
+        legal[actions.SET_OF_OPPOSITES] = held & third & (1 << 2 * bits.RANKS) - 1
+        legal[actions.SET_OF_ONE] = held if hand.jokers > 1 else 0
 
 
 @kernel
@@ -85,13 +54,10 @@ def sound_choices(game: Struct, group: int, card: int, work: Struct) -> int:
 
     For an add or swap, a bit for each choice of meld; for a new meld, 1 or 0.
     """
-    choices = 1 if group >= NEW_RUN else choices_for(game, group, card)
-    untried = 0 if game.opened[game.player] else choices
-    while untried:
-        choice = lowest(untried)
-        untried &= untried - 1
+    choices = 1 if group >= actions.NEW_RUN else choices_for(game, group, card)
+    for choice in each(0 if game.opened[game.player] else choices):
         work.trial[0] = game
-        if group >= NEW_RUN:
+        if group >= actions.NEW_RUN:
             lay_meld(work.trial[0], group, card)
         else:
             add_or_swap(work.trial[0], group, card, choice)
@@ -104,29 +70,22 @@ def sound_choices(game: Struct, group: int, card: int, work: Struct) -> int:
 def _keep_sound_moves(game: Struct, work: Struct) -> None:
     """Rules 3 and 6: before the opening, withdraw the table moves that lead nowhere."""
     any_move = 0
-    for group in range(ADD, len(game.legal)):
+    for group in range(actions.ADD, len(game.legal)):
         any_move |= game.legal[group]
     hopeful = any_move != 0 and can_finish(game, work)
-    for group in range(ADD, len(game.legal)):
+    for group in range(actions.ADD, len(game.legal)):
         untried = game.legal[group] if hopeful else 0
         game.legal[group] = 0
-        while untried:
-            card = lowest(untried)
-            untried &= untried - 1
+        for card in each(untried):
             if sound_choices(game, group, card, work):
                 game.legal[group] |= 1 << card
 
 
-@kernel
-def _discardable(game: Struct) -> int:
+@inlined
+def may_discard(hand: Struct, taken: int) -> int:
     """Rule 2: any card but the one just taken, unless the hand holds nothing else."""
-    hand = game.hands[game.player]
-    has_played = game.must_go_out or game.meld_count > game.old_melds
-    if has_played and not game.opened[game.player] and size_of(hand) > 1:
-        return 0  # Rule 3: an opening that has begun must be finished.
-    kinds = kinds_in(hand)
-    others = kinds if game.taken == NO_CARD else kinds & ~(1 << game.taken)
-    return others if others else kinds
+    kinds = bits.kinds_in(hand)
+    return bits.prefer(kinds, -1 if taken == NO_CARD else ~(1 << taken))
 
 
 @kernel
@@ -136,12 +95,16 @@ def find_legal(game: Struct, work: Struct) -> None:
     if game.status != LIVE:
         return
     if not game.has_drawn:
-        game.legal[DRAW_OR_TAKE] = 1 << DRAW | 1 << TAKE
+        game.legal[actions.DRAW_OR_TAKE] = 1 << actions.DRAW | 1 << actions.TAKE
     elif game.pending:
-        group = GROUP_OF[game.pending]
-        game.legal[ONTO] = sound_choices(game, group, game.pending - FIRST_ACTION[group], work)
+        group = actions.GROUP_OF[game.pending]
+        game.legal[actions.ONTO] = sound_choices(
+            game, group, game.pending - actions.FIRST_ACTION[group], work
+        )
     else:
         _offer_table_moves(game)
         if not game.opened[game.player]:
             _keep_sound_moves(game, work)
-        game.legal[DISCARD] = _discardable(game)
+        hand = game.hands[game.player]
+        if bits.size_of(hand) <= 1 or not is_opening(game):
+            game.legal[actions.DISCARD] = may_discard(hand, game.taken)

@@ -1,22 +1,10 @@
 """Rules 3 and 4: what laying, adding and swapping do to the hand and the table."""
 
-from rummy_env._core.boards import JOKER, RANKS, SUITS, meld_value, put, remove, step_from
-from rummy_env._core.jit import Struct, inlined, kernel
-from rummy_env._core.table import mark_opened
-from rummy_env.american.actions import (
-    ADD,
-    ADD_JOKER_TO_RUN,
-    ADD_JOKER_TO_SET,
-    ANY_RUN,
-    NEW_RUN,
-    NEW_SET,
-    RUN_ABOVE,
-    RUN_BELOW,
-    SET_CHOICE,
-    SET_SUITS,
-    SWAP,
-)
-from rummy_env.american.state import cards_of, is_run, lacking, wild_cards
+from rummy_env.american import actions
+from rummy_env.american.state import cards_of, is_run, room_in, wild_cards
+from rummy_env.kernels import bitboards as bits
+from rummy_env.kernels.jit import Struct, inlined, kernel
+from rummy_env.kernels.piles import mark_opened
 
 NO_CHOICE = -1
 
@@ -26,9 +14,16 @@ def points_laid(game: Struct) -> int:
     """Rule 3: what this turn's new melds count towards the opening."""
     points = 0
     for index in range(game.old_melds, game.meld_count):
-        value = meld_value(cards_of(game.melds[index]))
+        value = bits.meld_value(cards_of(game.melds[index]))
         points = max(points, value) if game.single_meld_opening else points + value
     return points
+
+
+@inlined
+def is_opening(game: Struct) -> bool:
+    """Rules 3 and 6: whether the player has begun an opening or a rummy, and so must finish it."""
+    begun = game.must_go_out or game.meld_count > game.old_melds
+    return bool(begun and not game.opened[game.player])
 
 
 @inlined
@@ -40,20 +35,16 @@ def points_to_open(game: Struct) -> int:
 @inlined
 def choice_for(meld: Struct, group: int, card: int) -> int:
     """The choice that sends the card of an add or swap to this meld, if the meld can take it."""
-    if group == SWAP:
+    if group == actions.SWAP:
         if not wild_cards(meld) >> card & 1:
             return NO_CHOICE
-        return ANY_RUN if is_run(meld) else int(SET_CHOICE[meld.suits, meld.size])
-    if is_run(meld):
-        if group == ADD_JOKER_TO_SET or meld.size == RANKS:
-            return NO_CHOICE
-        if card == step_from(meld.first, meld.size):
-            return int(RUN_BELOW + meld.size - 3)
-        return int(RUN_ABOVE + meld.size - 3) if card == step_from(meld.first, -1) else NO_CHOICE
-    if group == ADD_JOKER_TO_RUN or meld.size == SUITS:
-        return NO_CHOICE
-    fits = lacking(meld) >> card & 1 == 1 if group == ADD else card == meld.first
-    return int(SET_CHOICE[meld.suits, meld.size]) if fits else NO_CHOICE
+        return actions.ANY_RUN if is_run(meld) else int(actions.SET_CHOICE[meld.suits, meld.size])
+    above, below, in_set = room_in(meld)
+    if group != actions.ADD_JOKER_TO_SET and (above | below) >> card & 1:
+        return int((actions.RUN_BELOW if above >> card & 1 else actions.RUN_ABOVE) + meld.size - 3)
+    wanted = in_set if group == actions.ADD else bits.ranks_of(in_set)
+    fits = group != actions.ADD_JOKER_TO_RUN and wanted >> card & 1 == 1
+    return int(actions.SET_CHOICE[meld.suits, meld.size]) if fits else NO_CHOICE
 
 
 @kernel
@@ -70,12 +61,12 @@ def choices_for(game: Struct, group: int, card: int) -> int:
 @inlined
 def show(game: Struct, card: int) -> None:
     """A card leaves the hand in sight of all, who can no longer count on its being there."""
-    remove(game.known[game.player], card)
+    bits.remove(game.known[game.player], card)
 
 
 @kernel
 def _spend(game: Struct, card: int) -> None:
-    remove(game.hands[game.player], card)
+    bits.remove(game.hands[game.player], card)
     show(game, card)
 
 
@@ -94,23 +85,23 @@ def lay_meld(game: Struct, group: int, card: int) -> None:
     game.meld_count += 1
     meld.size = 3
     meld.suits = meld.wild = 0
-    if group < NEW_SET:
+    if group < actions.NEW_SET:
         meld.first = card
         for place in range(3):
-            meant = step_from(card, place)
-            wild = (group - NEW_RUN) >> place & 1
-            meld.wild |= wild << meant % RANKS
-            _spend(game, JOKER if wild else meant)
+            meant = bits.step_from(card, place)
+            wild = (group - actions.NEW_RUN) >> place & 1
+            meld.wild |= wild << meant % bits.RANKS
+            _spend(game, bits.JOKER if wild else meant)
     else:
-        meld.first = card % RANKS
-        meld.suits = SET_SUITS[group - NEW_SET, card // RANKS]
+        meld.first = card % bits.RANKS
+        meld.suits = actions.SET_SUITS[group - actions.NEW_SET, card // bits.RANKS]
         jokers = 3
-        for suit in range(SUITS):
+        for suit in range(bits.SUITS):
             if meld.suits >> suit & 1:
-                _spend(game, suit * RANKS + meld.first)
+                _spend(game, suit * bits.RANKS + meld.first)
                 jokers -= 1
         for _ in range(jokers):
-            _spend(game, JOKER)
+            _spend(game, bits.JOKER)
     _open_if_enough(game)
 
 
@@ -121,20 +112,20 @@ def add_or_swap(game: Struct, group: int, card: int, choice: int) -> None:
     while choice_for(game.melds[index], group, card) != choice:
         index -= 1
     meld = game.melds[index]
-    natural = group in (ADD, SWAP)
-    _spend(game, card if natural else JOKER)
+    natural = group in (actions.ADD, actions.SWAP)
+    _spend(game, card if natural else bits.JOKER)
     if natural and not is_run(meld):
-        meld.suits |= 1 << card // RANKS
+        meld.suits |= 1 << card // bits.RANKS
 
-    if group == SWAP:
-        meld.wild &= ~(1 << card % RANKS)
-        put(game.hands[game.player], JOKER)
-        put(game.known[game.player], JOKER)
+    if group == actions.SWAP:
+        meld.wild &= ~(1 << card % bits.RANKS)
+        bits.put(game.hands[game.player], bits.JOKER)
+        bits.put(game.known[game.player], bits.JOKER)
         return
     meld.size += 1
-    if group == ADD_JOKER_TO_RUN:
-        meld.wild |= 1 << card % RANKS
-    if RUN_ABOVE <= choice < ANY_RUN:
+    if group == actions.ADD_JOKER_TO_RUN:
+        meld.wild |= 1 << card % bits.RANKS
+    if actions.RUN_ABOVE <= choice < actions.ANY_RUN:
         meld.first = card
     if index < game.old_melds and not game.opened[game.player]:
         game.must_go_out = True  # Rule 6: before the opening, only a rummy may do this.

@@ -1,28 +1,19 @@
 """The course of a game of Double Rummy: the deal, an action, the score."""
 
-from rummy_env._core.boards import empty, high_value, put, size_of
-from rummy_env._core.jit import Array, Struct, count, inlined, kernel, lowest
-from rummy_env._core.table import (
-    WENT_OUT,
-    deal,
-    discard,
-    draw,
-    go_out,
-    mark_opened,
-    pass_turn,
-    take_top_discard,
-)
 from rummy_env.american.actions import DISCARD, DRAW, FIRST_ACTION, GROUP_OF, NEW_RUN, ONTO, TAKE
 from rummy_env.american.mask import sound_choices
 from rummy_env.american.melding import add_or_swap, lay_meld, show
 from rummy_env.american.state import HAND_SIZE, NO_CARD
+from rummy_env.kernels import piles
+from rummy_env.kernels.bitboards import empty, high_value, put, size_of
+from rummy_env.kernels.jit import Array, Struct, inlined, kernel, lsb, popcount
 
 JOKER_PENALTY = 20
-SCORE_SCALE = 100.0
+SCALE = 100.0
 
 
 @inlined
-def _begin_turn(game: Struct) -> None:
+def begin_turn(game: Struct) -> None:
     game.old_melds = game.meld_count
     game.taken = NO_CARD
     game.was_opened = game.opened[game.player]
@@ -33,11 +24,11 @@ def _begin_turn(game: Struct) -> None:
 @kernel
 def start(game: Struct) -> None:
     """Rule 1: ten cards each, and one to start the discard pile."""
-    deal(game, HAND_SIZE, True)
+    piles.deal(game, HAND_SIZE, True)
     game.meld_count = 0
     for seat in range(game.players):
         empty(game.known[seat])
-    _begin_turn(game)
+    begin_turn(game)
 
 
 @kernel
@@ -46,14 +37,14 @@ def apply(game: Struct, action: int, work: Struct) -> None:
     group = GROUP_OF[action]
     card = action - FIRST_ACTION[group]
     if action == DRAW:
-        draw(game)
+        piles.draw(game)
     elif action == TAKE:
-        game.taken = take_top_discard(game)
+        game.taken = piles.take_top_discard(game)
         put(game.hands[game.player], game.taken)
         put(game.known[game.player], game.taken)
     elif group == DISCARD:
         show(game, card)
-        discard(game, card)
+        piles.discard(game, card)
     elif group >= NEW_RUN:
         lay_meld(game, group, card)
     elif group == ONTO:
@@ -62,29 +53,34 @@ def apply(game: Struct, action: int, work: Struct) -> None:
         game.pending = 0
     else:
         choices = sound_choices(game, group, card, work)
-        if count(choices) == 1:
-            add_or_swap(game, group, card, lowest(choices))
+        if popcount(choices) == 1:
+            add_or_swap(game, group, card, lsb(choices))
         else:
             game.pending = action
 
     if size_of(game.hands[game.player]) == 0:  # Rule 5.
-        mark_opened(game)
-        go_out(game)
+        piles.mark_opened(game)
+        piles.go_out(game)
     elif group == DISCARD:
-        pass_turn(game)
-        _begin_turn(game)
+        piles.pass_turn(game)
+        begin_turn(game)
+
+
+@inlined
+def penalty_of(board: int, jokers: int) -> int:
+    """Rule 7: an ace 11, J Q K 10, others at face value, a joker 20."""
+    return high_value(board) + JOKER_PENALTY * jokers
 
 
 @inlined
 def penalty(hand: Struct) -> int:
-    """Rule 7: an ace 11, J Q K 10, others at face value, a joker 20."""
-    return high_value(hand.once) + high_value(hand.twice) + JOKER_PENALTY * int(hand.jokers)
+    return penalty_of(hand.once, hand.jokers) + penalty_of(hand.twice, 0)
 
 
 @kernel
 def score(game: Struct, scores: Array) -> int:
     """Write the scores of rules 6 and 7, and return a bit for each winner."""
-    if game.status != WENT_OUT:
+    if game.status != piles.WENT_OUT:
         return 0
     factor = 1 if game.was_opened else 2
     total = 0

@@ -1,16 +1,12 @@
 """What a seat sees of a game of Double Rummy."""
 
-from rummy_env._core.boards import (
-    CARDS,
-    JOKER,
-    NATURALS,
-    RANKS,
-    run_of,
-    tally,
-    write_counts,
-)
-from rummy_env._core.jit import Array, Struct, inlined, kernel, row_viewer
-from rummy_env._core.layout import (
+from rummy_env.american import state
+from rummy_env.american.actions import FIRST_ACTION, GROUP_OF, SWAP
+from rummy_env.american.mask import layoffs
+from rummy_env.american.melding import points_laid
+from rummy_env.kernels.bitboards import CARDS, JOKER, NATURALS, RANKS, run_of, tally, write_counts
+from rummy_env.kernels.jit import Array, Struct, inlined, kernel, row_viewer
+from rummy_env.kernels.layout import (
     Field,
     card_counts,
     observe_shared,
@@ -18,31 +14,17 @@ from rummy_env._core.layout import (
     shared_card_fields,
     shared_number_fields,
 )
-from rummy_env.american.actions import FIRST_ACTION, GROUP_OF, SWAP
-from rummy_env.american.mask import openings
-from rummy_env.american.melding import points_laid
-from rummy_env.american.state import (
-    DECK_SIZE,
-    JOKERS,
-    NO_CARD,
-    SEATS,
-    cards_of,
-    is_run,
-    jokers_in,
-    naturals_of_set,
-    wild_cards,
-)
 
 RUNS_FROM_A_CARD = 4  # Its two copies and the two jokers.
 SETS_OF_A_RANK = 3  # Eight cards and the two jokers.
 
 FIELDS = (
-    *shared_card_fields(JOKERS),
-    card_counts("table", JOKERS, "The cards in melds."),
+    *shared_card_fields(state.JOKERS),
+    card_counts("table", state.JOKERS, "The cards in melds."),
     Field("taken", (CARDS,), 1, "The card taken from the discards this turn."),
     Field(
         "known",
-        (SEATS, CARDS),
+        (state.SEATS, CARDS),
         2,
         "Cards that each seat, the observer first, took in sight of all and still holds.",
     ),
@@ -54,9 +36,9 @@ FIELDS = (
         RANKS,
         "The lengths of the runs that start at each card, longest first.",
     ),
-    Field("run_jokers", (NATURALS,), JOKERS, "Jokers in runs, by the card they stand for."),
+    Field("run_jokers", (NATURALS,), state.JOKERS, "Jokers in runs, by the card they stand for."),
     Field("sets", (SETS_OF_A_RANK, NATURALS), 1, "The natural cards of up to three sets a rank."),
-    Field("set_jokers", (SETS_OF_A_RANK, RANKS), JOKERS, "The jokers in each of those sets."),
+    Field("set_jokers", (SETS_OF_A_RANK, RANKS), state.JOKERS, "The jokers in each of those sets."),
     Field(
         "opening_cards",
         (NATURALS,),
@@ -70,7 +52,7 @@ FIELDS = (
         1,
         "What awaits it: a swap, an add, a joker for a run, a joker for a set.",
     ),
-    *shared_number_fields(SEATS, DECK_SIZE),
+    *shared_number_fields(state.SEATS, state.DECK_SIZE),
     Field("single_meld_opening", (), 1, "The option of that name."),
     Field("points_laid", (), 100, "What an unfinished opening is worth so far, 100 at most."),
     Field("was_opened", (), 1, "Whether the seat on turn had opened before this turn."),
@@ -87,8 +69,8 @@ def _observe_run(meld: Struct, seen: Struct) -> None:
     for plane in range(RUNS_FROM_A_CARD):
         if seen.runs[plane, first] < size:
             seen.runs[plane, first], size = size, seen.runs[plane, first]
-    tally(seen.run_jokers, wild_cards(meld))
-    tally(seen.table, run_of(meld.first, meld.size) & ~wild_cards(meld))
+    tally(seen.run_jokers, state.wild_cards(meld))
+    tally(seen.table, run_of(meld.first, meld.size) & ~state.wild_cards(meld))
 
 
 @inlined
@@ -103,12 +85,12 @@ def _observe_set(game: Struct, index: int, seen: Struct) -> None:
     plane = 0
     for other_index in range(game.meld_count):
         other = game.melds[other_index]
-        if other.first == meld.first and not is_run(other):
+        if other.first == meld.first and not state.is_run(other):
             lead = _set_order(other) - _set_order(meld)
             plane += lead > 0 or (lead == 0 and other_index < index)
-    tally(seen.sets[plane], naturals_of_set(meld))
-    tally(seen.table, naturals_of_set(meld))
-    seen.set_jokers[plane, meld.first] = jokers_in(meld)
+    tally(seen.sets[plane], state.naturals_of_set(meld))
+    tally(seen.table, state.naturals_of_set(meld))
+    seen.set_jokers[plane, meld.first] = state.jokers_in(meld)
 
 
 @kernel
@@ -123,21 +105,20 @@ def observe(game: Struct, seat: int, row: Array) -> None:
 
     for index in range(game.meld_count):
         meld = game.melds[index]
-        seen.table[JOKER] += jokers_in(meld)
-        if is_run(meld):
+        seen.table[JOKER] += state.jokers_in(meld)
+        if state.is_run(meld):
             _observe_run(meld, seen)
         else:
             _observe_set(game, index, seen)
-    runs, sets, swaps = openings(game)
+    runs, sets, swaps = layoffs(game)
     tally(seen.addable, runs | sets)
     tally(seen.swappable, swaps)
 
     if not game.opened[game.player]:
         seen.points_laid = min(points_laid(game), 100)
         for index in range(game.old_melds, game.meld_count):
-            meld = game.melds[index]
-            tally(seen.opening_cards, cards_of(meld) if is_run(meld) else naturals_of_set(meld))
-    if game.taken != NO_CARD:
+            tally(seen.opening_cards, state.shown_by(game.melds[index]))
+    if game.taken != state.NO_CARD:
         seen.taken[game.taken] = 1
     if game.pending:
         group = GROUP_OF[game.pending]

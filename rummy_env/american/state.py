@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from rummy_env._core.boards import ACES, BAG, NATURALS, RANKS, SUITS, run_of
-from rummy_env._core.jit import Struct, count, inlined
-from rummy_env._core.shapes import MAX_MELDS_OF_A_HAND
-from rummy_env._core.table import shared_fields
 from rummy_env.american.actions import GROUPS
+from rummy_env.kernels.bitboards import ACES, BAG, NATURALS, RANKS, SUITS, run_ends, run_of
+from rummy_env.kernels.jit import Struct, inlined, popcount
+from rummy_env.kernels.meld_generator import MAX_MELDS_OF_A_HAND
+from rummy_env.kernels.piles import shared_fields
 
 SEATS, JOKERS, HAND_SIZE = 8, 2, 10
 DECK_SIZE = 2 * NATURALS + JOKERS
@@ -77,7 +77,7 @@ def lacking(meld: Struct) -> int:
 
 @inlined
 def jokers_in(meld: Struct) -> int:
-    return count(meld.wild) if is_run(meld) else int(meld.size - count(meld.suits))
+    return popcount(meld.wild) if is_run(meld) else int(meld.size - popcount(meld.suits))
 
 
 @inlined
@@ -94,3 +94,18 @@ def cards_of(meld: Struct) -> int:
     if is_run(meld):
         return run_of(meld.first, meld.size)
     return int(_SUIT_BOARDS[(1 << meld.size) - 1] << meld.first)
+
+
+@inlined
+def shown_by(meld: Struct) -> int:
+    """What a run stands for, or the natural cards of a set."""
+    return cards_of(meld) if is_run(meld) else naturals_of_set(meld)
+
+
+@inlined
+def room_in(meld: Struct) -> tuple[int, int, int]:
+    """Rule 4: the cards that can join the meld: above a run, below a run, in a set."""
+    if is_run(meld):
+        above, below = run_ends(cards_of(meld))
+        return above, below, 0
+    return 0, 0, lacking(meld) if meld.size < SUITS else 0

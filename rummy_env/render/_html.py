@@ -9,12 +9,12 @@ from typing import Any
 
 from numpy.typing import ArrayLike, NDArray
 
+from rummy_env.pictures.art import Shape
+from rummy_env.pictures.layout import lay_out
+from rummy_env.pictures.svg import document, element
+from rummy_env.pictures.view import moments, seat_label, view_of
 from rummy_env.records import Record
-from rummy_env.render._art import Shape
-from rummy_env.render._layout import lay_out
-from rummy_env.render._svg import document, element
-from rummy_env.render._view import moments, seat_label, view_of
-from rummy_env.rules import TITLES
+from rummy_env.variant import find_variant
 
 MAX_HTML_ACTIONS = 10_000
 
@@ -38,7 +38,7 @@ def to_html(
     pool: dict[Shape, int] = {}
     frames, turns = [], []
     mover = None
-    for done, (game, before) in enumerate(moments(record)):
+    for done, (game, before) in enumerate(moments(record.steps())):
         chances = None
         if policy and not game.is_over and player in (None, game.current_player):
             chances = policy(game.observation()[None], game.action_mask()[None])
@@ -53,7 +53,7 @@ def to_html(
         "turns": turns,
         "actions": [game.action_name(action) for _, action in game.history],
     }
-    title = f"{TITLES[record.variant]}, {game.players} players"
+    title = f"{find_variant(record.variant).title}, {game.players} players"
     page = Template(files(__package__).joinpath("replay.html").read_text(encoding="utf-8"))
     return page.substitute(
         title=escape(title),

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rummy_env._extras import require
+from rummy_env.extras import require
 from rummy_env.game import Game
+from rummy_env.pictures import art
+from rummy_env.pictures.layout import BACKDROP, HEIGHT, WIDTH, lay_out
+from rummy_env.pictures.view import View, moments, turn_start, view_of
 from rummy_env.records import Record
-from rummy_env.render._art import CARD_HEIGHT, CARD_WIDTH, Box, Polygon, Shape, Stamp, Text, artwork
-from rummy_env.render._layout import BACKDROP, HEIGHT, WIDTH, lay_out
-from rummy_env.render._view import View, moments, turn_start, view_of
 
 MAX_GIF_TURNS = 1000
 
@@ -43,7 +43,7 @@ def to_gif(record: Record, player: int | None = None, *, seconds: float = 1.0) -
     if (turns := record.replay().turn) > MAX_GIF_TURNS:
         raise ValueError(f"a GIF holds at most {MAX_GIF_TURNS:,} turns, not {turns:,}")
     views, turn = [], None
-    for done, (game, before) in enumerate(moments(record)):
+    for done, (game, before) in enumerate(moments(record.steps())):
         if game.turn != turn or done == len(record.actions):
             views.append(view_of(game, player, before=before, names=record.names))
         turn = game.turn
@@ -67,7 +67,7 @@ def _pillow(module: str) -> ModuleType:
 def _picture(view: View) -> Any:
     image = _backdrop().copy()
     for shape in lay_out(view):
-        if isinstance(shape, Stamp):
+        if isinstance(shape, art.Stamp):
             card = _card(shape.name, shape.scale)
             image.paste(card, (round(shape.x * OVERSAMPLING), round(shape.y * OVERSAMPLING)), card)
         else:
@@ -85,9 +85,9 @@ def _backdrop() -> Any:
 @lru_cache(maxsize=512)
 def _card(name: str, scale: float) -> Any:
     zoom = scale * OVERSAMPLING * CARD_OVERSAMPLING
-    size = round(CARD_WIDTH * zoom) + 1, round(CARD_HEIGHT * zoom) + 1
+    size = round(art.CARD_WIDTH * zoom) + 1, round(art.CARD_HEIGHT * zoom) + 1
     image = _pillow("Image").new("RGBA", size)
-    _draw(image, artwork(name), zoom)
+    _draw(image, art.artwork(name), zoom)
     return image.reduce(CARD_OVERSAMPLING)
 
 
@@ -97,7 +97,7 @@ def _font(size: int) -> Any:
 
 
 def _draw(
-    image: Any, shapes: Iterable[Shape], zoom: float, left: float = 0, top: float = 0
+    image: Any, shapes: Iterable[art.Shape], zoom: float, left: float = 0, top: float = 0
 ) -> None:
     pen = _pillow("ImageDraw").Draw(image)
 
@@ -106,14 +106,14 @@ def _draw(
 
     for shape in shapes:
         match shape:
-            case Box(x, y, width, height, radius, fill, outline, thickness):
+            case art.Box(x, y, width, height, radius, fill, outline, thickness):
                 corners = at(x, y), at(x + width, y + height)
                 line = max(1, round(thickness * zoom))
                 pen.rounded_rectangle(corners, round(radius * zoom), fill, outline, line)
-            case Polygon(points, fill):
+            case art.Polygon(points, fill):
                 pen.polygon([at(x, y) for x, y in points], fill)
-            case Text(x, y, text, size, fill, anchor, bold):
+            case art.Text(x, y, text, size, fill, anchor, bold):
                 font, weight = _font(round(size * zoom)), round(size * zoom / 36) * bold
                 pen.text(at(x, y), text, fill, font, ANCHORS[anchor], stroke_width=weight)
-            case Stamp(name, x, y, scale):
-                _draw(image, artwork(name), zoom * scale, *at(x, y))
+            case art.Stamp(name, x, y, scale):
+                _draw(image, art.artwork(name), zoom * scale, *at(x, y))

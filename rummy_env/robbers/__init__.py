@@ -1,1 +1,58 @@
-"""Robbers' Rummy. The rules are in `moves` and `mask`, and the table is solved by `solver`."""
+"""Robbers' Rummy."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from rummy_env.cards import check_copies
+from rummy_env.kernels.bitboards import MAX_JOKERS, NATURALS
+from rummy_env.melds import Meld
+from rummy_env.robbers import mask, moves, notation, observation, positions, refusals, state
+from rummy_env.robbers.actions import GROUPS
+from rummy_env.robbers.arrange import best_play, table_cards
+from rummy_env.robbers.solver.scratch import WORK
+from rummy_env.variant import MAX_ROUNDS, REWARD, SWITCH, Kernels, Option, Variant
+
+
+class RobbersRummy(Variant):
+    name, title = "robbers", "Robbers' Rummy"
+    options: ClassVar[Mapping[str, Option]] = {
+        "players": Option(4, range(2, 10), "Players, as long as the deal leaves a stock."),
+        "jokers": Option(2, range(2, MAX_JOKERS + 1), "Jokers added to the two decks."),
+        "hand_size": Option(13, range(11, 14), "Cards dealt to each player."),
+        "opening_points": Option(0, range(101), "What a first laying must be worth; Danyliuk: 40."),
+        "discard_pile": Option(False, SWITCH, "Play Danyliuk's discard rule."),
+        "max_rounds": MAX_ROUNDS,
+        "reward": REWARD._replace(default="win"),
+    }
+    record, scratch, fields, groups = state.GAME, WORK, observation.FIELDS, GROUPS
+    kernels = Kernels(
+        moves.start, mask.find_legal, moves.apply, observation.observe, moves.score, moves.SCALE
+    )
+    examples, verbs = notation.EXAMPLES, notation.VERBS
+    help, spelled = staticmethod(notation.how_to_type), staticmethod(notation.spelled)
+    why_illegal = staticmethod(refusals.why_illegal)
+    set_position, table = staticmethod(positions.set_position), staticmethod(positions.table)
+    forget_hands = staticmethod(positions.forget_hands)
+
+    def check_options(self, options: Mapping[str, Any]) -> None:
+        jokers, hand_size, players = options["jokers"], options["hand_size"], options["players"]
+        most = (2 * NATURALS + jokers - 1 - options["discard_pile"]) // hand_size
+        if players > most:
+            raise ValueError(
+                f"players must be 2 to {most} with hand_size={hand_size} and "
+                f"jokers={jokers}, not {players}: the deal must leave a stock"
+            )
+
+    def has_discard_pile(self, options: Mapping[str, Any]) -> bool:
+        return bool(options["discard_pile"])
+
+    def has_opening(self, options: Mapping[str, Any]) -> bool:
+        return bool(options["opening_points"])
+
+    def read_table(self, groups: list[Any], jokers: int) -> list[Meld]:
+        try:
+            return super().read_table(groups, jokers)
+        except ValueError:  # Only the cards matter, however they are grouped.
+            cards = table_cards(groups)
+        check_copies(cards, jokers)
+        return best_play(cards, "").melds

@@ -1,7 +1,7 @@
 """The actions of Robbers' Rummy."""
 
-from rummy_env._core.layout import Group, action_tables
 from rummy_env.cards import CARD_NAMES
+from rummy_env.kernels.layout import Group, action_tables
 
 PLAY, TURN, DISCARD = range(3)
 DRAW, END, TAKE = range(3)

@@ -7,9 +7,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rummy_env._core.boards import JOKER, RANKS, kinds_in, shifted
-from rummy_env._core.jit import Array, Struct, count, entry, inlined
-from rummy_env._core.scratch import scratch
 from rummy_env.cards import (
     Card,
     Cards,
@@ -20,19 +17,15 @@ from rummy_env.cards import (
     check_copies,
     parse_cards,
 )
+from rummy_env.kernels.bitboards import JOKER, MAX_JOKERS, RANKS, kinds_in, step_from
+from rummy_env.kernels.jit import Array, Struct, entry, inlined, popcount, thread_scratch
 from rummy_env.melds import Meld, make_run, make_set
-from rummy_env.robbers.laying import (
-    easily_laid,
-    lay_most,
-    naturals_laid,
-    playable_cards,
-    table_fits,
-)
-from rummy_env.robbers.solver import forget
-from rummy_env.robbers.work import MAX_JOKERS, MAX_MELDS, WORK
+from rummy_env.robbers.solver import laying
+from rummy_env.robbers.solver.scratch import MAX_MELDS, WORK
+from rummy_env.robbers.solver.search import forget
 
 Bag = tuple[int, int, int]
-_NEXT: dict[int | None, int] = {card: shifted(card, 1) for card in range(JOKER)}
+_NEXT: dict[int | None, int] = {card: step_from(card, 1) for card in range(JOKER)}
 
 
 @dataclass(frozen=True)
@@ -105,20 +98,21 @@ def _solve_best(works: Array, on_table: Bag, in_hand: Bag, melds: Array) -> tupl
     work = works[0]
     table, hand = _fill(work.given[0], on_table), _fill(work.given[1], in_hand)
     forget(work)
-    if not table_fits(work, table, 0, work.gaps):
+    if not laying.table_fits(work, table, 0, work.gaps):
         return -1, 0, (0, 0, 0)
-    proven = easily_laid(hand.once, hand.jokers, work.gaps)
-    playable = playable_cards(work, table, hand, hand, 0, kinds_in(hand), proven)
-    cards = lay_most(work, table, hand, playable)
+    proven = laying.easily_laid(hand.once, hand.jokers, work.gaps)
+    playable = laying.playable_cards(work, table, hand, hand, 0, kinds_in(hand), proven)
+    cards = laying.lay_most(work, table, hand, playable)
     for index in range(work.meld_count):
         melds[index, 0], melds[index, 1] = work.melds[index], work.wilds[index]
-    once, twice = naturals_laid(work, hand, playable)
-    return work.meld_count, work.spare_jokers, (once, twice, cards - count(once) - count(twice))
+    once, twice = laying.naturals_laid(work, hand, playable)
+    jokers = cards - popcount(once) - popcount(twice)
+    return work.meld_count, work.spare_jokers, (once, twice, jokers)
 
 
 def _best_play(table: Bag, hand: Bag) -> Play | None:
     boards = np.empty((MAX_MELDS, 2), np.int64)
-    found, spare_jokers, laid = _solve_best(scratch(WORK), table, hand, boards)
+    found, spare_jokers, laid = _solve_best(thread_scratch(WORK), table, hand, boards)
     if found < 0:
         return None
     melds = [_meld(board, wild) for board, wild in boards[:found].tolist()]
@@ -130,7 +124,7 @@ def _meld(board: int, wild: int) -> Meld:
     cards = cards_on(board)
     if cards[0].rank == cards[1].rank:
         return make_set(cards_on(board & ~wild), wild.bit_count())
-    first = next(card for card in cards if not board >> shifted(card, -1) & 1)
+    first = next(card for card in cards if not board >> step_from(card, -1) & 1)
     return make_run(first, len(cards), wild)
 
 
@@ -162,8 +156,8 @@ def _robberies(fours: list[Meld]) -> Iterator[tuple[list[Meld], list[str]]]:
     for sets in itertools.permutations(fours, 2):
         for low, high in itertools.product(sets[0].cards, sets[1].cards):
             same_rank = low != high and low.rank == high.rank
-            if same_rank or high in (shifted(low, 1), shifted(low, 2)):
-                new = [low, JOKER, high] if high == shifted(low, 2) else [low, high, JOKER]
+            if same_rank or high in (step_from(low, 1), step_from(low, 2)):
+                new = [low, JOKER, high] if high == step_from(low, 2) else [low, high, JOKER]
                 rests = [set(sets[0].cards) - {low}, set(sets[1].cards) - {high}]
                 yield list(sets), [cards_text(cards) for cards in (*rests, new)]
 

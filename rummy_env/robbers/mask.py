@@ -1,18 +1,18 @@
 """The legal actions of Robbers' Rummy, as one board for each group of actions."""
 
-from rummy_env._core.boards import kinds_in, put, size_of
-from rummy_env._core.jit import Struct, inlined, kernel
-from rummy_env._core.table import LIVE
+from rummy_env.kernels.bitboards import copy_bag, empty, kinds_in, put, size_of
+from rummy_env.kernels.jit import Struct, inlined, kernel
+from rummy_env.kernels.piles import LIVE
 from rummy_env.robbers.actions import DISCARD, DRAW, END, PLAY, TAKE, TURN
-from rummy_env.robbers.laying import ask, easily_laid, playable_cards, table_fits
-from rummy_env.robbers.opening import solve_worth
-from rummy_env.robbers.solver import forget, solve
+from rummy_env.robbers.solver.laying import ask, easily_laid, playable_cards, table_fits
+from rummy_env.robbers.solver.opening import solve_worth
+from rummy_env.robbers.solver.search import forget, solve
 
 
 @inlined
-def points_required(game: Struct) -> int:
-    """Rule 6: what the laying in progress must be worth."""
-    return 0 if game.opened[game.player] else int(game.opening_points)
+def points_required(game: Struct, seat: int) -> int:
+    """Rule 6: what a seat's laying must be worth. `game` may also be an observation."""
+    return 0 if game.opened[seat] else int(game.opening_points)
 
 
 @kernel
@@ -22,16 +22,16 @@ def _laying_is_complete(game: Struct, work: Struct) -> bool:
         game.table_fits = table_fits(work, game.table, game.laid.once, game.gaps)
     if not game.table_fits:
         return False
-    if size_of(game.laid) == 0 or points_required(game) == 0:
+    if size_of(game.laid) == 0 or points_required(game, game.player) == 0:
         return True
     ask(work, game.table, game.table, 0)
-    return solve_worth(work, work.question, game.laid, points_required(game))
+    return solve_worth(work, work.question, game.laid, points_required(game, game.player))
 
 
 @kernel
 def _playable(game: Struct, work: Struct) -> int:
     """Rules 2 and 6: the cards of the hand with which the laying can go on to a good end."""
-    seat, hand, points = game.player, game.hands[game.player], points_required(game)
+    seat, hand, points = game.player, game.hands[game.player], points_required(game, game.player)
     kinds = kinds_in(hand) & ~game.unplayable
     proven = 0
     if game.table_fits:
@@ -65,15 +65,15 @@ def _playable(game: Struct, work: Struct) -> int:
 def _can_take(game: Struct, work: Struct) -> bool:
     """Rule 7: the top discard may be taken only to be melded at once."""
     top, table, laid = game.discards[game.discards_size - 1], work.given[0], work.laying
-    table.once, table.twice, table.jokers = game.table.once, game.table.twice, game.table.jokers
-    laid.once = laid.twice = laid.jokers = 0
+    copy_bag(table, game.table)
+    empty(laid)
     put(table, top)
     put(laid, top)
     ask(work, table, game.hands[game.player], -1)
     work.focus = laid.once
     if not solve(work, work.question):
         return False
-    return solve_worth(work, work.question, laid, points_required(game))
+    return solve_worth(work, work.question, laid, points_required(game, game.player))
 
 
 @kernel

@@ -1,28 +1,18 @@
 """The course of a game of Robbers' Rummy: the deal, an action, the score."""
 
-from rummy_env._core.boards import empty, put, remove, size_of
-from rummy_env._core.jit import Array, Struct, count, inlined, kernel
-from rummy_env._core.table import (
-    BLOCKED,
-    WENT_OUT,
-    deal,
-    discard,
-    draw,
-    go_out,
-    mark_opened,
-    pass_turn,
-    take_top_discard,
-)
+from rummy_env.kernels import piles
+from rummy_env.kernels.bitboards import empty, put, remove, size_of
+from rummy_env.kernels.jit import Array, Struct, inlined, kernel, popcount
 from rummy_env.robbers.actions import DISCARD, DRAW, FIRST_ACTION, GROUP_OF, PLAY, TAKE
 from rummy_env.robbers.state import DECK_SIZE
 
-SCORE_SCALE = 50.0
+SCALE = 50.0
 
 
 @kernel
 def start(game: Struct) -> None:
     """Rule 1: deal the hands; under the discard rule one card starts the pile."""
-    deal(game, game.hand_size, game.discard_pile)
+    piles.deal(game, game.hand_size, game.discard_pile)
     empty(game.table)
     empty(game.laid)
     game.has_laid = game.table_fits = False
@@ -43,7 +33,7 @@ def _lay(game: Struct, card: int) -> None:
 @inlined
 def _finish_laying(game: Struct) -> None:
     if size_of(game.laid):
-        mark_opened(game)
+        piles.mark_opened(game)
     empty(game.laid)
     game.unplayable = 0
 
@@ -53,9 +43,9 @@ def _finish_turn(game: Struct) -> None:
     """Rule 5: the game ends when every player in succession has neither drawn nor laid."""
     game.passes = 0 if game.has_drawn or game.has_laid else game.passes + 1
     if game.passes == game.players:
-        game.status = BLOCKED
+        game.status = piles.BLOCKED
     game.has_laid = False
-    pass_turn(game)
+    piles.pass_turn(game)
 
 
 @kernel
@@ -69,19 +59,19 @@ def apply(game: Struct, action: int, work: Struct) -> None:
         remove(hand, move)
         _lay(game, move)
     elif group == DISCARD:
-        discard(game, move)
+        piles.discard(game, move)
         ends_turn = True
     elif move == DRAW:
         _finish_laying(game)
-        draw(game)
+        piles.draw(game)
     elif move == TAKE:
-        _lay(game, take_top_discard(game))
+        _lay(game, piles.take_top_discard(game))
     else:
         ends_turn = True
 
     if size_of(hand) == 0:  # Rule 4.
         _finish_laying(game)
-        go_out(game)
+        piles.go_out(game)
     elif ends_turn:
         _finish_laying(game)
         _finish_turn(game)
@@ -90,7 +80,7 @@ def apply(game: Struct, action: int, work: Struct) -> None:
 @kernel
 def score(game: Struct, scores: Array) -> int:
     """Rules 4 and 5: the fewest cards win. Write the scores, and return a bit for each winner."""
-    if game.status != WENT_OUT and game.status != BLOCKED:
+    if game.status != piles.WENT_OUT and game.status != piles.BLOCKED:
         return 0
     fewest = DECK_SIZE
     for seat in range(game.players):
@@ -105,5 +95,5 @@ def score(game: Struct, scores: Array) -> int:
             lost += cards
     for seat in range(game.players):
         if winners >> seat & 1:
-            scores[seat] = lost / count(winners)
+            scores[seat] = lost / popcount(winners)
     return winners

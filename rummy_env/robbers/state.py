@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from rummy_env._core.boards import BAG, NATURALS
-from rummy_env._core.table import shared_fields
+from rummy_env.kernels.bitboards import BAG, GAPS, MAX_JOKERS, NATURALS
+from rummy_env.kernels.piles import shared_fields
 from rummy_env.robbers.actions import GROUPS
-from rummy_env.robbers.work import GAPS, MAX_JOKERS
 
 SEATS = 9
 DECK_SIZE = 2 * NATURALS + MAX_JOKERS

@@ -3,11 +3,11 @@ import numpy as np
 import pytest
 
 import rummy_agents
+from rummy_agents.american.hand_eval import SCRATCH
 from rummy_agents.american.inputs import CONTEXT, MOVE
-from rummy_agents.american.prospects import MIND
-from rummy_agents.american.rebuild import is_legal, rebuild
 from rummy_agents.features import encode
 from rummy_env import BatchEnv, Game, spec
+from rummy_env.american.inverse import is_legal, rebuild
 from rummy_training import evaluate
 
 OPTIONS = [
@@ -67,7 +67,7 @@ def rebuilt_masks(rows, minds, masks):
 def test_a_rebuilt_game_has_the_legal_actions_of_the_real_one(options):
     for _, out, _ in mixed_play(options):
         masks = np.zeros_like(out.action_mask)
-        rebuilt_masks(out.observation, np.zeros(1, MIND), masks)
+        rebuilt_masks(out.observation, np.zeros(1, SCRATCH), masks)
         assert np.array_equal(masks, out.action_mask)
 
 

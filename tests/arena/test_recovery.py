@@ -120,7 +120,7 @@ def test_a_changed_checkpoint_cannot_resume(tmp_path):
         tournament([write_checkpoint(path, seed=1), "random"], "robbers", **options)
 
 
-@pytest.mark.parametrize("module", ["rummy_agents.chance", "rummy_agents.robbers.long_gone"])
+@pytest.mark.parametrize("module", ["rummy_agents.random_agent", "rummy_agents.robbers.long_gone"])
 @pytest.mark.parametrize("entered", ["as an object", "as module:Class"])
 def test_a_built_in_class_resumes_from_a_module_that_has_moved(tmp_path, module, entered):
     agent, options = rummy_agents.make("random", "robbers"), {"games": 16, "block": 8, "workers": 1}

@@ -4,9 +4,10 @@ import re
 from pathlib import Path
 
 from rummy_env import spec
-from rummy_env._files import read_text, write_atomic
-from rummy_env.aec import registry_id
-from rummy_env.rules import OPTIONS, VARIANTS
+from rummy_env.files import read_text, write_atomic
+from rummy_env.registration import registry_id
+from rummy_env.rules import VARIANTS
+from rummy_env.variant import find_variant
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -25,7 +26,7 @@ def code(value):
 
 
 def summary(variant):
-    layout, players = spec(variant), OPTIONS[variant]["players"]
+    layout, players = spec(variant), find_variant(variant).options["players"]
     rows = [
         ("PettingZoo", f'`rummy_env.env("{variant}")`'),
         ("Registered id", f"`{registry_id(variant)}`"),
@@ -45,7 +46,7 @@ def options(variant):
 
     rows = [
         (f"`{name}`", code(option.default), allowed(option.allowed), option.doc)
-        for name, option in OPTIONS[variant].items()
+        for name, option in find_variant(variant).options.items()
     ]
     return table(("option", "default", "allowed", "meaning"), rows)
 

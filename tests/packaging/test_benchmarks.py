@@ -22,21 +22,6 @@ def test_the_chooser_gives_every_legal_action_an_equal_share(size):
     assert [pick(mask, (i + 0.5) / len(legal)) for i in range(len(legal))] == legal
 
 
-@pytest.mark.parametrize(
-    ("required", "aim", "value", "verdict"),
-    [
-        (40, 100, 39, "**missed**"),
-        (40, 100, 40, "required met"),
-        (40, 100, 101, "aim met"),
-        (250, 10, 251, "**missed**"),
-        (250, 10, 11, "required met"),
-        (250, 10, 9, "aim met"),
-    ],
-)
-def test_floors_and_ceilings_are_judged_in_their_own_direction(required, aim, value, verdict):
-    assert figures.Figure("", "", value, "x", required, aim).verdict() == verdict
-
-
 def test_writing_replaces_the_table_and_nothing_else(tmp_path):
     page = tmp_path / "page.md"
     page.write_bytes((ROOT / "docs/performance.md").read_bytes())

@@ -13,20 +13,6 @@ if TYPE_CHECKING:
     from rummy_training.experiments.sweeps import sweep
     from rummy_training.learning import Run, TrainConfig, train
 
-__all__ = [
-    "AgentError",
-    "Evaluation",
-    "Results",
-    "Run",
-    "TrainConfig",
-    "demo",
-    "evaluate",
-    "exploit",
-    "sweep",
-    "tournament",
-    "train",
-]
-
 _MODULES = {
     "AgentError": "arena.runner",
     "Evaluation": "arena.statistics",
@@ -40,6 +26,7 @@ _MODULES = {
     "tournament": "arena.tournament",
     "train": "learning",
 }
+__all__ = list(_MODULES)
 
 
 def __getattr__(name: str) -> Any:

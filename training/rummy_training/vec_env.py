@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 import rummy_agents
 from rummy_agents.base import Agent
 from rummy_env import BatchEnv, spec
-from rummy_env._extras import require
+from rummy_env.extras import require
 
 if TYPE_CHECKING:
     from stable_baselines3.common.vec_env import VecEnv

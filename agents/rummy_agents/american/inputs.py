@@ -2,33 +2,30 @@
 
 import numpy as np
 
-from rummy_env._core.jit import inlined, row_viewer
-
-
-def _floats(names: str) -> list[tuple[str, str]]:
-    return [(name, "f4") for name in names.split()]
-
+from rummy_agents.features import floats
+from rummy_env.kernels.jit import inlined, row_viewer
 
 HAND = np.dtype(
-    _floats("""
-        rest rest_is_1 rest_is_2 rest_is_3 gains_1 gains_2 gains_3 contested out_chance turns hope
-        can_lay points opening_chance partners paired near swaps jokers penalty rest_penalty
+    floats("""
+        deadwood deadwood_is_1 deadwood_is_2 deadwood_is_3 gains_1 gains_2 gains_3 contested
+        out_chance turns hope can_lay points opening_chance partners paired near swaps jokers
+        penalty deadwood_penalty
     """)
 )
 """A hand after its best discard.
 
-`gains_2` is the chance that a draw shrinks the rest by two cards or more; `contested` counts the
+`gains_2` is the chance that a draw shrinks the deadwood by two or more; `contested` counts the
 outs that other players seem to want too.
 """
 
-RUMMY = np.dtype(_floats("counted need need_is_1 need_is_2 promise near_ways far_ways wanted"))
+RUMMY = np.dtype(floats("counted need need_is_1 need_is_2 promise near_ways far_ways wanted"))
 """The ways of a full hand to a rummy; zeros for a smaller one."""
 
 CONTEXT = np.dtype(
     [
         ("hand", HAND),
         ("rummy", RUMMY),
-        *_floats("""
+        *floats("""
             has_drawn opened was_opened is_opening hand_size opening_gain
             players opening_points rounds stock addable swappable unseen_jokers danger stakes
             next_size next_opened next_known previous_size previous_opened
@@ -41,10 +38,10 @@ MOVE = np.dtype(
     [
         ("hand", HAND),
         ("rummy", RUMMY),
-        *_floats("""
+        *floats("""
             need_change promise_change near_promise wanted_change
             draws takes discards melds adds swaps heuristic value near_value goes_out
-            rest_change gain_change chance_change opens penalty_shed jokers_shed
+            deadwood_change gain_change chance_change opens penalty_shed jokers_shed
             gift gift_add gift_swap gift_meld gift_partner gift_pairs gift_copies
             gift_beside gift_rank gift_near
             new_ends closed_ends known_ends new_swaps

@@ -1,4 +1,4 @@
-"""The hand-written agents of Robbers' Rummy."""
+"""Robbers' Rummy: the hand-written players, and `search`, which starts from `ppo`'s moves."""
 
 import functools
 
@@ -6,14 +6,13 @@ import numpy as np
 
 from rummy_agents import ppo
 from rummy_agents.base import Agent
+from rummy_agents.robbers.analysis import ANALYSIS
 from rummy_agents.robbers.play import choose
 from rummy_agents.robbers.playout import play_out
-from rummy_agents.robbers.reading import READING
 from rummy_agents.search import SearchAgent
-from rummy_env._core.jit import Array
-from rummy_env._core.scratch import scratch
+from rummy_env.kernels.jit import Array, thread_scratch
 from rummy_env.robbers.actions import FIRST_ACTION, TURN
-from rummy_env.robbers.work import WORK
+from rummy_env.robbers.solver.scratch import WORK
 
 _MOST_CANDIDATES = 4
 _LEAST_ODDS = 0.1  # Of a candidate against the policy's own move.
@@ -21,21 +20,21 @@ _LEAST_ODDS = 0.1  # Of a candidate against the policy's own move.
 
 def _decide(hoard: bool, observation: Array, action_mask: Array) -> Array:
     actions = np.empty(len(observation), np.int64)
-    choose(hoard, observation, action_mask, scratch(READING), scratch(WORK), actions)
+    choose(hoard, observation, action_mask, thread_scratch(ANALYSIS), thread_scratch(WORK), actions)
     return actions
 
 
 class GreedyAgent(Agent):
     """Lays the most cards that it can, and draws only when it must."""
 
-    def _choose(self, observation: Array, action_mask: Array) -> Array:
+    def choose_actions(self, observation: Array, action_mask: Array) -> Array:
         return _decide(False, observation, action_mask)
 
 
 class HeuristicAgent(Agent):
     """Draws and hoards until its whole hand fits, with an endgame for the empty stock."""
 
-    def _choose(self, observation: Array, action_mask: Array) -> Array:
+    def choose_actions(self, observation: Array, action_mask: Array) -> Array:
         return _decide(True, observation, action_mask)
 
 

@@ -16,8 +16,8 @@ from types import ModuleType
 from typing import Any
 from urllib.parse import urlsplit
 
-from rummy_env._extras import require
-from rummy_env._files import printable
+from rummy_env.extras import require
+from rummy_env.files import printable
 
 OUR_PACKAGES = {"rummy_env", "rummy_agents", "rummy_training"}
 CONNECT_SECONDS = 5

@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 
 import rummy_agents
-from rummy_env._files import printable
+from rummy_env.files import printable
 from rummy_training.arena.schedule import MAX_ENTRANTS, derive_seed
 
 MAX_LABEL = 200

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from rummy_env._extras import require
+from rummy_env.extras import require
 from rummy_training.arena import text
 from rummy_training.arena.tables import Tables
 

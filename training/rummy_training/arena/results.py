@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Self
 
 from rummy_env import Record
-from rummy_env._files import StrPath, write_atomic
-from rummy_env.rules import whole_number
+from rummy_env.checks import whole_number
+from rummy_env.files import StrPath, write_atomic
 from rummy_training.arena import report, text
 from rummy_training.arena.store import Store
 from rummy_training.arena.tables import Tables

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from rummy_env._files import StrPath, printable, read_toml
-from rummy_env.rules import OPTIONS, suggestion
+from rummy_env.checks import suggestion
+from rummy_env.files import StrPath, printable, read_toml
+from rummy_env.variant import game_names, option_names
 from rummy_training.arena.store import Store
 
 VERSION = 1
@@ -27,7 +28,7 @@ KIND_NAMES = {int: "a whole number", str: "text", dict: "a table", ENTRIES: "a l
 def from_file(path: StrPath) -> dict[str, Any]:
     """A rule option may stand in the `rules` table or beside the other keys."""
     settings, where = read_toml(path), printable(path)
-    rule_names = {name for options in OPTIONS.values() for name in options}
+    rule_names = option_names()
     for key, value in settings.items():
         if key in KEYS and not isinstance(value, KEYS[key]):
             kind = KIND_NAMES[KEYS[key]]
@@ -48,7 +49,7 @@ def from_file(path: StrPath) -> dict[str, Any]:
             hint = suggestion(key, [*KEYS, *sorted(rule_names)])
             raise ValueError(f"{where}: unknown key '{printable(key)}': {hint}")
     if "variant" not in settings:
-        raise ValueError(f'{where}: variant is missing: "american" or "robbers"')
+        raise ValueError(f"{where}: variant is missing: {game_names()}")
     return settings | rules
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from rummy_env._extras import require
+from rummy_env.extras import require
 from rummy_training.arena.rows import Array, Rows
 from rummy_training.arena.schedule import Schedule
 

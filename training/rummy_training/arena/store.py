@@ -16,8 +16,8 @@ from typing import Any, Self
 import numpy as np
 
 from rummy_env import spec
-from rummy_env._files import StrPath, printable, read_json, write_atomic
-from rummy_env.rules import resolve_options
+from rummy_env.files import StrPath, printable, read_json, write_atomic
+from rummy_env.variant import resolve_options
 from rummy_training.arena.entrants import Entrant
 from rummy_training.arena.rows import COLUMNS, SEAT_COLUMNS, Array, Rows
 from rummy_training.arena.schedule import Schedule

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rummy_env import spec
-from rummy_env._extras import require
-from rummy_env._files import printable
+from rummy_env.extras import require
+from rummy_env.files import printable
 from rummy_training.arena.ratings import Ratings, rate
 from rummy_training.arena.rows import Array, join
 from rummy_training.arena.statistics import Evaluation, Interval, Sample, ratio, win_shares

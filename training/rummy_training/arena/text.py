@@ -4,8 +4,8 @@ import io
 import math
 from typing import Any
 
-from rummy_env._extras import require
-from rummy_env.rules import TITLES, resolve_options
+from rummy_env.extras import require
+from rummy_env.variant import find_variant, resolve_options
 from rummy_training.arena.tables import Tables
 
 Cells = list[list[str]]  # the first row is the header
@@ -26,7 +26,7 @@ def headline(results: Tables) -> tuple[str, str]:
     data = results.to_dict()
     defaults = resolve_options(data["variant"], {})
     rules = dict(data["options"])
-    title = [TITLES[data["variant"]], f"{rules.pop('players')} players"]
+    title = [find_variant(data["variant"]).title, f"{rules.pop('players')} players"]
     title += [f"{name}={value}" for name, value in rules.items() if value != defaults[name]]
     title.append("mixed tables" if data["schedule"] == "mixed" else "each against the field")
     unfinished = "" if results.complete else f" of {data['planned_games']:,} (unfinished)"

@@ -7,9 +7,10 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from rummy_env._extras import require
-from rummy_env._files import StrPath
-from rummy_env.rules import resolve_options, resolve_variant, whole_number
+from rummy_env.checks import whole_number
+from rummy_env.extras import require
+from rummy_env.files import StrPath
+from rummy_env.variant import resolve_options, resolve_variant
 from rummy_training.arena.entrants import Entrant, resolve, with_distinct_labels
 from rummy_training.arena.rows import join
 from rummy_training.arena.runner import FAULT_FILE, play_block

@@ -10,8 +10,8 @@ from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from itertools import islice
 from typing import Any, TypeVar
 
-from rummy_env._extras import require
-from rummy_env.rules import whole_number
+from rummy_env.checks import whole_number
+from rummy_env.extras import require
 from rummy_training.arena import cluster
 
 T = TypeVar("T")

@@ -5,40 +5,32 @@ import sys
 from contextlib import AbstractContextManager, redirect_stdout
 from typing import Any
 
-# The ranges are checked in one place, `rummy_env.rules.resolve_options`.
-_NUMBERS = {
-    "players": "seats at the table (default 4)",
-    "jokers": "Robbers': jokers in the pack (default 2)",
-    "hand_size": "Robbers': cards dealt to each player (default 13)",
-    "opening_points": "value needed to open (default 40 in Double Rummy, 0 in Robbers')",
-    "max_rounds": "turns a player before the game is truncated (default 100)",
-}
-_SWITCHES = {
-    "short_table": "Double Rummy: allow 2 or 3 players",
-    "single_meld_opening": "Double Rummy: one meld alone must reach the opening points",
-    "discard_pile": "Robbers': play with Danyliuk's discard rule",
-}
+from rummy_env.variant import REGISTRY, option_names
 
 
 def add_rule_options(parser: argparse.ArgumentParser) -> None:
-    """Add an option for each rule of either game."""
+    """Add a flag for each option of any game. The values are checked when a game is made."""
     group = parser.add_argument_group("rules")
-    for name, summary in _NUMBERS.items():
-        group.add_argument(_flag(name), type=int, metavar="N", help=summary)
-    for name, summary in _SWITCHES.items():
-        group.add_argument(_flag(name), action=argparse.BooleanOptionalAction, help=summary)
-    group.add_argument(
-        "--reward",
-        type=str.lower,
-        choices=["win", "score"],
-        help="what is rewarded (default score in Double Rummy, win in Robbers')",
-    )
+    for name in option_names():
+        uses = {
+            game.title: game.options[name] for game in REGISTRY.values() if name in game.options
+        }
+        summary = " ".join(f"{game}: {x.doc} (default {x.default})" for game, x in uses.items())
+        kinds: dict[type, dict[str, Any]] = {
+            bool: {"action": argparse.BooleanOptionalAction},
+            int: {"type": int, "metavar": "N"},
+            str: {
+                "type": str.lower,
+                "choices": sorted({c for x in uses.values() for c in x.allowed}),
+            },
+        }
+        kind = kinds[type(next(iter(uses.values())).default)]
+        group.add_argument("--" + name.replace("_", "-"), help=summary.replace("`", ""), **kind)
 
 
 def rule_options(args: argparse.Namespace) -> dict[str, Any]:
     """The rule options that the user gave, as keyword arguments for `Game`."""
-    given = {name: getattr(args, name) for name in [*_NUMBERS, *_SWITCHES, "reward"]}
-    return {name: value for name, value in given.items() if value is not None}
+    return {name: value for name in option_names() if (value := getattr(args, name)) is not None}
 
 
 def add_worker_options(parser: argparse.ArgumentParser) -> None:
@@ -54,7 +46,3 @@ def add_worker_options(parser: argparse.ArgumentParser) -> None:
 def chatter_to_stderr() -> AbstractContextManager[Any]:
     """Keep what agents and Ray print out of standard output, which may be read as JSON."""
     return redirect_stdout(sys.stderr)
-
-
-def _flag(name: str) -> str:
-    return "--" + name.replace("_", "-")

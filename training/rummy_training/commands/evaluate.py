@@ -4,7 +4,8 @@ import argparse
 import json
 from dataclasses import asdict
 
-from rummy_env._files import printable
+from rummy_env.files import printable
+from rummy_env.variant import game_names
 from rummy_training.arena.runner import AgentError
 from rummy_training.arena.tournament import evaluate
 from rummy_training.commands._options import add_rule_options, chatter_to_stderr, rule_options
@@ -19,7 +20,7 @@ def main(argv: list[str]) -> int:
         description="Measure one agent against a field, playing each deal from every seat.",
     )
     add = parser.add_argument
-    add("game", metavar="GAME", help="american or robbers")
+    add("game", metavar="GAME", help=game_names())
     add("agent", metavar="AGENT", help="a built-in agent, a checkpoint or module:Class")
     add(
         "--opponents",

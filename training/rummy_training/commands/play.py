@@ -11,8 +11,9 @@ from pathlib import Path
 
 import rummy_agents
 from rummy_env import Game, Record
-from rummy_env._files import printable
-from rummy_env.rules import whole_number
+from rummy_env.checks import whole_number
+from rummy_env.files import printable
+from rummy_env.variant import game_names
 from rummy_training.commands._options import add_rule_options, rule_options
 from rummy_training.commands.play_session import YOU, Session
 
@@ -29,7 +30,7 @@ def main(argv: list[str]) -> int:
         seed = secrets.randbelow(10**9) if args.seed is None else args.seed
         game, earlier_names = Game(args.game, seed=seed, **rule_options(args)), []
     else:
-        parser.error("name a game (american or robbers), or a saved one with --resume")
+        parser.error(f"name a game ({game_names()}), or a saved one with --resume")
     seat = _seat(args.seat, earlier_names, game.players)
     names = _line_up(args.opponents, earlier_names, seat, game.players)
     path = _record_path(args.save, args.resume, game.variant)
@@ -93,7 +94,7 @@ def _parser() -> argparse.ArgumentParser:
         description="Play against agents in the terminal. The game is saved after every move.",
     )
     add = parser.add_argument
-    add("game", nargs="?", type=str.lower, help="american or robbers")
+    add("game", nargs="?", type=str.lower, help=game_names())
     add(
         "--opponents",
         nargs="+",

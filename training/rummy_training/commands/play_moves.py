@@ -1,21 +1,19 @@
 """Turning a line that a person typed into actions: whole melds, and several cards at once."""
 
 from collections import Counter
+from collections.abc import Mapping
 
-from rummy_env import Game, IllegalAction, Meld
-from rummy_env._files import printable
+from rummy_env import Game, IllegalAction, Meld, spec
 from rummy_env.cards import cards_text, words
-from rummy_env.rules import suggestion
+from rummy_env.checks import suggestion
+from rummy_env.files import printable
+from rummy_env.variant import find_variant
 
 COMMANDS = {
     "hint": "what an agent would do",
     "moves": "every legal action",
     "undo": "take back cards laid this turn",
     "show, help, quit": "the table; this list; leave, to resume later",
-}
-_VERBS = {
-    "american": ("draw", "take", "meld", "add", "swap", "discard", "onto"),
-    "robbers": ("draw", "take", "play", "meld", "add", "discard", "end"),
 }
 
 
@@ -28,17 +26,17 @@ def after_typing(game: Game, line: str) -> Game:
             raise ValueError(f"choose a number from 1 to {len(options)}")
         return numbered[line.strip()]
     seat, drew = game.current_player, False
-    game = game.clone()
-    for verb, *rest in _moves(game.variant, line):
+    game, verbs = game.clone(), _verbs(game.variant)
+    for verb, *rest in _moves(verbs, line):
         if game.is_over or game.current_player != seat:
             raise IllegalAction(f"cannot {verb}: your turn has ended by then")
         if drew and verb != "end":  # A refusal would tell of a card that is then put back.
             raise IllegalAction("draw on a line of its own, and see the card first")
         drew = verb == "draw"
-        if verb == "meld" and game.variant == "american":
+        if verbs[verb] == "meld":
             game = _lay_meld(game, Meld.parse(" ".join(rest)))
         elif verb in ("play", "meld", "add", "swap"):
-            _lay_cards(game, "play" if game.variant == "robbers" else verb, rest)
+            _lay_cards(game, verbs[verb], rest)
         else:
             game.step(" ".join([verb, *rest]))
     return game
@@ -56,16 +54,21 @@ def choices(game: Game) -> dict[str, Game]:
     return options
 
 
-def _moves(variant: str, line: str) -> list[list[str]]:
+def _verbs(variant: str) -> Mapping[str, str]:
+    own = (name.split()[0].lower() for name in spec(variant).action_names)
+    return find_variant(variant).verbs or {verb: verb for verb in own}
+
+
+def _moves(verbs: Mapping[str, str], line: str) -> list[list[str]]:
     """The line, cut before each verb."""
     moves: list[list[str]] = []
     for word in words(line):
-        if word.lower() in _VERBS[variant]:
+        if word.lower() in verbs:
             moves.append([word.lower()])
         elif moves:
             moves[-1].append(word)
         else:
-            known = [*_VERBS[variant], *", ".join(COMMANDS).split(", ")]
+            known = [*verbs, *", ".join(COMMANDS).split(", ")]
             typed = printable(line.split()[0], 20)
             raise ValueError(f"'{typed}' is not a move or a command: {suggestion(word, known)}")
     if not moves:

@@ -9,35 +9,15 @@ from pathlib import Path
 
 from rummy_agents.base import Agent
 from rummy_env import Game, Record
-from rummy_env._files import printable
+from rummy_env.files import printable
+from rummy_env.pictures.text import WIDTH
+from rummy_env.pictures.view import caption
 from rummy_env.render import to_text
-from rummy_env.render._text import WIDTH
-from rummy_env.render._view import caption, has_discard_pile
+from rummy_env.variant import find_variant
 from rummy_training.commands.play_moves import COMMANDS, after_typing, choices
 
 YOU = "you"
 
-_MOVES = {
-    "american": """\
-A turn: draw or take, lay cards if you can, then discard.
-  draw                   the top of the stock
-  take                   the top discard
-  meld 5S 6S JK=7S 8S    a new set or run; open with {opening_points} points in one turn
-  add 9S TS              onto melds; a joker is JK=9S on a run, JK=9 on a set
-  swap 7S                your card for the joker that stands for it
-  discard 9C             ends your turn""",
-    "robbers": """\
-A turn: lay cards, draw one, or both. The table is rearranged for you.
-  play 5C 6H 9D          lay cards; all on the table must end up in melds
-  draw                   once a turn, and a must if you lay nothing
-  end                    ends your turn""",
-    "robbers with discards": """\
-A turn: draw or take, lay cards if you can, then discard.
-  draw                   the top of the stock
-  take                   lay the top discard; it never enters your hand
-  play 5C 6H 9D          lay cards; all on the table must end up in melds
-  discard 9C             ends your turn""",
-}
 _HELP = "\n".join(f"  {command:<23}{meaning}" for command, meaning in COMMANDS.items())
 _RED_CARD = re.compile(r"\b[2-9ATJQK][DH]\b")
 
@@ -154,9 +134,7 @@ class Session:
         return ", ".join(dict.fromkeys(name.split()[0] for name in self._legal_names()))
 
     def _help(self) -> str:
-        game = self.game
-        with_discards = game.variant == "robbers" and has_discard_pile(game)
-        moves = _MOVES[game.variant + " with discards" * with_discards].format(**game.options)
+        moves = find_variant(self.game.variant).help(self.game.options)
         return f"{moves}\n{_HELP}\nT is a ten and JK a joker. A line is played whole or not at all."
 
 

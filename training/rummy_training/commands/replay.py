@@ -6,9 +6,9 @@ from pathlib import Path
 
 import rummy_agents
 from rummy_env import Record
-from rummy_env._files import printable, write_atomic
+from rummy_env.files import printable, write_atomic
+from rummy_env.pictures.view import caption, check_player
 from rummy_env.render import to_gif, to_html, to_text
-from rummy_env.render._view import caption, check_player
 
 
 def main(argv: list[str]) -> int:

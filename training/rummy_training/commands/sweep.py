@@ -4,7 +4,8 @@ import argparse
 import json
 import sys
 
-from rummy_env._files import printable
+from rummy_env.files import printable
+from rummy_env.variant import game_names
 from rummy_training.commands._options import add_worker_options, chatter_to_stderr
 from rummy_training.commands._settings import add_settings, parse, settings
 from rummy_training.experiments.sweeps import sweep
@@ -17,7 +18,7 @@ def main(argv: list[str]) -> int:
         description="Train once for each seed, and play each best checkpoint on fresh deals.",
     )
     add = parser.add_argument
-    add("game", nargs="?", metavar="GAME", help="american or robbers, unless the config says")
+    add("game", nargs="?", metavar="GAME", help=f"{game_names()}, unless the config says")
     add("--seeds", type=int, nargs="+", default=[0, 1, 2], metavar="N", help="(default 0 1 2)")
     add("--out", metavar="FOLDER", help="a new folder for the runs (default: under runs/)")
     add("--resume", action="store_true", help="train only what that folder lacks")

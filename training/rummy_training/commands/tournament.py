@@ -8,8 +8,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from rummy_env._files import printable
-from rummy_env.rules import VARIANTS
+from rummy_env.files import printable
+from rummy_env.variant import REGISTRY, game_names
 from rummy_training.arena import settings
 from rummy_training.arena.entrants import CLASS_PATH, is_built_in
 from rummy_training.arena.results import Results
@@ -41,7 +41,9 @@ def main(argv: list[str]) -> int:
         if words := getattr(args, name):
             changes[name] = [_entry(word) for word in words]
 
-    if args.what.lower() in VARIANTS or not _names_a_path(args.what):
+    if any(args.what.lower() == game.key for game in REGISTRY.values()) or not _names_a_path(
+        args.what
+    ):
         base = {"variant": args.what}
     elif not os.path.isdir(args.what):
         base = settings.from_file(args.what)
@@ -50,7 +52,7 @@ def main(argv: list[str]) -> int:
     elif changes.keys() - {"progress"}:
         raise ValueError(
             f"{printable(args.what)} is a folder, whose results can be shown or resumed: "
-            "to play a new tournament, start with american, robbers or a TOML file"
+            f"to play a new tournament, start with {game_names()} or a TOML file"
         )
     else:
         return _show(Results.load(args.what), Path(args.what), args)
@@ -109,7 +111,7 @@ def _parser() -> argparse.ArgumentParser:
         description="Rank agents on duplicate deals, with the seats rotated.",
     )
     add = parser.add_argument
-    add("what", metavar="GAME", help="american or robbers; or a TOML file; or a results folder")
+    add("what", metavar="GAME", help=f"{game_names()}; or a TOML file; or a results folder")
     add(
         "entrants",
         nargs="*",

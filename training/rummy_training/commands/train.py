@@ -2,7 +2,8 @@
 
 import argparse
 
-from rummy_env._files import printable
+from rummy_env.files import printable
+from rummy_env.variant import game_names
 from rummy_training.commands._settings import add_settings, parse, settings
 from rummy_training.learning import train
 
@@ -13,7 +14,7 @@ def main(argv: list[str]) -> int:
         usage="rummy train [GAME] [--config FILE] [--out FOLDER | --resume FOLDER] [options]",
         description="Train a PPO agent in a league of built-in agents and its own snapshots.",
     )
-    parser.add_argument("game", nargs="?", help="american or robbers, unless the config says")
+    parser.add_argument("game", nargs="?", help=f"{game_names()}, unless the config says")
     where = parser.add_mutually_exclusive_group()
     where.add_argument("--out", metavar="FOLDER", help="a new run folder (default: under runs/)")
     where.add_argument("--resume", metavar="FOLDER", help="continue this run")

@@ -8,7 +8,7 @@ import numpy as np
 
 import rummy_agents
 from rummy_agents.ppo import PPOAgent
-from rummy_env._files import StrPath, printable
+from rummy_env.files import StrPath, printable
 from rummy_training.arena.statistics import Evaluation
 from rummy_training.arena.tournament import evaluate
 from rummy_training.learning.config import ConfigSource, resolve_config

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rummy_env._extras import require
-from rummy_env._files import StrPath, printable
-from rummy_env.rules import TITLES
+from rummy_env.extras import require
+from rummy_env.files import StrPath, printable
+from rummy_env.variant import find_variant
 from rummy_training.arena.tournament import evaluate, tournament
 from rummy_training.learning.config import TrainConfig, resolve_config
 from rummy_training.learning.folder import check_empty, unused_folder
@@ -43,20 +43,24 @@ def demo(
         progress: Show progress bars, and print each table when it is ready.
     """
     recipe, games = (_QUICK, 48) if quick else (_FULL, 2000)
-    configs = [resolve_config({"steps": _STEPS[v]}, recipe, variant=v, seed=seed) for v in TITLES]
+    configs = [
+        resolve_config({"steps": n}, recipe, variant=v, seed=seed) for v, n in _STEPS.items()
+    ]
     folder = unused_folder("demo") if out is None else Path(out)
     check_empty(folder)
     require("rummy_training.learning.loop", "train")
     if progress:
         print("The first run compiles the games and agents, which takes a minute or two.")
-    with _compiling("robbers"):
+    with _compiling(configs[-1].variant):
         return {c.variant: _show(c, folder / c.variant, games, progress) for c in configs}
 
 
 def _show(config: TrainConfig, out: Path, games: int, progress: bool) -> "Results":
     variant, seed = config.variant, config.seed
     if progress:
-        print(f"\n{TITLES[variant]}: training a PPO agent in {printable(out)}", flush=True)
+        print(
+            f"\n{find_variant(variant).title}: training a PPO agent in {printable(out)}", flush=True
+        )
     run = train(config=config, out=out, progress=progress)
     entrants = {"fresh": run.best, **{name: name for name in RIVALS}}
     results = tournament(entrants, variant, games=games, seed=seed, workers=1, progress=progress)

@@ -13,9 +13,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from rummy_env._extras import require
-from rummy_env._files import StrPath, printable, write_atomic
-from rummy_env.rules import whole_number
+from rummy_env.checks import whole_number
+from rummy_env.extras import require
+from rummy_env.files import StrPath, printable, write_atomic
 from rummy_training.arena.entrants import is_built_in, resolve
 from rummy_training.arena.results import Results
 from rummy_training.arena.schedule import MAX_GAMES, MAX_SEED, derive_seed

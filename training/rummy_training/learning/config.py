@@ -9,8 +9,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from rummy_env._files import StrPath, printable, read_toml
-from rummy_env.rules import resolve_options, resolve_variant, suggestion
+from rummy_env.checks import suggestion
+from rummy_env.files import StrPath, printable, read_toml
+from rummy_env.variant import game_names, option_names, resolve_options, resolve_variant
 
 CONFIG_VERSION = 1
 MAX_ROLLOUT = 2**20
@@ -127,7 +128,7 @@ def resolve_config(*sources: ConfigSource, **settings: Any) -> TrainConfig:
     """
     merged: dict[str, Any] = {}
     rules: dict[str, Any] = {}
-    rule_names = {name for game in ("american", "robbers") for name in resolve_options(game, {})}
+    rule_names = option_names()
     for source in (*sources, settings):
         layer = {key: value for key, value in _data(source).items() if value is not None}
         version = layer.pop("config_version", CONFIG_VERSION)
@@ -142,7 +143,7 @@ def resolve_config(*sources: ConfigSource, **settings: Any) -> TrainConfig:
                 raise ValueError(f"unknown setting '{printable(key)}': {hint}")
             (rules if key in rule_names else merged)[key] = value
     if "variant" not in merged:
-        raise ValueError("name the game, american or robbers, or give a config that has a variant")
+        raise ValueError(f"name the game, {game_names()}, or give a config that has a variant")
     if isinstance(merged.get("opponents"), str | os.PathLike):
         merged["opponents"] = {merged["opponents"]: 1.0}
     return TrainConfig(rules=rules, **merged)

@@ -15,7 +15,7 @@ from rich.console import Console
 from rich.progress import Progress, TextColumn, TimeElapsedColumn
 
 from rummy_agents import checkpoint, ppo
-from rummy_env._files import printable
+from rummy_env.files import printable
 from rummy_training.arena.tournament import evaluate
 from rummy_training.learning import league
 from rummy_training.learning.algorithm import CardPPO

@@ -1,1 +1,0 @@
-"""What the compiled kernels of both games share."""

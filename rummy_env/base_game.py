@@ -1,0 +1,201 @@
+"""What a game is and shows. `Game` adds the ways to begin one, to play it and to print it."""
+
+import copy
+from typing import Any, Self
+
+import numpy as np
+
+from rummy_env.cards import ALL_CARDS, Card, cards_in
+from rummy_env.checks import whole_number
+from rummy_env.kernels.dispatch import DEAL, REFRESH
+from rummy_env.kernels.interpreted import Fields
+from rummy_env.kernels.jit import Array, Struct, thread_scratch
+from rummy_env.kernels.piles import TRUNCATED
+from rummy_env.melds import Meld
+from rummy_env.position import set_position
+from rummy_env.spaces import Spec, blank_games
+from rummy_env.variant import Table
+
+_ONLY = np.zeros(1, np.int64)
+
+
+class BaseGame:
+    current_player: int
+    """The seat to move."""
+    is_over: bool
+    history: list[tuple[int, int]]
+    """The seat and action of every step."""
+    start: dict[str, Any] | None
+    """The seed and position from which `history` replays; None if that is unknown."""
+
+    def _prepare(self, spaces: Spec, options: dict[str, Any], seed: int) -> None:
+        self._spec, self._options = spaces, options
+        self._games = blank_games(spaces, options, 1)
+        self._games["seed"] = seed
+        self.history = []
+        self.start = {"seed": seed, "position": None}
+        self._shown: Table = [], []
+        self._observation = np.empty(spaces.observation_size, np.int8)
+        self._mask = np.empty(spaces.num_actions, np.int8)
+
+    def _begin(self, given: dict[str, Any] | None) -> None:
+        """Deal, or set up the position that is given."""
+        if given is not None:
+            position, melds = set_position(self._spec, self._options, self._games, given)
+            self.start, self._shown = {"seed": self.seed, "position": position}, (melds, [])
+        self._advance(DEAL if given is None else REFRESH)
+
+    def _advance(self, action: int) -> None:
+        work = thread_scratch(self._spec._rules.scratch)
+        self.current_player, self.is_over = self._spec._entries.advance_one(
+            self._games, action, work, self._observation, self._mask
+        )
+
+    def _rewound(self, steps: int) -> Self | None:
+        """The cards as they lay after the first `steps` actions, if the start is known."""
+        if self.start is None:
+            return None
+        game = copy.copy(self)
+        game._prepare(self._spec, self._options, self.start["seed"])
+        game._begin(self.start["position"])
+        for _, action in self.history[:steps]:
+            game._advance(action)
+        return game
+
+    @property
+    def _record(self) -> Struct:
+        return Fields(self._games[0])
+
+    def _field(self, name: str) -> Any:
+        return self._games[name][0].tolist()
+
+    def _seat(self, player: int | None) -> int:
+        if player is None:
+            return self.current_player
+        return whole_number("player", player, 0, self._options["players"] - 1)
+
+    @property
+    def variant(self) -> str:
+        return self._spec.variant
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """Every rule option, defaults included."""
+        return dict(self._options)
+
+    @property
+    def players(self) -> int:
+        return int(self._options["players"])
+
+    @property
+    def seed(self) -> int:
+        return int(self._field("seed"))
+
+    @property
+    def turn(self) -> int:
+        """The number of turns completed."""
+        return int(self._field("turn"))
+
+    @property
+    def opened(self) -> tuple[bool, ...]:
+        return tuple(map(bool, self._field("opened")[: self.players]))
+
+    def hand(self, player: int | None = None) -> list[Card]:
+        """A seat's cards, by suit and rank; by default those of the seat to move."""
+        cards = cards_in(*self._field("hands")[self._seat(player)])
+        if self._seat(player) == self.current_player:
+            for card in self._spec._rules.in_transit(self._record):
+                cards.remove(card)
+        return cards
+
+    @property
+    def stock(self) -> list[Card]:
+        """The stock, top first. No seat may see it."""
+        return self._pile("stock")
+
+    @property
+    def discards(self) -> list[Card]:
+        """The discard pile, top first."""
+        return self._pile("discards")
+
+    def _pile(self, name: str) -> list[Card]:
+        return [ALL_CARDS[card] for card in self._field(name)[: self._field(f"{name}_size")]][::-1]
+
+    @property
+    def table(self) -> list[Meld]:
+        """The melds. In Robbers' this is one valid arrangement, kept close to the last."""
+        return list(self._arranged()[0])
+
+    @property
+    def loose(self) -> list[Card]:
+        """Cards that have been played and lie in no meld yet."""
+        return list(self._arranged()[1])
+
+    def _arranged(self) -> Table:
+        self._shown = self._spec._rules.table(self._record, self._shown)
+        return self._shown
+
+    @property
+    def truncated(self) -> bool:
+        """Whether the game was stopped by `max_rounds`."""
+        return bool(self._field("status") == TRUNCATED)
+
+    @property
+    def rummy(self) -> bool:
+        """Whether a game of Double Rummy was won in one turn, which doubles the scores."""
+        return bool(self._spec._rules.rummies(self._games)[0])
+
+    @property
+    def scores(self) -> Array:
+        """Each seat's score; zeros until the end."""
+        return self._results()[0]
+
+    @property
+    def rewards(self) -> Array:
+        """Each seat's reward; zeros until the end."""
+        return self._results()[1]
+
+    @property
+    def winners(self) -> tuple[int, ...]:
+        return tuple(np.flatnonzero(self._results()[2]).tolist())
+
+    def _results(self) -> tuple[Array, Array, Array]:
+        scores, rewards = np.zeros((2, 1, self.players))
+        winners = np.zeros((1, self.players), bool)
+        self._spec._entries.score_games(self._games, _ONLY, scores, rewards, winners)
+        return scores[0], rewards[0], winners[0]
+
+    def observation(self, player: int | None = None) -> Array:
+        """What a seat sees; by default the seat to move."""
+        if player is None or self._seat(player) == self.current_player:
+            return self._observation.copy()
+        rows = np.zeros((1, self._spec.observation_size), np.int8)
+        self._spec._entries.observe_seats(self._games, _ONLY, np.array([player], np.int64), rows)
+        return rows.reshape(-1)
+
+    def action_mask(self, player: int | None = None) -> Array:
+        """1 for each legal action. A seat that is not on turn gets all zeros."""
+        if player is None or self._seat(player) == self.current_player:
+            return self._mask.copy()
+        return np.zeros_like(self._mask)
+
+    def state(self) -> Array:
+        """The mover's observation, then every hand from the mover's on, then the stock."""
+        rows = np.zeros((1, self._spec.state_size), np.int8)
+        self._spec._entries.reveal_games(self._games, _ONLY, self._spec.observation_size, rows)
+        return rows.reshape(-1)
+
+    def legal_actions(self) -> list[int]:
+        return list(self._mask.nonzero()[0].tolist())
+
+    def action_name(self, action: int) -> str:
+        return self._spec.action_names[whole_number("action", action, 0, len(self._mask) - 1)]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_games": self._games.tobytes()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        self._games = np.frombuffer(bytearray(state["_games"]), self._spec._rules.record)
+        self._observation, self._mask = self._observation.copy(), self._mask.copy()
+        self.history = list(self.history)

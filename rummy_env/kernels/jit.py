@@ -1,0 +1,148 @@
+"""How kernels are compiled and cached, and the few machine instructions they need.
+
+Only this file and `cache` lean on numba's internals; tests/kernels checks what they assume.
+"""
+
+import threading
+import zlib
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core.cgutils import alloca_once_value, false_bit, intp_t
+from numba.core.imputils import RefType, iternext_impl
+from numba.core.registry import CPUDispatcher
+from numba.core.types import Integer
+from numba.extending import lower_builtin, models, register_model, type_callable
+
+from rummy_env.kernels.cache import CachedEntry
+from rummy_env.kernels.interpreted import Fields, interpreted
+
+__all__ = ["Array", "Struct", "each", "entry", "inlined", "kernel", "lsb", "popcount"]
+__all__ += ["row_viewer", "thread_scratch"]
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+Struct = Any
+"""One element of a structured array. Kernels get it by reference and use its fields by name."""
+
+Array = np.ndarray[Any, Any]
+
+# Kernels never allocate, so they can do without numba's reference counting (`_nrt`).
+_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+# numba names machine code after the order in which a process met the record types. Code that one
+# process cached could then take the place of another's, so name a record by its fields instead.
+numba.types.Record.mangling_args = property(lambda r: ("Record", (zlib.crc32(r.name.encode()),)))
+
+
+class _Kernel(CPUDispatcher):
+    def __call__(self, *args: Any) -> Any:
+        return self.py_func(*args)
+
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        """Left alone, numba compiles a kernel again for every constant and integer width."""
+        kinds = map(numba.types.unliteral, args)
+        widened = tuple(numba.int64 if k in numba.types.signed_domain else k for k in kinds)
+        return super().get_call_template(widened, kws)
+
+
+def _compiled(function: F, kind: type, **options: Any) -> F:
+    compiled = numba.njit(**_OPTIONS, **options)(function)
+    if compiled is not function:
+        compiled.__class__ = kind
+    return cast(F, compiled)
+
+
+def kernel(function: F) -> F:
+    """Compile a function for other kernels. Called from Python, it runs as plain Python."""
+    # Left out, `forceinline` would be inherited from a caller, and compiling take thrice as long.
+    return _compiled(function, _Kernel, no_cpython_wrapper=True, forceinline=False)
+
+
+def inlined(function: F) -> F:
+    """A small `kernel`, which is pasted into its callers."""
+    return _compiled(function, _Kernel, no_cpython_wrapper=True, forceinline=True)
+
+
+def entry(function: F) -> F:
+    """Compile a function that Python calls, and keep its machine code on disk."""
+    if numba.config.DISABLE_JIT:
+        return cast(F, interpreted(function))
+    return _compiled(function, CachedEntry)
+
+
+def _instruction(result: Any, takes: Any, emit: Callable[..., Any]) -> Callable[[F], F]:
+    """Let kernels call a function of one argument as `emit(context, builder, type, value)`."""
+
+    def teach(function: F) -> F:
+        type_callable(function)(lambda _: lambda value: result)
+        lower_builtin(function, takes)(lambda c, b, sig, args: emit(c, b, sig.args[0], args[0]))
+        return function
+
+    return teach
+
+
+def _on_bits(emit: Callable[..., Any], result: Any = numba.int64) -> Callable[[F], F]:
+    return _instruction(result, Integer, lambda c, b, t, x: emit(b, c.cast(b, x, t, numba.int64)))
+
+
+@_on_bits(lambda builder, bits: builder.ctpop(bits))
+def popcount(bits: int) -> int:
+    """The number of bits set."""
+    return (int(bits) % 2**64).bit_count()
+
+
+@_on_bits(lambda builder, bits: builder.cttz(bits, false_bit))
+def lsb(bits: int) -> int:
+    """The index of the lowest bit set; 64 if there is none."""
+    return (int(bits & -bits).bit_length() or 65) - 1
+
+
+class _Bits(numba.types.SimpleIteratorType):
+    """A pointer to the bits that a loop has yet to visit."""
+
+
+register_model(_Bits)(lambda dmm, kind: models.PrimitiveModel(dmm, kind, intp_t.as_pointer()))
+
+
+@lower_builtin("iternext", _Bits)
+@iternext_impl(RefType.UNTRACKED)
+def _next_bit(context: Any, builder: Any, signature: Any, args: Any, result: Any) -> None:
+    bits = builder.load(args[0])
+    result.set_valid(builder.icmp_signed("!=", bits, bits.type(0)))
+    result.yield_(builder.cttz(bits, false_bit))
+    builder.store(builder.and_(bits, builder.sub(bits, bits.type(1))), args[0])
+
+
+@_on_bits(alloca_once_value, _Bits("bits", numba.int64))
+def each(board: int) -> list[int]:
+    """The indices of the bits set, lowest first: `for card in each(board)`."""
+    return [lsb(board), *each(board & board - 1)] if board else []
+
+
+def row_viewer(dtype: np.dtype[Any]) -> Callable[[Array], Struct]:
+    """A kernel that gives a contiguous row of `dtype.itemsize` bytes the fields of `dtype`."""
+    record = numba.from_dtype(dtype)
+
+    def emit(context: Any, builder: Any, kind: Any, row: Any) -> Any:
+        data = context.make_array(kind)(context, builder, row).data
+        return builder.bitcast(data, context.get_value_type(record))
+
+    def view(row: Any) -> Struct:
+        return Fields(row.raw[: dtype.itemsize // row.raw.itemsize].view(dtype)[0])
+
+    return _instruction(record, numba.types.Array, emit)(view)
+
+
+_threads = threading.local()
+
+
+def thread_scratch(dtype: np.dtype[Any]) -> Array:
+    """The calling thread's own one-element array of a module-level `dtype`, to work in."""
+    arrays: dict[Any, Array] = _threads.__dict__
+    try:
+        return arrays[id(dtype)]
+    except KeyError:
+        return arrays.setdefault(id(dtype), np.zeros(1, dtype))

@@ -1,0 +1,1 @@
+"""One position as text, and as shapes for a picture. `render` offers these to users."""

@@ -1,0 +1,1 @@
+"""The exact table solver. `laying` and `opening` put the questions, and `search` answers."""

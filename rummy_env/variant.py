@@ -1,0 +1,168 @@
+"""What a game must provide, and the registry of games by versioned id."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from rummy_env.cards import Card
+from rummy_env.checks import suggestion, whole_number
+from rummy_env.files import printable
+from rummy_env.kernels.dispatch import Kernels
+from rummy_env.kernels.jit import Array, Struct
+from rummy_env.kernels.layout import Field, Group
+from rummy_env.melds import Meld
+
+__all__ = ["Field", "Group", "Kernels", "Option", "Variant", "find_variant"]
+
+Table = tuple[list[Meld], list[Card]]
+"""The melds, and the cards that have been played and lie in no meld yet."""
+
+
+class Option(NamedTuple):
+    """A rule option. It becomes a keyword, a flag, and the record's field of the same name."""
+
+    default: Any
+    allowed: range | tuple[Any, ...]
+    doc: str
+
+
+SWITCH = (False, True)
+MAX_ROUNDS = Option(100, range(1, 10_001), "Turns per player after which the game is truncated.")
+REWARD = Option("score", ("score", "win"), "What the final reward measures.")
+
+
+class Variant:
+    """One version of one game. A subclass sets the attributes and overrides what it needs.
+
+    `game` is always one record, whose fields are read and written by name, as in a kernel.
+    """
+
+    name: ClassVar[str]
+    version: ClassVar[int] = 0
+    title: ClassVar[str]
+    options: ClassVar[Mapping[str, Option]]
+    """With `players`, `max_rounds` and `reward` among them."""
+    record: ClassVar[np.dtype[Any]]
+    """The state: `piles.shared_fields`, and in `legal` a board for each group of actions."""
+    scratch: ClassVar[np.dtype[Any]]
+    """The room that the kernels work in."""
+    kernels: ClassVar[Kernels]
+    fields: ClassVar[Sequence[Field]]
+    """The observation, which begins with the hand."""
+    groups: ClassVar[Sequence[Group]]
+    """The actions."""
+    jokers: ClassVar[int] = 2
+    """Unless an option of that name says otherwise."""
+    examples: ClassVar[str] = "a name from spec(...).action_names"
+    """Some actions, for the message that refuses a name."""
+    verbs: ClassVar[Mapping[str, str]] = {}
+    """The words that begin a typed move, and the action that each means; by default their own."""
+
+    @property
+    def env_id(self) -> str:
+        return f"{self.name}_v{self.version}"
+
+    @property
+    def key(self) -> str:
+        """The shortest name that `find_variant` knows it by."""
+        return self.env_id if self.version else self.name
+
+    def check_options(self, options: Mapping[str, Any]) -> None:
+        """Refuse values that are each allowed, but not together."""
+
+    def has_discard_pile(self, options: Mapping[str, Any]) -> bool:
+        return True
+
+    def has_opening(self, options: Mapping[str, Any]) -> bool:
+        return False
+
+    def help(self, options: Mapping[str, Any]) -> str:
+        """How a turn is typed."""
+        return f"Type a move: {self.examples}."
+
+    def spelled(self, verb: str, rest: list[str]) -> list[str]:
+        """The words after the verb of an action's name, in their standard form."""
+        return rest
+
+    def why_illegal(self, game: Struct, action: int, loose: list[Card]) -> str:
+        """The rule that forbids an action. The masks decide; this only finds the words."""
+        return "the rules do not allow it now"
+
+    def read_table(self, groups: list[Any], jokers: int) -> list[Meld]:
+        """The melds of a table that somebody has written down."""
+        return [Meld.parse(str(group) if isinstance(group, Meld) else group) for group in groups]
+
+    def set_position(self, game: Struct, melds: list[Meld]) -> None:
+        """Finish or refuse a position whose hands, piles and openings have been written."""
+        raise ValueError(f"{self.key} cannot start from a position")
+
+    def table(self, game: Struct, before: Table) -> Table:
+        """The table to show, given what was shown at some earlier time."""
+        return [], []
+
+    def in_transit(self, game: Struct) -> list[Card]:
+        """Cards that the mover has played, but that the record still counts in the hand."""
+        return []
+
+    def known_cards(self, game: Struct, seat: int) -> list[Card]:
+        """What everybody knows a hand to hold."""
+        return []
+
+    def forget_hands(self, game: Struct) -> None:
+        """Drop whatever the record remembers of the hands, which have been dealt anew."""
+
+    def rummies(self, games: Array) -> Array:
+        """For an array of records, whether each was won in a way that doubles the scores."""
+        return np.zeros(len(games), bool)
+
+
+REGISTRY: dict[str, Variant] = {}
+
+
+def find_variant(name: object) -> Variant:
+    """A game by its versioned id, such as `american_v0`, in any case. A bare name means v0."""
+    text = name.strip().lower() if isinstance(name, str) else ""
+    found = REGISTRY.get(text) or REGISTRY.get(f"{text}_v0")
+    if found is None:
+        hint = suggestion(name, (variant.key for variant in REGISTRY.values()))
+        raise ValueError(f"unknown game '{printable(name, 40)}': {hint}")
+    return found
+
+
+def resolve_variant(name: object) -> str:
+    return find_variant(name).key
+
+
+def game_names() -> str:
+    """The registered games, for a message."""
+    return " or ".join(variant.key for variant in REGISTRY.values())
+
+
+def option_names() -> list[str]:
+    """The options of all registered games."""
+    return list(dict.fromkeys(name for variant in REGISTRY.values() for name in variant.options))
+
+
+def resolve_options(variant: str, options: Mapping[str, Any]) -> dict[str, Any]:
+    """Every option of a game, with defaults filled in. A wrong name or value is a ValueError."""
+    rules = find_variant(variant)
+    resolved = {name: option.default for name, option in rules.options.items()}
+    for name, value in options.items():
+        if name not in resolved:
+            shown = printable(name, 40)
+            raise ValueError(f"{rules.key} has no option '{shown}': {suggestion(name, resolved)}")
+        resolved[name] = _checked(name, value, rules.options[name])
+    rules.check_options(resolved)
+    return resolved
+
+
+def _checked(name: str, value: object, option: Option) -> Any:
+    if isinstance(option.allowed, range):
+        return whole_number(name, value, option.allowed[0], option.allowed[-1])
+    plain = value.item() if isinstance(value, np.generic) else value
+    plain = plain.strip().lower() if isinstance(plain, str) else plain
+    if type(plain) is not type(option.default) or plain not in option.allowed:
+        allowed = " or ".join(map(repr, option.allowed))
+        raise ValueError(f"{name} must be {allowed}, not {printable(repr(value), 40)}")
+    return plain

@@ -1,0 +1,128 @@
+"""The compile cache, and what `kernels/jit.py` assumes of numba's internals."""
+
+import os
+import subprocess
+import sys
+
+import numba
+import numpy as np
+import pytest
+
+from rummy_env.kernels.jit import each, entry, inlined, kernel, lsb, popcount
+
+SOURCES = {
+    "mine/__init__.py": "",
+    "mine/top.py": """
+from mine.deep import inner
+from rummy_env.kernels.jit import entry
+@entry
+def answer():
+    return inner.helper(1)
+print(answer(), sum(answer.stats.cache_hits.values()))
+""",
+    "mine/deep/__init__.py": "",
+    "mine/deep/inner.py": """
+from mine.deep.numbers import SMALL, TABLE
+from rummy_env.kernels.jit import kernel
+@kernel
+def helper(index):
+    return TABLE[index] + SMALL + 100
+""",
+    "mine/deep/numbers.py": "import numpy\nSMALL, TABLE = 1, numpy.array([0, 10])\n",
+}
+
+
+def test_the_cache_follows_every_source_that_an_entry_reaches_and_no_other(tmp_path):
+    def run(name=None, old="", new=""):
+        if name:
+            (tmp_path / name).write_text((tmp_path / name).read_text().replace(old, new))
+        command = [sys.executable, "-B", "-m", "mine.top"]
+        return subprocess.check_output(command, cwd=tmp_path, text=True).split()
+
+    for name, text in SOURCES.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    assert run() == ["111", "0"]
+    (tmp_path / "mine/deep/.#inner.py").symlink_to("an editor's lock")
+    (tmp_path / "mine/.top.py").write_text("an editor's copy")
+    assert run() == ["111", "1"]
+    assert run("mine/deep/inner.py", "100", "200") == ["211", "0"]
+    assert run("mine/deep/numbers.py", "10]", "20]") == ["221", "0"]
+    assert run("mine/deep/numbers.py", "= 1,", "= 2,") == ["222", "0"]
+
+
+def test_a_kernel_is_compiled_once_for_all_integers_and_is_not_pasted_in():
+    @kernel
+    def twice(number):
+        return 2 * number
+
+    @inlined
+    def pasted(small):
+        return twice(small[0]) + twice(3) + twice(4)
+
+    assert numba.njit(lambda small: pasted(small))(np.array([100], np.int8)) == 214
+    assert twice.signatures == [(numba.int64,)]
+    assert "alwaysinline" not in twice.inspect_llvm(twice.signatures[0])
+    assert twice(2**70) == 2**71  # from Python, it is Python
+
+
+def test_machine_code_is_named_after_a_records_fields_not_its_place_in_the_process():
+    program = """
+import numba, numpy, sys, rummy_env
+from numba.core.itanium_mangler import mangle
+kinds = [numba.from_dtype(numpy.dtype([(name, "i8")])) for name in sys.argv[1]]
+print(*(mangle("f", [kind]) for kind in kinds))
+"""
+    names = [
+        subprocess.check_output([sys.executable, "-c", program, x]).split() for x in ("ab", "ba")
+    ]
+    assert names[0] == names[1][::-1] and names[0][0] != names[0][1]
+
+
+@entry
+def _bits(board, out):
+    for place, bit in enumerate(each(board)):
+        out[place] = bit
+    return popcount(board), lsb(board)
+
+
+@pytest.mark.parametrize("bits", [[], [0], [3, 4, 52], [62]])
+def test_the_instructions_agree_with_their_python_forms(bits):
+    board, out = sum(1 << bit for bit in bits), np.zeros(len(bits), np.int64)
+    assert _bits(board, out) == (popcount(board), lsb(board)) == (len(bits), [*bits, 64][0])
+    assert out.tolist() == each(board) == bits
+
+
+WITHOUT_JIT = """
+import sys, zlib, numpy, rummy_agents, rummy_env
+stops = []
+def tracer(frame, event, arg):
+    if frame.f_code.co_name == "find_legal":
+        stops.append(frame.f_locals["game"].player)
+digest = 0
+for variant, options in [
+    ("american", {}), ("robbers", {"opening_points": 30}), ("robbers", {"discard_pile": True})
+]:
+    batch = rummy_env.BatchEnv(variant, 2, seed=2**63 - 1, **options)
+    agent = rummy_agents.make("greedy", variant)
+    sys.settrace(tracer)
+    out = batch.reset()
+    sys.settrace(None)
+    for _ in range(120):
+        out = batch.step(agent.act(out.observation, out.action_mask))
+        digest = zlib.crc32(b"".join(part.tobytes() for part in out), digest)
+    game = batch.game(0).resample_hidden(1, seed=0)
+    digest = zlib.crc32(game.state().tobytes() + str(game).encode(), digest)
+print(digest, len(stops))
+"""
+
+
+def test_without_the_compiler_the_games_are_the_same_and_a_debugger_stops_in_a_rule():
+    def run(switch):
+        settings = os.environ | {"NUMBA_DISABLE_JIT": switch}
+        command = [sys.executable, "-W", "error::RuntimeWarning", "-c", WITHOUT_JIT]
+        return subprocess.check_output(command, env=settings, text=True).split()
+
+    (compiled, no_stops), (interpreted, stops) = run("0"), run("1")
+    assert compiled == interpreted
+    assert (no_stops, stops) == ("0", "6")
