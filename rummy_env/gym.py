@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import metadata
 from typing import Any, Protocol, runtime_checkable
 
@@ -27,7 +27,7 @@ class Actor(Protocol):
     def act(self, observation: Any, action_mask: Any, /) -> Any: ...
 
 
-Opponent = str | os.PathLike[str] | Actor
+Opponent = str | os.PathLike[str] | Callable[..., Actor] | Actor
 
 
 class SeatEnv(gymnasium.Env[NDArray[np.int8], Any]):
@@ -35,8 +35,8 @@ class SeatEnv(gymnasium.Env[NDArray[np.int8], Any]):
 
     Args:
         variant: "american" or "robbers".
-        opponents: One for all other seats, or a list in turn order after the learner. Each is a
-            built-in name, a checkpoint's path or an object with `act(observation, action_mask)`.
+        opponents: One for all other seats, or a list in turn order after the learner. Each is
+            anything that `rummy_agents.make` takes. An object is asked about a single observation.
         seat: The learner's seat. By default it is drawn for each game.
         render_mode: As for the AEC env, but showing only what the learner may see.
         on_illegal: "raise", or "forfeit" to end the episode with a reward of -1.
@@ -139,7 +139,7 @@ class SeatEnv(gymnasium.Env[NDArray[np.int8], Any]):
             seat = game.current_player
             opponent = self._opponents[(seat - self.seat) % game.players - 1]
             try:
-                table.step(opponent.act(game.observation(), game.action_mask()))
+                table.step(_ask(opponent, game))
             except IllegalAction as refusal:  # a faulty opponent is no win for the learner
                 raise IllegalAction(f"the opponent in seat {seat}: {refusal}") from refusal
 
@@ -151,15 +151,20 @@ class SeatEnv(gymnasium.Env[NDArray[np.int8], Any]):
         return seen["observation"], info
 
     def _make(self, entry: Opponent) -> Actor:
-        if isinstance(entry, str | os.PathLike):
+        if isinstance(entry, type) or not isinstance(entry, Actor):
             seed = int(self.np_random.integers(2**31))
-            entry = _agent_factory()(os.fspath(entry), self._variant, seed=seed, **self._options)
-        if not isinstance(entry, Actor):
-            raise ValueError(f"an opponent is a name, a path or has an act method, not {entry!r}")
+            entry = _agent_factory()(entry, self._variant, seed=seed, **self._options)
         variant = getattr(entry, "variant", self._variant)
         if variant != self._variant:
             raise ValueError(f"an opponent made for {variant!r} cannot play {self._variant!r}")
         return entry
+
+
+def _ask(opponent: Actor, game: Game) -> Any:
+    try:
+        return opponent.act(game.observation(), game.action_mask())
+    except (IndexError, ValueError):  # numpy's and torch's complaints about a missing batch axis
+        return opponent.act(game.observation()[None], game.action_mask()[None])[0]
 
 
 @functools.cache

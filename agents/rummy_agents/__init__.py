@@ -2,13 +2,15 @@
 
 import importlib
 import os
+from pathlib import Path
 from typing import Any
 
+from rummy_agents import references
 from rummy_agents.base import Agent
 from rummy_agents.random_agent import RandomAgent
 from rummy_env.checks import resolve_seed, suggestion
 from rummy_env.files import printable
-from rummy_env.variant import resolve_options, resolve_variant
+from rummy_env.variant import find_variant, resolve_options, resolve_variant
 
 __all__ = ["NAMES", "Agent", "make"]
 
@@ -16,15 +18,20 @@ NAMES = ("random", "greedy", "heuristic", "search", "ppo")
 """The built-in agents."""
 
 
-def make(name: str | os.PathLike[str], variant: str, seed: int | None = 0, **options: Any) -> Agent:
-    """A built-in agent by name, or a trained one by its checkpoint's path.
+def make(name: Any, variant: str, seed: int | None = 0, **options: Any) -> Agent:
+    """The agent that a reference stands for.
 
-    Agents read the rules in force from their observations, so rule options are only checked.
-    `search` also takes `budget`, the number of games it plays out for a decision.
+    That is a built-in name, a checkpoint's path, "module:Class", a class, a function that builds
+    an agent, or an object with `act(observation, action_mask)` for a batch, which is not copied.
+    A class gets those of `variant`, `seed` and the rule options that it names, and all other
+    options. Built-in agents read the rules from their observations, so there the rule options are
+    only checked. `search` also takes `budget`, the number of games it plays out for a decision.
     """
     variant = resolve_variant(variant)
-    if not isinstance(name, str | os.PathLike):
-        raise ValueError(f"an agent is a name or a checkpoint's path, not {printable(repr(name))}")
+    if (code := references.code_of(name)) is not None:
+        given = {key: options.pop(key) for key in find_variant(variant).options if key in options}
+        player = references.build(code, variant, seed, resolve_options(variant, given), options)
+        return player if isinstance(player, Agent) else references.Adopted(player, variant, seed)
     key = name.strip().lower() if isinstance(name, str) else None
     own = {"budget": options.pop("budget")} if key == "search" and "budget" in options else {}
     resolve_options(variant, options)
@@ -41,4 +48,6 @@ def make(name: str | os.PathLike[str], variant: str, seed: int | None = 0, **opt
 
     from rummy_agents import ppo
 
-    return ppo.load("ppo" if key == "ppo" else name, variant, resolve_seed(seed))
+    return ppo.load(
+        "ppo" if key == "ppo" else Path(os.path.expanduser(name)), variant, resolve_seed(seed)
+    )

@@ -143,7 +143,7 @@ def test_a_new_pool_takes_over_as_games_end_and_moves_in_batches():
         ({"random": 0}, "at least one"),
         ({"random": -1}, "from 0 up"),
         ({"random": float("nan")}, "from 0 up"),
-        (["random", 3], "a name, a path or an Agent"),
+        (["random", 3], "3 is not an agent"),
         (["random", "gredy"], "greedy"),
         (Rote("american"), "made for 'american'"),
     ],

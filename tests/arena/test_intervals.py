@@ -5,7 +5,7 @@ from scipy.optimize import minimize
 from arena_kit.simulation import schedule_of, simulate, simulated_coverage, true_ratings
 from rummy_training.arena import statistics
 from rummy_training.arena.ratings import fit, rate
-from rummy_training.arena.statistics import Sample, win_shares
+from rummy_training.arena.statistics import MIN_DEALS, Sample, win_shares
 
 
 def sample_of(strengths, deals, field=0, seed=0, **model):
@@ -73,10 +73,18 @@ def test_ties_share_the_win_and_a_truncated_game_has_none():
     assert win_shares(won).tolist() == [[1, 0, 0], [0.5, 0, 0.5], [0, 0, 0]]
 
 
-def test_a_deal_that_lacks_a_rotation_is_left_out():
-    whole = sample_of([0] * 4, 10)
-    part = Sample(whole.schedule, {name: values[1:] for name, values in whole.rows.items()})
-    assert (part.deals, part.games().tolist()) == (9, [36] * 4)
+@pytest.mark.parametrize(("missing", "deals"), [([], 10), ([39], 9), ([13], 3), (range(12, 24), 3)])
+def test_only_whole_blocks_before_the_first_gap_count(missing, deals):
+    schedule = schedule_of(4, 10, block=12)
+    rows = simulate(schedule, [0] * 4, np.random.default_rng(0))
+    part = Sample(schedule, {name: np.delete(x, list(missing), 0) for name, x in rows.items()})
+    assert (part.deals, part.games().tolist()) == (deals, [4 * deals] * 4)
+
+
+@pytest.mark.parametrize("deals", [2, 5, MIN_DEALS])
+def test_intervals_hold_the_truth_at_the_smallest_sizes(deals):
+    coverage = simulated_coverage(150, entrants=2, deals=deals, affinity=2)
+    assert (coverage >= 0.92).all(), coverage
 
 
 def test_resamples_do_not_depend_on_how_many_are_held_at_once(monkeypatch):

@@ -1,5 +1,6 @@
 """One seed gives one result, whoever plays the games and whatever goes wrong on the way."""
 
+import importlib
 import json
 import os
 import signal
@@ -7,6 +8,8 @@ import subprocess
 import sys
 import tempfile
 import time
+import tomllib
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -16,7 +19,8 @@ import rummy_agents
 from arena_kit.agents import Dice, Failing, Saboteur, leave_tokens, write_checkpoint
 from rummy_env import Record
 from rummy_training import AgentError, Results, evaluate, tournament
-from rummy_training.arena import settings, workers
+from rummy_training.arena import settings, store, workers
+from rummy_training.arena.store import locked
 
 
 @pytest.fixture
@@ -71,7 +75,10 @@ def test_a_stopped_command_leaves_no_worker_and_resumes(tmp_path, ending):
 
     out = tmp_path / "cup"
     words = f"robbers random greedy --games 160 --block 4 --workers 2 --out {out}".split()
-    process = subprocess.Popen(rummy(*words), stderr=subprocess.PIPE, start_new_session=True)
+    no_pgrep = os.environ | {"PATH": ""}
+    process = subprocess.Popen(
+        rummy(*words), stderr=subprocess.PIPE, start_new_session=True, env=no_pgrep
+    )
     while not any(out.glob("blocks/*.npz")):
         assert process.poll() is None
         time.sleep(0.002)
@@ -171,6 +178,10 @@ def test_games_finished_in_the_failing_block_are_kept():
         run(80)
     kept = caught.value.results.games
     assert 0 < len(kept) < len(whole)
+    assert not kept["counted"].any()  # they are the short ones
+    assert caught.value.results.standings["win_rate"].isna().all()
+    assert "of which the first 0 count" in str(caught.value.results)
+    kept = kept.assign(counted=True)
     assert kept.equals(whole[whole["game"].isin(kept["game"])].reset_index(drop=True))
     assert caught.value.results.record(kept["game"].max()).replay().is_over
 
@@ -214,3 +225,69 @@ def test_every_kind_of_wrong_answer_is_caught(failure, message):
     with pytest.raises(AgentError, match=message) as caught:
         tournament([Failing(failure), "greedy"], "robbers", games=16)
     assert "0 games of 16" in str(caught.value.results)
+
+
+def test_the_extra_that_brings_loky_brings_what_it_needs_to_kill_workers():
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+    extras = {name: " ".join(needs) for name, needs in project["optional-dependencies"].items()}
+    assert "psutil" in extras["tournament"]
+    assert "ray[client]" in extras["ray"]
+
+
+@pytest.mark.parametrize("resume", [False, True])
+def test_a_folder_in_use_is_refused_even_before_its_first_file(play, tmp_path, resume):
+    with locked(tmp_path / "cup"), pytest.raises(ValueError, match="another process is writing"):
+        play(out=tmp_path / "cup", resume=resume)
+    assert not (tmp_path / "cup/tournament.json").exists()
+
+
+def test_a_tournament_that_arrives_just_before_the_lock_is_not_overwritten(
+    play, tmp_path, monkeypatch
+):
+    def overtaken(folder):
+        monkeypatch.undo()
+        tournament(["random", "greedy"], "robbers", games=8, out=folder)
+        return locked(folder)
+
+    monkeypatch.setattr(store, "locked", overtaken)
+    with pytest.raises(ValueError, match="already holds a tournament"):
+        play(out=tmp_path / "cup")
+    assert set(Results.load(tmp_path / "cup").standings.index) == {"random", "greedy"}
+
+
+def test_a_hanging_agent_is_named_and_the_tournament_resumes(play, tmp_path):
+    out = tmp_path / "cup"
+    with pytest.raises(AgentError, match=r"^s, in seat .* time limit of 1 s") as caught:
+        play("pass", "pass", "hang", out=out, time_limit=1)
+    error = caught.value
+    assert error.results.to_dict()["counted_games"] == 16
+    assert error.record.names[error.record.replay().current_player] == "s"
+    assert not [p for p in psutil.Process().children() if "LokyProcess" in " ".join(p.cmdline())]
+    assert_same(play(out=out, resume=True), play())
+
+
+def test_torch_is_seeded_when_an_agent_imports_it_late(monkeypatch):
+    torch = pytest.importorskip("torch")
+
+    class Late:
+        def act(self, observation, action_mask):
+            sys.modules["torch"] = torch  # as the first import does
+            return (torch.rand(action_mask.shape).numpy() + action_mask).argmax(axis=1)
+
+    expected = evaluate(Late, "robbers", "greedy", games=8)
+    monkeypatch.delitem(sys.modules, "torch")
+    assert evaluate(Late, "robbers", "greedy", games=8) == expected
+
+
+@pytest.mark.parametrize("source", [None, "raise RuntimeError('no licence')"])
+def test_a_module_that_a_worker_cannot_import_is_named(tmp_path, monkeypatch, source):
+    file = tmp_path / "fickle.py"
+    file.write_text("from arena_kit.agents import Dice\nclass Mine(Dice): pass")
+    monkeypatch.syspath_prepend(tmp_path)
+    agent = importlib.import_module("fickle").Mine
+    file.write_text(source) if source else file.unlink()
+    try:
+        with pytest.raises(ImportError, match=r"a worker cannot .*fickle"):
+            tournament([agent, "random"], "robbers", games=8, time_limit=60)
+    finally:
+        del sys.modules["fickle"]

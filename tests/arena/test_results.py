@@ -1,13 +1,18 @@
 import csv
 import json
 import shutil
+import time
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
 import pytest
+from numba.core import event
 from scipy.stats import ttest_rel
 
+from arena_kit.agents import Dice
 from rummy_training import Results, evaluate, tournament
+from rummy_training.arena import settings
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "tournament-v1"
 
@@ -29,6 +34,7 @@ def test_every_row_is_what_its_game_replays_to(cup):
     for number in (0, 99, 100, 173, 239):
         game, rows = cup.record(number).replay(), cup.games.query("game == @number")
         assert game.is_over
+        assert cup.record(number).names == tuple(rows["entrant"])
         assert rows["score"].tolist() == game.scores.tolist()
         assert tuple(rows.query("win > 0")["seat"]) == game.winners
         assert set(zip(rows["turns"], rows["seed"], strict=True)) == {(game.turn, game.seed)}
@@ -69,6 +75,55 @@ def test_a_lead_is_clear_only_if_its_interval_excludes_zero():
     assert str(duel).endswith("a clear lead.")
 
 
+def test_a_few_deals_are_said_to_be_too_few():
+    results = tournament(["random", "random"], "robbers", games=8, seed=0)
+    assert str(results).endswith("too few deals to name a leader: an entrant needs 20.")
+    assert results.compare("random", "random #2").rating_interval == (-np.inf, np.inf)
+    assert "[too few deals]" in str(results.evaluation("random"))
+
+
+def test_agreeing_on_every_deal_is_no_proof_of_being_equal():
+    results = tournament(["greedy", "greedy"], "robbers", opponents="greedy", games=80)
+    lead = results.compare("greedy", "greedy #2")
+    assert (lead.win_rate, lead.mean_score) == (0, 0)
+    assert lead.win_interval == pytest.approx((-0.046, 0.046), abs=0.001)
+    assert min(lead.score_interval[1], lead.rating_interval[1]) > 0
+
+
+def test_the_time_for_a_decision_is_each_entrants_own_and_leaves_out_compiling(tmp_path):
+    class Slow(Dice):
+        def act(self, observation, action_mask):
+            time.sleep(0.001 * len(observation))
+            return super().act(observation, action_mask)
+
+    class Compiling(Dice):
+        def act(self, observation, action_mask):
+            with event.trigger_event("numba:compiler_lock"):
+                return Slow.act(Slow(), observation, action_mask)
+
+    options = {"games": 8, "block": 4, "max_rounds": 3, "workers": 1, "out": tmp_path}
+    tournament([Slow, Compiling], "robbers", **options)
+    results = Results.load(tmp_path)
+    assert results.cost.loc["Slow", "seconds"] >= 0.001
+    assert results.cost.loc["Slow", "seconds"] > 2 * results.cost.loc["Compiling", "seconds"]
+    assert results.to_dict(cost=True)["cost"]["Slow"]["batch"] > 1
+
+
+def test_the_released_sample_resumes_and_says_what_it_does_not_know(stored):
+    whole = Results.load(stored)
+    assert whole.cost["seconds"].isna().all()
+    (stored / "blocks/000001.npz").unlink()
+    resumed = tournament(**settings.from_folder(stored), resume=True)
+    assert resumed.games.equals(whole.games)
+    assert Results.load(stored).to_dict()["provenance"] == {
+        "package_version": None,
+        "resumed_with": [version("rummy-env")],
+        "env_id": "robbers_v0",
+        "entrants": {"a": "random", "b": "random"},
+        "command": "rummy tournament robbers a=random b=random --games 8 --seed 0 --block 4",
+    }
+
+
 def test_evaluate_is_a_tournament_of_one_against_a_field():
     results = tournament("greedy", "robbers", opponents="random", games=38, seed=3)
     alone = evaluate("greedy", "robbers", "random", games=38, seed=3)
@@ -93,7 +148,7 @@ def test_rule_options_reach_the_games(variant, rules):
 
 
 def test_truncated_games_are_counted_and_have_no_winner(tmp_path):
-    results = tournament(["random", "random"], "american", games=16, max_rounds=1)
+    results = tournament(["random", "random"], "american", games=80, max_rounds=1)
     assert results.play["truncated"].tolist() == [1, 1]
     assert results.standings["win_rate"].tolist() == [0, 0]
     assert "too close to call" in str(results)
@@ -132,7 +187,7 @@ def stored(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 2}, "version 2"),
+        ({"version": 3}, "version 3"),
         ({"format": "other"}, "not a tournament's manifest"),
         ({"env_id": "robbers_v9"}, "played on robbers_v9"),
         ({"labels": ["a", "a"]}, "label of its own"),

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from rummy_training import sweep
+from rummy_training.arena.store import locked
 
 pytest.importorskip("sb3_contrib")
 
@@ -14,7 +15,9 @@ def test_a_sweep_trains_each_seed_once_and_compares_them(tmp_path):
     def run(**changes):
         return sweep("robbers", **TINY | {"out": tmp_path, "workers": 1, "seeds": [3]} | changes)
 
-    first = run().runs[3]
+    with locked(tmp_path), pytest.raises(ValueError, match="another process is writing"):
+        run()
+    first = run(games=8e0).runs[3]
     written = first.best.stat().st_mtime_ns
     with pytest.raises(ValueError, match="not empty"):
         run()

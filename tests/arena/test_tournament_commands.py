@@ -1,13 +1,18 @@
+import hashlib
 import json
+import shlex
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
 
 import rummy_training
+from arena_kit.agents import Dice, write_checkpoint
 from rummy_env import Record
 from rummy_training.cli import COMMANDS, main
+from rummy_training.commands import _arena
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "tournament-v1.toml"
 
@@ -127,3 +132,42 @@ def test_an_agent_that_prints_does_not_spoil_the_json(rummy, command):
     source = "class Loud:\n    def act(self, o, m):\n        print(o)\n        return m.argmax(1)\n"
     Path("loud.py").write_text(source)
     assert json.loads(rummy(f"{command} loud:Loud --games 8 --max-rounds 1 --json"))["games"] == 8
+
+
+def test_the_stored_command_repeats_the_tournament(rummy, capsys):
+    net = write_checkpoint(Path("my net.safetensors"))
+    entrants = {"--x": net, "a=b": Dice, "s": {"agent": "search", "budget": 16}}
+    options = {"games": 4, "seed": 3, "players": 2, "discard_pile": True, "max_rounds": 1}
+    first = rummy_training.tournament(entrants, "robbers", opponents="random", out="a", **options)
+    about = first.to_dict()["provenance"]
+    assert about["entrants"]["--x"] == f"sha256:{hashlib.sha256(net.read_bytes()).hexdigest()}"
+    stored = json.loads(Path("a/tournament.json").read_text())
+    assert (stored["command"], stored["package_version"]) == (
+        about["command"],
+        version("rummy-env"),
+    )
+    assert main([*shlex.split(about["command"])[1:], "--json"]) == 0
+    assert json.loads(capsys.readouterr().out) == first.to_dict()
+    with_object = rummy_training.tournament([Dice(), "random"], "robbers", **options)
+    assert with_object.to_dict()["provenance"]["command"] is None
+
+
+def test_counts_may_be_written_as_floats(rummy):
+    Path("cup.toml").write_text('variant = "robbers"\ngames = 1e1\nblock = 1e2\nworkers = 1e0')
+    for line in (
+        "tournament cup.toml greedy random",
+        "tournament robbers greedy random --games 1e1 --block 1e2",
+        "evaluate robbers greedy --games 1e1",
+    ):
+        said = rummy(f"{line} --json")
+        assert json.loads(said)["games"] == 12
+        assert "Infinity" not in said
+
+
+def test_commands_that_choose_the_same_new_folder_get_one_each(rummy, monkeypatch):
+    answers = iter([Path("runs/cup"), Path("runs/cup"), Path("runs/cup-2")])
+    monkeypatch.setattr(_arena, "unused_folder", lambda stem: next(answers))
+    with _arena.new_folder("cup") as taken:
+        rummy("tournament robbers greedy random --games 8")
+        assert not any(taken.iterdir())
+    assert Path("runs/cup-2/tournament.json").exists()

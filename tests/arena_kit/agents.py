@@ -1,5 +1,6 @@
 """Agents as users write them, some of them broken."""
 
+import ctypes
 import os
 import random
 import signal
@@ -74,6 +75,8 @@ class Saboteur(Dice):
             os.kill(os.getpid(), signal.SIGKILL)
         if order == "interrupt":
             raise KeyboardInterrupt
+        if order == "hang":  # in native code that holds the interpreter
+            ctypes.PyDLL(None).sleep(600)
         if order == "raise":
             raise RuntimeError("sabotage")
 

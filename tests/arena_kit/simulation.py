@@ -4,12 +4,15 @@ From tests/: `python -m arena_kit.simulation [TOURNAMENTS]`.
 """
 
 import sys
+from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 
 from rummy_env.rules import resolve_options
-from rummy_training import tournament
+from rummy_training import Results, tournament
 from rummy_training.arena.ratings import ELO, rate
+from rummy_training.arena.rows import GAME_COLUMNS
 from rummy_training.arena.schedule import Schedule
 from rummy_training.arena.statistics import Sample
 
@@ -35,6 +38,32 @@ def simulate(schedule, strengths, generator, luck=1.0, affinity=0.0):
     won = form == form.max(axis=1, keepdims=True)
     score = form - form.mean(axis=1, keepdims=True)
     return {"game": game, "entrant": entrant, "won": won, "score": score}
+
+
+def round_robin_of(lead, deals, seed=0, labels=None, players=None):
+    """Made-up results, in which i's odds against a seat of j are exp(lead[i, j]).
+
+    `players` says which row of `lead` each entrant is. Copies get the very same results, as
+    those of an agent without chance do, and par against each other.
+    """
+    players = np.arange(len(lead)) if players is None else np.array(players)
+    schedule = replace(schedule_of(2, deals, seed), round_robin=True)
+    schedule = replace(schedule, labels=labels or tuple(map(str, range(len(players)))))
+    entrant = np.concatenate([schedule.seating(block)[1] for block in range(schedule.blocks)])
+    game = np.arange(schedule.games)
+    seat = game % 4
+    alone, field = players[entrant[game, seat]], players[entrant[game, seat - 1]]
+    noise = np.random.default_rng(seed).gumbel(size=(len(lead), len(lead), deals, 4, 4))
+    form = noise[alone, field, schedule.deal_of(game), seat * (alone != field)]
+    form[game, seat] += np.asarray(lead)[alone, field]
+    rows = {name: np.zeros(len(game), kind) for name, kind in GAME_COLUMNS.items()}
+    rows |= {"game": game, "entrant": entrant, "won": form == form.max(axis=1, keepdims=True)}
+    rows |= {"score": form - form.mean(axis=1, keepdims=True), "opening_turn": 0 * entrant}
+    provenance = {"entrants": {}, "env_id": "made_up", "command": None}
+    stored = {0: rows}, np.zeros((len(players), 3))
+    return Results(
+        SimpleNamespace(schedule=schedule, read=lambda: stored, provenance=provenance.copy)
+    )
 
 
 def hits(sample):
@@ -76,6 +105,8 @@ def main(tournaments=1000):
     print("coverage of win share, score, rating")
     for name, coverage in {
         "4 mixed, 50 deals": lambda: simulated_coverage(tournaments, 4, 50, affinity=2),
+        "2 mixed, 2 deals": lambda: simulated_coverage(tournaments, 2, 2, affinity=2),
+        "2 mixed, 20 deals": lambda: simulated_coverage(tournaments, 2, 20, affinity=2),
         "3 mixed, 250 deals": lambda: simulated_coverage(tournaments, 3, 250, affinity=2),
         "3 against a field, 100 deals": lambda: simulated_coverage(tournaments, 4, 100, 1),
         "4 random agents in Robbers', 50 deals": lambda: real_coverage(tournaments // 2),

@@ -4,8 +4,10 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from rummy_training.arena.gauntlet import gauntlet, leaderboard
     from rummy_training.arena.results import Results
     from rummy_training.arena.runner import AgentError
+    from rummy_training.arena.scorecard import Gauntlet
     from rummy_training.arena.statistics import Evaluation
     from rummy_training.arena.tournament import evaluate, tournament
     from rummy_training.experiments.best_response import exploit
@@ -16,12 +18,15 @@ if TYPE_CHECKING:
 _MODULES = {
     "AgentError": "arena.runner",
     "Evaluation": "arena.statistics",
+    "Gauntlet": "arena.scorecard",
     "Results": "arena.results",
     "Run": "learning",
     "TrainConfig": "learning",
     "demo": "experiments.demo",
     "evaluate": "arena.tournament",
     "exploit": "experiments.best_response",
+    "gauntlet": "arena.gauntlet",
+    "leaderboard": "arena.gauntlet",
     "sweep": "experiments.sweeps",
     "tournament": "arena.tournament",
     "train": "learning",

@@ -15,6 +15,7 @@ COMMANDS = {
     "train": "train a PPO agent by self-play",
     "sweep": "train with several seeds, on local workers or a Ray cluster",
     "evaluate": "measure one agent against a field of opponents",
+    "gauntlet": "test an agent against many styles of opponent, tables and rules",
     "tournament": "rank several agents, with intervals",
     "exploit": "train a best response to an agent, and report its gain",
     "play": "play a game yourself, in the terminal",

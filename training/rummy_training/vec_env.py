@@ -1,8 +1,7 @@
 """A Stable-Baselines3 `VecEnv` straight on `BatchEnv`: one learning seat in each game."""
 
 import math
-import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 
 import rummy_agents
 from rummy_agents.base import Agent
+from rummy_agents.references import is_object
 from rummy_env import BatchEnv, spec
 from rummy_env.extras import require
 
@@ -22,7 +22,7 @@ else:
 
 __all__ = ["SeatVecEnv"]
 
-Opponent = str | os.PathLike[str] | Agent
+Opponent = Any  # whatever `rummy_agents.make` takes
 Pool = Opponent | Iterable[Opponent] | Mapping[Any, float]
 Slots = NDArray[np.intp]
 
@@ -82,10 +82,10 @@ class SeatVecEnv(VecEnv):
         """Set the pool from which every other seat of each new game is drawn.
 
         Give one opponent, a list of equally likely ones, or a mapping from opponent to weight.
-        An opponent is a built-in name, a checkpoint's path or an `Agent`. Games in progress keep
+        An opponent is anything that `rummy_agents.make` takes. Games in progress keep
         their opponents.
         """
-        weights = _weights(opponents)
+        weights = _weights(opponents, self.batch.variant)
         roster = dict(self._roster)
         known = {entry: ticket for ticket, (entry, _) in roster.items()}
         for entry in weights:
@@ -197,13 +197,8 @@ class SeatVecEnv(VecEnv):
         return [int(ticket) for ticket in np.union1d(self._pool, self._tickets) if ticket >= 0]
 
     def _make(self, entry: Opponent) -> Agent:
-        variant = self.batch.variant
-        if not isinstance(entry, Agent):
-            seed = int(self._rng.integers(2**31))
-            return rummy_agents.make(os.fspath(entry), variant, seed=seed, **self.batch.options)
-        if entry.variant != variant:
-            raise ValueError(f"an opponent made for {entry.variant!r} cannot play {variant!r}")
-        return entry
+        seed = 0 if is_object(entry) else int(self._rng.integers(2**31))
+        return rummy_agents.make(entry, self.batch.variant, seed=seed, **self.batch.options)
 
     def close(self) -> None:
         """Nothing is held open."""
@@ -225,15 +220,15 @@ class SeatVecEnv(VecEnv):
         return [False for _ in self._get_indices(indices)]
 
 
-def _weights(opponents: Pool) -> dict[Opponent, float]:
+def _weights(opponents: Pool, variant: str) -> dict[Opponent, float]:
     """A pool in any of its forms, as a checked mapping from opponent to weight."""
-    if isinstance(opponents, str) or not isinstance(opponents, Iterable):
+    if isinstance(opponents, str) or is_object(opponents) or not isinstance(opponents, Iterable):
         opponents = [opponents]
     pairs = opponents.items() if isinstance(opponents, Mapping) else ((x, 1) for x in opponents)
     weights: dict[Opponent, float] = {}
     for entry, weight in pairs:
-        if not isinstance(entry, str | os.PathLike | Agent):
-            raise ValueError(f"an opponent is a name, a path or an Agent, not {entry!r}")
+        if not isinstance(entry, Hashable):  # a dataclass, for one
+            entry = rummy_agents.make(entry, variant)
         if not isinstance(weight, int | float | np.number) or not 0 <= weight < math.inf:
             raise ValueError(f"the weight of {entry!r} must be a number from 0 up, not {weight!r}")
         weights[entry] = weights.get(entry, 0.0) + float(weight)

@@ -158,7 +158,9 @@ def _choose_all(rows: Array, masks: Array, scratches: Array, tuned: Array, actio
 class HeuristicAgent(Agent):
     """Counts its outs, minds what it gives away, and holds its melds back while that is safe."""
 
+    params = TUNED
+
     def choose_actions(self, observation: Array, action_mask: Array) -> Array:
         actions = np.empty(len(action_mask), np.int64)
-        _choose_all(observation, action_mask, thread_scratch(SCRATCH), TUNED, actions)
+        _choose_all(observation, action_mask, thread_scratch(SCRATCH), self.params, actions)
         return actions

@@ -2,14 +2,13 @@
 
 import importlib.metadata
 import logging
-import pickle
 import site
 import socket
 import sys
 import sysconfig
 from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from types import ModuleType
@@ -18,33 +17,53 @@ from urllib.parse import urlsplit
 
 from rummy_env.extras import require
 from rummy_env.files import printable
+from rummy_training.arena.processes import run_on_processes, unpack
 
 OUR_PACKAGES = {"rummy_env", "rummy_agents", "rummy_training"}
 CONNECT_SECONDS = 5
 
 
 def run_on_ray(
-    job: bytes, tasks: Iterable[int], address: str, workers: int | None, retries: int
+    job: bytes,
+    tasks: Iterable[int],
+    address: str,
+    workers: int | None,
+    gpus: float | None,
+    retries: int,
+    time_limit: float | None,
 ) -> Generator[tuple[int, Any], None, None]:
-    """Yield each task with its result. A connection that the caller has made is used and kept."""
+    """Yield each task with its result. A connection that the caller has made is used and kept.
+
+    After a failure or Ctrl-C, the results that are ready still come, and the rest is cancelled.
+    """
     ray = require("ray", "ray")
     connected_here = not ray.is_initialized()
     if connected_here:
         ray.init(address=address, logging_level=logging.ERROR)
     running: dict[Any, int] = {}
     try:
-        remote = ray.remote(num_cpus=1, max_retries=retries)(_work)
-        shared, version = ray.put(job), importlib.metadata.version("rummy-env")
+        share = _gpu_share(gpus, ray.cluster_resources().get("GPU", 0))
+        remote = ray.remote(num_cpus=1, num_gpus=share, max_retries=retries)(_work)
+        shared = ray.put(job), importlib.metadata.version("rummy-env"), retries, time_limit
         queue = iter(tasks)
-        while True:
-            # More tasks than cores are kept waiting, which lets an autoscaling cluster grow.
-            room = workers or 2 * int(ray.cluster_resources().get("CPU", 0)) + 2
-            for task in islice(queue, max(room - len(running), 0)):
-                running[remote.remote(shared, version, task)] = task
-            if not running:
-                return
-            (done,), _ = ray.wait(list(running))
-            yield running.pop(done), ray.get(done)
+        try:
+            while True:
+                # More tasks than cores are kept waiting, which lets an autoscaling cluster grow.
+                room = workers or 2 * int(ray.cluster_resources().get("CPU", 0)) + 2
+                for task in islice(queue, max(room - len(running), 0)):
+                    running[remote.remote(*shared, task)] = task
+                if not running:
+                    return
+                for done in ray.wait(list(running), timeout=1)[0]:
+                    result = ray.get(done)
+                    yield running.pop(done), result
+        except (KeyboardInterrupt, ray.exceptions.RayError):
+            ready, _ = ray.wait(list(running), num_returns=len(running), timeout=1)
+            for done in ready:
+                with suppress(ray.exceptions.RayError):
+                    result = ray.get(done)
+                    yield running.pop(done), result
+            raise
     except ray.exceptions.RayTaskError as error:
         raise error.cause from error
     except ray.exceptions.WorkerCrashedError as error:
@@ -52,23 +71,32 @@ def run_on_ray(
     except ray.exceptions.RayError as error:
         raise ConnectionError(f"the Ray cluster failed: {error}") from error
     finally:
+        for reference in running:
+            ray.cancel(reference, force=True)
         if connected_here:
             ray.shutdown()
-        else:
-            for reference in running:
-                ray.cancel(reference, force=True)
 
 
-def _work(job: bytes, version: str, task: int) -> Any:
+def _gpu_share(wanted: float | None, present: float) -> float:
+    if wanted and not present:
+        raise ValueError("the tasks need a GPU, and the Ray cluster has none")
+    return min(present, 1) if wanted is None else wanted
+
+
+def _work(job: bytes, version: str, retries: int, time_limit: float | None, task: int) -> Any:
     if (installed := importlib.metadata.version("rummy-env")) != version:
         raise ValueError(f"a Ray node has rummy-env {installed}, and this machine has {version}")
-    return pickle.loads(job)(task)
+    if time_limit is None:
+        return unpack(job)(task)
+    return dict(run_on_processes(job, [task], 1, retries, time_limit))[task]
 
 
 def check_reachable(address: str) -> None:
     """Ray itself would retry a wrong address for many minutes."""
     if require("ray", "ray").is_initialized() or address == "auto":
         return
+    if address.startswith("ray://"):
+        require("grpc", "ray")  # which ray[client] installs
     try:
         parts = urlsplit(address if "://" in address else f"//{address}")
         if not (parts.hostname and parts.port):

@@ -2,12 +2,9 @@
 
 import copy
 import hashlib
-import importlib
-import inspect
 import os
 import random
 import re
-import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
@@ -17,11 +14,9 @@ from typing import Any
 import numpy as np
 
 import rummy_agents
+from rummy_agents import references
 from rummy_env.files import printable
-from rummy_training.arena.schedule import MAX_ENTRANTS, derive_seed
-
-MAX_LABEL = 200
-CLASS_PATH = re.compile(r"(?P<module>[\w.]+|.+\.py):(?P<name>\w[\w.]*)")
+from rummy_training.arena.schedule import MAX_ENTRANTS, MAX_LABEL, derive_seed
 
 
 @dataclass(frozen=True)
@@ -29,10 +24,16 @@ class Entrant:
     """A named way to build an agent from a seed. It holds its weights, not a path to them."""
 
     label: str
-    build: Callable[[int], Any]
+    build: Callable[[Mapping[str, Any], int], Any]  # from the rules and a seed
     identity: str  # what must be unchanged for a tournament to resume
     source: dict[str, Any] | None  # how to enter it again, unless it was given as an object
     module: str | None = None  # where a user's class was defined
+
+    def agent(self, rules: Mapping[str, Any], seed: int) -> Any:
+        try:
+            return self.build(rules, seed)
+        except ValueError as error:
+            raise ValueError(f"cannot build the entrant {self.label}: {error}") from error
 
 
 def resolve(entries: Any, variant: str, rules: Mapping[str, Any]) -> list[Entrant]:
@@ -57,7 +58,7 @@ def resolve(entries: Any, variant: str, rules: Mapping[str, Any]) -> list[Entran
             name = _check_label(entrant.label if agent_label is None else agent_label)
             source = entrant.source and {**entrant.source, "label": name}
             entrant = replace(entrant, label=name, source=source)
-            _try_out(entrant, variant)
+            entrant.agent(rules, 0)  # so that a wrong entry is refused before any game is played
             entrants.append(entrant)
     return entrants
 
@@ -107,28 +108,41 @@ def _entrant(agent: Any, variant: str, rules: Mapping[str, Any], extra: dict[str
     suffix = "".join(f" {key}={value!r}" for key, value in sorted(extra.items()))
     if is_built_in(agent):
         name = agent.strip().lower()
-        build = partial(_make, name, variant, {**rules, **extra})
+        build = partial(_make, name, variant, extra)
         return Entrant(name + suffix, build, name + suffix, {"agent": name, **extra})
-    if isinstance(agent, str | os.PathLike):
-        text = os.path.expanduser(agent)
-        if os.path.isfile(text):
-            return _checkpoint(Path(text), _make(Path(text), variant, {**rules, **extra}, 0), extra)
-        if not (match := CLASS_PATH.fullmatch(text)):
+    code = _built_in_class(agent, variant) or references.code_of(agent)
+    if code is None:
+        if not os.path.isfile(text := os.path.expanduser(agent)):
             raise ValueError(
                 f"{printable(text)!r} is not a built-in agent ({', '.join(rummy_agents.NAMES)}), "
                 "a checkpoint file, a run folder or module:Class"
             )
-        entrant = _entrant(_import(match["module"], match["name"], variant), variant, rules, extra)
-        return replace(entrant, source={"agent": text, **extra})
-    is_object = hasattr(agent, "act") and not isinstance(agent, type)
-    if not (is_object or callable(agent)):
-        raise ValueError(f"{printable(repr(agent))} is not an agent: it has no act() method")
-    if is_object and extra:
-        raise ValueError(f"an agent that is already built takes no options:{printable(suffix)}")
-    origin = agent if hasattr(agent, "__qualname__") else type(agent)
-    maker = partial(_copy, agent) if is_object else partial(_call, agent, variant, rules, extra)
+        return _checkpoint(Path(text), _make(Path(text), variant, extra, rules, 0), extra)
+    if isinstance(code, references.Adopted):
+        code = code.player
+    origin = code if hasattr(code, "__qualname__") else type(code)
     identity = f"{origin.__module__}:{origin.__qualname__}{suffix}"
-    return Entrant(origin.__name__ + suffix, maker, identity, None, origin.__module__)
+    build = partial(_build, code, variant, extra)
+    source = _source(agent, extra)
+    return Entrant(origin.__name__ + suffix, build, identity, source, origin.__module__)
+
+
+def _source(agent: Any, extra: dict[str, Any]) -> dict[str, Any] | None:
+    """How another process can enter the user's code, if it can."""
+    agent = agent.target if isinstance(agent, references.Named) else agent
+    if isinstance(agent, str | os.PathLike):
+        return {"agent": os.path.expanduser(agent), **extra}
+    path = references.class_path(agent)
+    plain = all(isinstance(value, str | int | float | None) for value in extra.values())
+    return {"agent": path, **extra} if path and plain and agent.__module__ != "__main__" else None
+
+
+def _built_in_class(agent: Any, variant: str) -> type | None:
+    """Stored tournaments may name a built-in agent's class in a module that it has since left."""
+    if isinstance(agent, str) and (match := re.fullmatch(r"rummy_agents\.[\w.]+:(\w+)", agent)):
+        classes = (type(rummy_agents.make(name, variant)) for name in rummy_agents.NAMES)
+        return next((found for found in classes if found.__name__ == match[1]), None)
+    return None
 
 
 def _checkpoint(path: Path, agent: Any, extra: dict[str, Any]) -> Entrant:
@@ -137,70 +151,26 @@ def _checkpoint(path: Path, agent: Any, extra: dict[str, Any]) -> Entrant:
     run = path.parent.parent if path.parent.name == "snapshots" else path.parent
     in_run = path.parent.name == "snapshots" or path.stem == "best"
     label = f"{run.name}/{path.stem}" if in_run else path.stem
-    return Entrant(label, partial(_copy, agent), f"sha256:{digest}", {"agent": str(path), **extra})
+    return Entrant(
+        label,
+        partial(_build, agent, agent.variant, {}),
+        f"sha256:{digest}",
+        {"agent": str(path), **extra},
+    )
 
 
-def _import(module: str, name: str, variant: str) -> Any:
-    """The object `name` of a module or a .py file. The working folder is searched first."""
-    if module.startswith("rummy_agents."):  # stored tournaments name modules that have since moved
-        for built_in in rummy_agents.NAMES:
-            if (kind := type(rummy_agents.make(built_in, variant))).__name__ == name:
-                return kind
-    folder, module_name = Path.cwd(), module
-    if module.endswith(".py"):
-        file = Path(module).resolve(strict=True)
-        folder, module_name = file.parent, file.stem
-    if str(folder) not in sys.path:
-        sys.path.insert(0, str(folder))
-    importlib.invalidate_caches()
-    try:
-        found: Any = importlib.import_module(module_name)
-        if module.endswith(".py") and Path(found.__file__).resolve() != file:
-            raise ImportError(f"{found.__file__} has the same module name; rename the file")
-        for part in name.split("."):
-            found = getattr(found, part)
-    except Exception as error:
-        raise ValueError(
-            f"cannot load {printable(f'{module}:{name}')}: {explain(error)}"
-        ) from error
-    return found
-
-
-def explain(error: BaseException) -> str:
-    return printable(f"{type(error).__name__}: {error}", limit=500)
-
-
-def _try_out(entrant: Entrant, variant: str) -> None:
-    """Build the agent once, so that a wrong entry is refused before any game is played."""
-    try:
-        agent = entrant.build(0)
-    except Exception as error:
-        raise ValueError(f"cannot build the entrant {entrant.label}: {explain(error)}") from error
-    if not callable(getattr(agent, "act", None)):
-        raise ValueError(f"the entrant {entrant.label} has no act(observation, action_mask) method")
-    if getattr(agent, "variant", variant) != variant:
-        raise ValueError(f"the entrant {entrant.label} plays {agent.variant}, not {variant}")
-
-
-def _make(name: str | Path, variant: str, options: Mapping[str, Any], seed: int) -> Any:
-    return rummy_agents.make(name, variant, seed=seed, **options)
-
-
-def _call(
-    factory: Callable[..., Any],
-    variant: str,
-    rules: Mapping[str, Any],
-    extra: Mapping[str, Any],
-    seed: int,
+def _make(
+    name: str | Path, variant: str, extra: Mapping[str, Any], rules: Mapping[str, Any], seed: int
 ) -> Any:
-    """Call a user's class with the game, and with the seed and rule options that it asks for."""
-    parameters = inspect.signature(factory).parameters
-    kinds = {parameter.kind for parameter in parameters.values()}
-    offered = {"variant": variant, "seed": seed, **rules}
-    wanted = {name: value for name, value in offered.items() if name in parameters}
-    if inspect.Parameter.VAR_KEYWORD in kinds:
-        wanted |= {"variant": variant, "seed": seed}
-    return factory(**{**wanted, **extra})
+    return rummy_agents.make(name, variant, **{"seed": seed, **rules, **extra})
+
+
+def _build(
+    code: Any, variant: str, extra: Mapping[str, Any], rules: Mapping[str, Any], seed: int
+) -> Any:
+    """What `make` would adopt. The runner checks its answers itself, to say where one was wrong."""
+    fresh = _copy(code, seed) if references.is_object(code) else code
+    return references.build(fresh, variant, seed, rules, extra)
 
 
 def _copy(agent: Any, seed: int) -> Any:

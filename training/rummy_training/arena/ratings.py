@@ -11,11 +11,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from rummy_training.arena.rows import Array
-from rummy_training.arena.statistics import Sample, ratio
+from rummy_training.arena.statistics import MIN_DEALS, UNSEEN_WINS, Sample, margin, ratio
 
 ELO = 400 / np.log(10)
 PRIOR_WINS = 0.5  # one drawn game for everybody keeps the rating of a hopeless entrant finite
-UNSEEN_WINS = -np.log(0.025)  # the most wins one can expect and still, at 95%, have seen none
 
 
 @dataclass(frozen=True)
@@ -49,14 +48,15 @@ def rate(sample: Sample) -> Ratings:
     resampled = np.concatenate([fit(chunk + prior, strength) for chunk in chunks])
     rating, resampled = (_elo(x, anchor, played) for x in (strength, resampled))
 
-    margin = sample.quantile * sample.standard_error(resampled)
+    reach = margin(sample.standard_error(resampled), sample.deals_played)
     # Resampling cannot produce a win or a loss that never happened, so it understates these.
     never_won, never_lost = beats.sum(axis=1) == 0, beats.sum(axis=0) == 0
-    margin = margin + (never_won | never_lost) * ELO * np.log1p(UNSEEN_WINS / PRIOR_WINS)
-    low = np.where(never_won & played, -np.inf, rating - margin)
-    high = np.where(never_lost & played, np.inf, rating + margin)
+    reach = reach + (never_won | never_lost) * ELO * np.log1p(UNSEEN_WINS / PRIOR_WINS)
+    low = np.where(never_won & played, -np.inf, rating - reach)
+    high = np.where(never_lost & played, np.inf, rating + reach)
     top = resampled >= np.nan_to_num(resampled, nan=-np.inf).max(axis=1, keepdims=True) - 1e-6
     first = (top / np.maximum(top.sum(axis=1, keepdims=True), 1)).mean(axis=0)
+    first[sample.deals_played < MIN_DEALS] = np.nan
     if sample.schedule.field == 1 and played[-1]:
         low[-1] = high[-1] = 0  # the anchor
     return Ratings(rating, low, high, first, resampled, beats)

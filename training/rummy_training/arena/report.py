@@ -41,9 +41,24 @@ def page(results: Tables) -> str:
         head_to_head=text.head_to_head(results),
         shades=[[_shade(share) for share in row] for row in results.head_to_head.to_numpy()],
         play=text.play(results),
+        warnings=results.warnings,
+        provenance=results.to_dict()["provenance"],
+        **({} if results.pairings.empty else _round_robin(results)),
         **plots,
     )
     return html
+
+
+def _round_robin(results: Tables) -> dict[str, Any]:
+    order, par = results.standings.index, results.to_dict()["par"]
+    wins = results.pairings["win_rate"].unstack().loc[order, order].to_numpy()
+    # The chance against one seat of the field, so that par has no colour.
+    shares = wins * (1 - par) / (wins * (1 - par) + (1 - wins) * par)
+    return {
+        "pairing_wins": text.pairings(results),
+        "pairing_scores": text.pairings(results, scores=True),
+        "pairing_shades": [[_shade(share) for share in row] for row in shares],
+    }
 
 
 def _figure(height: float) -> Any:

@@ -22,9 +22,8 @@ class Results(Tables):
         return cls(Store.open(folder))
 
     def record(self, game: int) -> Record:
-        """The record of a game, by its number in `games`."""
-        seed, actions = self._store.moves(whole_number("game", game, 0, self._schedule.games - 1))
-        return Record(self._schedule.variant, self._schedule.options, seed, actions)
+        """The record of a game, by its number in `games`. It names the players."""
+        return self._store.record(whole_number("game", game, 0, self._schedule.games - 1))
 
     def to_json(self, path: StrPath) -> Path:
         return write_atomic(path, json.dumps(self.to_dict(), indent=2) + "\n")

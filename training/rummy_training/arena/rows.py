@@ -1,6 +1,7 @@
 """Finished games as columns of numbers."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,15 @@ GAME_COLUMNS = {
 }
 SEAT_COLUMNS = {"entrant": "int16", "score": "float64", "won": "bool", "opening_turn": "int32"}
 COLUMNS = GAME_COLUMNS | SEAT_COLUMNS
+
+
+@dataclass(frozen=True)
+class Block:
+    """The finished games of a block: all of them, unless an agent failed."""
+
+    rows: Rows
+    actions: Array  # of one game after another; rows["decisions"] has their lengths
+    cost: Array  # for each entrant: its seconds, its decisions and its calls
 
 
 def join(parts: Mapping[int, Rows], players: int) -> Rows:

@@ -4,17 +4,21 @@ import random
 import sys
 import traceback
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from itertools import chain, compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numba.core.event import install_listener
 
+from rummy_agents.references import explain
 from rummy_env import BatchEnv, Record, spec
-from rummy_training.arena.entrants import Entrant, explain
-from rummy_training.arena.rows import COLUMNS, Array, Rows
-from rummy_training.arena.schedule import Schedule, derive_seed
+from rummy_training.arena.entrants import Entrant
+from rummy_training.arena.rows import COLUMNS, Array, Block
+from rummy_training.arena.schedule import Schedule, derive_seed, seat_names
+from rummy_training.arena.stopwatch import COMPILING, Stopwatch
 
 if TYPE_CHECKING:
     from rummy_training.arena.results import Results
@@ -23,7 +27,7 @@ FAULT_FILE = "failed-game.json"
 
 
 class AgentError(ValueError):
-    """An agent raised an exception or chose an illegal move.
+    """An agent raised an exception, chose an illegal move or ran out of time.
 
     `entrant` is its label and `game` the game's number. `record` replays that game up to the
     decision that failed. `results` holds a tournament's finished games.
@@ -40,21 +44,37 @@ class AgentError(ValueError):
         self.add_note(f"The game so far is in {folder / FAULT_FILE}")
 
 
-@dataclass(frozen=True)
-class Block:
-    """The finished games of a block: all of them, unless there was a fault."""
-
-    rows: Rows
-    actions: Array  # of one game after another; rows["decisions"] has their lengths
-    fault: AgentError | None = None
-
-
 class _BadMove(Exception):
     """Raised with the row of the batch, what went wrong, and any lines of traceback."""
 
 
-def play_block(schedule: Schedule, entrants: Sequence[Entrant], block: int) -> Block:
+class _Unseeded(Exception):
+    """An agent has brought in a global generator that was not there to be seeded."""
+
+
+def agent_error(position: dict[str, Any], what: str, *trace: str) -> AgentError:
+    """The error at a position. The agent's own exception might not survive the way home."""
+    label, game, seat = position["names"][position["seat"]], position["game"], position["seat"]
+    error = AgentError(f"{label}, in seat {seat} of game {game}, {what}")
+    error.entrant, error.game, error.__notes__ = label, game, list(trace)
+    error.record = Record(*position["record"], names=seat_names(position["names"]))
+    return error
+
+
+def play_block(
+    schedule: Schedule, entrants: Sequence[Entrant], block: int
+) -> tuple[Block, AgentError | None]:
     """Play a block with freshly built agents, so that it comes out the same anywhere."""
+    seed, watch = derive_seed(schedule.seed, "block", block), Stopwatch()
+    while True:
+        with suppress(_Unseeded), _global_seed(seed), install_listener(COMPILING, watch):
+            return _play(schedule, entrants, block, watch)
+
+
+def _play(
+    schedule: Schedule, entrants: Sequence[Entrant], block: int, watch: Stopwatch
+) -> tuple[Block, AgentError | None]:
+    seeded = _torch_generators()
     seeds, seats = schedule.seating(block)
     games = np.array(schedule.games_of(block))
     batch = BatchEnv(schedule.variant, len(games), seed=0, auto_reset=False, **schedule.options)
@@ -62,49 +82,49 @@ def play_block(schedule: Schedule, entrants: Sequence[Entrant], block: int) -> B
     observations, masks, players = start.observation, start.action_mask, start.player
     nobody = len(entrants)
     movers = seats[np.arange(len(games)), players]
-    slots_log, actions_log = [np.zeros(0, np.intp)], [np.zeros(0, np.int64)]
-    fault = None
+    moves: list[list[int]] = [[] for _ in games]
+    cost, fault = np.zeros((len(entrants), 3)), None
 
-    with _global_seed(derive_seed(schedule.seed, "block", block)):
-        agents = {
-            index: entrants[index].build(derive_seed(schedule.seed, "agent", block, index))
-            for index in np.unique(seats).tolist()
+    def position(slot: int) -> dict[str, Any]:
+        return {
+            "game": int(games[slot]),
+            "seat": int(players[slot]),
+            "names": [schedule.labels[index] for index in seats[slot]],
+            "record": [schedule.variant, schedule.options, int(seeds[slot]), moves[slot]],
         }
-        while (queues := np.bincount(movers, minlength=nobody)[:nobody]).any():
-            # Serving the longest queue lets the others grow, which keeps the batches large.
-            mover = int(queues.argmax())
-            slots = np.flatnonzero(movers == mover)
-            try:
-                actions = _ask(agents[mover], observations, masks, slots, schedule.variant)
-            except _BadMove as bad:
-                row, what, *trace = bad.args
-                slot, label = slots[row], entrants[mover].label
-                so_far = np.concatenate(actions_log)[np.concatenate(slots_log) == slot].tolist()
-                # The agent's own exception stays behind, since it may not survive the way home.
-                fault = AgentError(
-                    f"{label}, in seat {players[slot]} of game {games[slot]}, {what}"
-                )
-                fault.entrant, fault.game, fault.__notes__ = label, int(games[slot]), trace
-                fault.record = Record(schedule.variant, schedule.options, int(seeds[slot]), so_far)
-                break
-            out = batch.step(actions, envs=slots)
-            slots_log.append(slots)
-            actions_log.append(actions)
-            observations[slots], masks[slots] = out.observation, out.action_mask
-            players[slots] = out.player
-            movers[slots] = np.where(
-                out.terminated | out.truncated, nobody, seats[slots, out.player]
-            )
 
-    finished = movers == nobody
-    logged = np.concatenate(slots_log)
-    order = np.argsort(logged, kind="stable")
-    outcomes = batch.outcomes()
+    agents = {
+        index: entrants[index].agent(
+            schedule.options, derive_seed(schedule.seed, "agent", block, index)
+        )
+        for index in np.unique(seats).tolist()
+    }
+    while (queues := np.bincount(movers, minlength=nobody)[:nobody]).any():
+        # Serving the longest queue lets the others grow, which keeps the batches large.
+        mover = int(queues.argmax())
+        slots = np.flatnonzero(movers == mover)
+        try:
+            with watch.timing(partial(position, slots[0])):
+                actions = _ask(agents[mover], observations, masks, slots, schedule.variant)
+        except _BadMove as bad:
+            fault = agent_error(position(slots[bad.args[0]]), *bad.args[1:])
+            break
+        if _torch_generators() != seeded:
+            raise _Unseeded
+        cost[mover] += watch.seconds, len(slots), 1
+        out = batch.step(actions, envs=slots)
+        for slot, action in zip(slots.tolist(), actions.tolist(), strict=True):
+            moves[slot].append(action)
+        observations[slots], masks[slots] = out.observation, out.action_mask
+        players[slots] = out.player
+        movers[slots] = np.where(out.terminated | out.truncated, nobody, seats[slots, out.player])
+
+    finished, outcomes = movers == nobody, batch.outcomes()
     columns = {
         "game": games,
         "seed": seeds,
         "turns": outcomes.turns,
-        "decisions": np.bincount(logged, minlength=len(games)),
+        "decisions": np.array([len(actions) for actions in moves]),
         "rummy": outcomes.rummy,
         "blocked": outcomes.blocked,
         "truncated": outcomes.truncated,
@@ -114,8 +134,8 @@ def play_block(schedule: Schedule, entrants: Sequence[Entrant], block: int) -> B
         "opening_turn": outcomes.opening_turn,
     }
     rows = {name: values[finished].astype(COLUMNS[name]) for name, values in columns.items()}
-    played = np.concatenate(actions_log)[order[finished[logged[order]]]]
-    return Block(rows, played.astype(np.int16), fault)
+    played = np.fromiter(chain.from_iterable(compress(moves, finished)), np.int16)
+    return Block(rows, played, cost), fault
 
 
 def _ask(agent: Any, observations: Array, masks: Array, slots: Array, variant: str) -> Array:
@@ -161,7 +181,13 @@ def _global_seed(seed: int) -> Iterator[None]:
         restore.callback(np.random.set_state, np.random.get_state())
         random.seed(seed)
         np.random.seed(seed % 2**32)
-        if torch := sys.modules.get("torch"):
-            restore.callback(torch.set_rng_state, torch.get_rng_state())
-            torch.default_generator.manual_seed(seed)
+        for generator in _torch_generators():
+            restore.callback(generator.set_state, generator.get_state())
+            generator.manual_seed(seed)
         yield
+
+
+def _torch_generators() -> list[Any]:
+    """None until torch is imported, and those of the GPUs only once one has been used."""
+    torch = sys.modules.get("torch")
+    return [torch.default_generator, *torch.cuda.default_generators] if torch else []

@@ -9,20 +9,32 @@ from rummy_training.arena.store import Store
 
 VERSION = 1
 ENTRIES = (str, list, dict)
+COUNT, NUMBER = (int, float), (float, int)  # a count may be written as 1e4
 KEYS: dict[str, Any] = {
     "config_version": int,
     "variant": str,
     "entrants": ENTRIES,
     "opponents": ENTRIES,
-    "games": int,
-    "seed": int,
-    "block": int,
+    "round_robin": bool,
+    "games": COUNT,
+    "seed": COUNT,
+    "block": COUNT,
     "out": str,
-    "workers": int,
+    "workers": COUNT,
     "ray_address": str,
+    "ray_gpus": NUMBER,
+    "time_limit": NUMBER,
     "rules": dict,
 }
-KIND_NAMES = {int: "a whole number", str: "text", dict: "a table", ENTRIES: "a list or a table"}
+KIND_NAMES = {
+    int: "a whole number",
+    COUNT: "a whole number",
+    NUMBER: "a number",
+    bool: "true or false",
+    str: "text",
+    dict: "a table",
+    ENTRIES: "a list or a table",
+}
 
 
 def from_file(path: StrPath) -> dict[str, Any]:
@@ -39,7 +51,7 @@ def from_file(path: StrPath) -> dict[str, Any]:
     # In TOML, a key written below a table's header belongs to that table.
     for name, table in {**settings, "rules": rules}.items():
         for key, value in table.items() if isinstance(table, dict) else ():
-            misplaced = key in KEYS if name == "rules" else isinstance(value, int)
+            misplaced = key in KEYS if name == "rules" else isinstance(value, NUMBER)
             if name in KEYS and "agent" not in table and misplaced:
                 raise ValueError(f"{where}: {printable(key)} belongs above the [{name}] line")
     if twice := rules.keys() & settings.keys():

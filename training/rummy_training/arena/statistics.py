@@ -15,6 +15,9 @@ from rummy_training.arena.rows import Array, Rows
 from rummy_training.arena.schedule import Schedule
 
 RESAMPLES = 1000
+MIN_DEALS = 20  # with fewer, the spread between deals is too uncertain to build an interval on
+TOO_FEW = "too few deals"
+UNSEEN_WINS = -np.log(0.025)  # the most wins one can expect and still, at 95%, have seen none
 CHUNK_CELLS = 500_000  # numbers held at once while resampling
 
 Interval = tuple[float, float]
@@ -33,9 +36,10 @@ class Evaluation:
 
     def __str__(self) -> str:
         (win_low, win_high), (low, high) = self.win_interval, self.score_interval
+        interval = f"{low:+.1f}, {high:+.1f}" if np.isfinite(high) else TOO_FEW
         return (
             f"wins {self.win_rate:.1%} [{win_low:.1%}, {win_high:.1%}] with par at {self.par:.1%}, "
-            f"mean score {self.mean_score:+.1f} [{low:+.1f}, {high:+.1f}], {self.games:,} games"
+            f"mean score {self.mean_score:+.1f} [{interval}], {self.games:,} games"
         )
 
 
@@ -46,14 +50,13 @@ def win_shares(won: Array) -> Array:
 
 
 class Sample:
-    """The games that count, which are those of tables that were played in every rotation."""
+    """The games that count, which in an unfinished tournament are not all that ended."""
 
     def __init__(self, schedule: Schedule, rows: Rows) -> None:
         self._scipy = require("scipy", "tournament")
-        table = rows["game"] // schedule.players
-        whole = np.bincount(table)[table] == schedule.players
+        counted = schedule.counted(rows["game"])
         self.schedule = schedule
-        self.rows = rows if whole.all() else {name: x[whole] for name, x in rows.items()}
+        self.rows = {name: values[:counted] for name, values in rows.items()}
         numbers, self._deal = np.unique(schedule.deal_of(self.rows["game"]), return_inverse=True)
         self.deals = len(numbers)
         self.size = len(schedule.labels)
@@ -61,8 +64,6 @@ class Sample:
         self.wins = win_shares(self.rows["won"])
         self.seats = self.by_deal(self.entrant, np.ones_like(self.wins), self.size)
         self.deals_played = np.asarray((self.seats > 0).sum(axis=0))
-        # Student's t, for entrants with few deals; not a number for those with fewer than two.
-        self.quantile: Array = self._scipy.special.stdtrit(self.deals_played - 1, 0.975)
 
     def by_deal(self, columns: Array, values: Array, width: int) -> Any:
         """A sparse (deals, width) matrix that adds up each seat's value in that seat's column."""
@@ -103,32 +104,69 @@ class Sample:
 
     def evaluations(self) -> list[Evaluation]:
         win, resampled = self.means(self.wins)
-        win_low, win_high = self._wilson(win, self.standard_error(resampled))
+        win_low, win_high = wilson(win, self.standard_error(resampled), self.deals_played)
         score, resampled = self.means(self.rows["score"])
-        margin = self.quantile * self.standard_error(resampled)
+        reach = margin(self.standard_error(resampled), self.deals_played)
         return [
             Evaluation(
                 float(win[i]),
                 (float(win_low[i]), float(win_high[i])),
                 float(score[i]),
-                (float(score[i] - margin[i]), float(score[i] + margin[i])),
+                (float(score[i] - reach[i]), float(score[i] + reach[i])),
                 1 / self.schedule.players,
                 int(games),
             )
             for i, games in enumerate(self.games())
         ]
 
-    def _wilson(self, share: Array, error: Array) -> tuple[Array, Array]:
-        """Wilson's interval, for as many independent trials as would give this standard error.
 
-        Unlike share ± margin it holds near 0 and 1. When all deals agree the bootstrap sees no
-        spread, which is no proof that there is none: each deal then counts as one trial.
-        """
-        trials = np.where(error > 1e-9, ratio(share * (1 - share), error**2), self.deals_played)
-        pull = ratio(self.quantile**2, trials)
-        centre = (share + pull / 2) / (1 + pull)
-        margin = np.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
-        return np.clip(centre - margin, 0, share), np.clip(centre + margin, share, 1)
+def margin(error: Any, deals: Any, claims: int = 1) -> Array:
+    """Half of a 95% interval, by Student's t. It has no bound if there are too few deals.
+
+    With several `claims`, it is wide enough for them all to hold together 95 times in 100.
+    """
+    unbounded = np.where(deals > 0, np.inf, np.nan)
+    return np.where(deals >= MIN_DEALS, _quantile(deals, claims) * error, unbounded)
+
+
+def padded(reach: Any, games: Any, swing: Any = 1) -> Array:
+    """The margin of a difference, widened for games too rare to have been seen.
+
+    Two agents can agree on every deal of a sample and still differ. `swing` is what a game
+    changes by if they do: 1 for a win share, `score_swing` for a score.
+    """
+    widened: Array = np.hypot(reach, swing * UNSEEN_WINS / np.maximum(games, 1))
+    return widened
+
+
+def score_swing(sample: Sample) -> float:
+    """About what lies between winning a game and losing it."""
+    return 2 * float(np.sqrt(np.square(sample.rows["score"]).sum() / max(sample.wins.size, 1)))
+
+
+def mean_and_error(by_deal: Array) -> tuple[Array, Array]:
+    """The mean over the first axis, which has a row for each deal, and its standard error."""
+    deals = np.array(len(by_deal))
+    mean = ratio(by_deal.sum(axis=0), deals)
+    return mean, np.sqrt(ratio(np.square(by_deal - mean).sum(axis=0), deals * (deals - 1)))
+
+
+def wilson(share: Array, error: Array, deals: Any) -> tuple[Array, Array]:
+    """Wilson's interval, for as many independent trials as would give this standard error.
+
+    Unlike share ± margin it holds near 0 and 1. When the deals are few or all agree, a small
+    spread is no proof of one: each deal then counts as one trial, the least that it is worth.
+    """
+    trusted = (error > 1e-9) & (deals >= MIN_DEALS)
+    trials = np.where(trusted, ratio(share * (1 - share), error**2), deals)
+    pull = ratio(np.full_like(share, 1) * _quantile(deals) ** 2, trials)
+    centre = (share + pull / 2) / (1 + pull)
+    reach = np.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
+    return np.clip(centre - reach, 0, share), np.clip(centre + reach, share, 1)
+
+
+def _quantile(deals: Any, claims: int = 1) -> Any:
+    return require("scipy.special", "tournament").stdtrit(deals - 1, 1 - 0.025 / claims)
 
 
 def ratio(top: Array, bottom: Array) -> Array:

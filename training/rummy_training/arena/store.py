@@ -8,22 +8,27 @@ import tempfile
 import weakref
 import zipfile
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, fields
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
-from rummy_env import spec
+from rummy_env import Record, spec
+from rummy_env.extras import require
 from rummy_env.files import StrPath, printable, read_json, write_atomic
 from rummy_env.variant import resolve_options
+from rummy_training.arena import provenance
 from rummy_training.arena.entrants import Entrant
-from rummy_training.arena.rows import COLUMNS, SEAT_COLUMNS, Array, Rows
-from rummy_training.arena.schedule import Schedule
+from rummy_training.arena.rows import COLUMNS, SEAT_COLUMNS, Array, Block, Rows
+from rummy_training.arena.schedule import Schedule, seat_names
 
 FORMAT = "rummy-tournament"
-VERSION = 1
+VERSIONS = (1, 2)  # 2 adds the round robin; other tournaments stay readable as 1
+LOCK = ".lock"
 MANIFEST = "tournament.json"
 MAX_BLOCK_BYTES = 2**28
 DAMAGE = (ValueError, KeyError, EOFError, MemoryError, RuntimeError, zipfile.BadZipFile, zlib.error)
@@ -32,35 +37,61 @@ DAMAGE = (ValueError, KeyError, EOFError, MemoryError, RuntimeError, zipfile.Bad
 class Store:
     """One tournament's folder."""
 
-    def __init__(self, folder: Path, schedule: Schedule, entrants: list[dict[str, Any]]) -> None:
-        self.folder, self.schedule, self.entrants = folder, schedule, entrants
+    def __init__(self, folder: Path, manifest: Any) -> None:
+        self.folder, self.manifest = folder, manifest
+        self.schedule, self.entrants = _parse(manifest)
 
     @classmethod
+    @contextmanager
     def start(
         cls, out: StrPath | None, schedule: Schedule, entrants: Sequence[Entrant], resume: bool
-    ) -> Self:
-        """A new folder, a temporary one if `out` is None, or the same tournament's if resuming."""
+    ) -> Iterator[Self]:
+        """A new folder, a temporary one if `out` is None, or the same tournament's if resuming.
+
+        No other process can play into it until the `with` block ends.
+        """
         if out is None and resume:
             raise ValueError("to resume, give the tournament's folder as out")
         folder = Path(tempfile.mkdtemp(prefix="rummy-") if out is None else out).expanduser()
-        described = [{"identity": e.identity, "source": e.source} for e in entrants]
-        store = cls(folder, schedule, json.loads(json.dumps(described, default=repr)))
+        manifest = {
+            "format": FORMAT,
+            "version": VERSIONS[schedule.round_robin],
+            "package_version": version("rummy-env"),
+            "env_id": spec(schedule.variant).env_id,
+            **asdict(schedule),
+            "entrants": [{"identity": e.identity, "source": e.source} for e in entrants],
+        }
+        store = cls(folder, json.loads(json.dumps(manifest, default=repr)))
+        store.manifest["command"] = store.command()
         if out is None:
             weakref.finalize(store, shutil.rmtree, folder, ignore_errors=True)
+        store._earlier(resume)  # before the lock, which would leave a file in a stranger's folder
+        with locked(folder):
+            if (earlier := store._earlier(resume)) is not None:
+                store.manifest = earlier.manifest
+                store.entrants = earlier.entrants
+            else:
+                store._write_manifest()
+            yield store
+
+    def _earlier(self, resume: bool) -> Self | None:
+        """The same tournament, if the folder has begun it. Anything else there is refused."""
+        folder = self.folder
         if (folder / MANIFEST).exists():
             if not resume:
                 raise ValueError(
                     f"{printable(folder)} already holds a tournament: "
                     "resume it, or choose another folder"
                 )
-            check_unchanged(folder, cls.open(folder)._identity(), store._identity())
-        elif folder.exists() and any(not file.name.startswith(".") for file in folder.iterdir()):
+            earlier = self.open(folder)
+            check_unchanged(folder, earlier._identity(), self._identity())
+            return earlier
+        if folder.exists() and any(not file.name.startswith(".") for file in folder.iterdir()):
             raise ValueError(f"{printable(folder)} is not empty, and holds no tournament")
-        else:
-            header = {"format": FORMAT, "version": VERSION, "env_id": spec(schedule.variant).env_id}
-            manifest = {**header, **asdict(schedule), "entrants": store.entrants}
-            write_atomic(folder / MANIFEST, json.dumps(manifest, indent=2) + "\n")
-        return store
+        return None
+
+    def _write_manifest(self) -> None:
+        write_atomic(self.folder / MANIFEST, json.dumps(self.manifest, indent=2) + "\n")
 
     @classmethod
     def open(cls, folder: StrPath) -> Self:
@@ -69,29 +100,38 @@ class Store:
             raise ValueError(f"{printable(folder)} holds no tournament: it has no {MANIFEST}")
         manifest = read_json(path)
         try:
-            return cls(path.parent, *_parse(manifest))
+            return cls(path.parent, manifest)
         except ValueError as error:
             raise ValueError(f"{printable(path)}: {error}") from None
 
-    def write(self, number: int, rows: Rows, actions: Array) -> None:
+    def write(self, number: int, block: Block) -> None:
+        resumed, now = self.manifest.get("resumed_with", []), version("rummy-env")
+        if now not in (self.manifest.get("package_version"), *resumed):
+            self.manifest["resumed_with"] = [*resumed, now]
+            self._write_manifest()
         buffer = io.BytesIO()
-        arrays: dict[str, Any] = {**rows, "actions": actions}
+        arrays: dict[str, Any] = {**block.rows, "actions": block.actions, "cost": block.cost}
         np.savez_compressed(buffer, **arrays)
         write_atomic(self._path(number), buffer.getvalue())
 
-    def rows(self) -> dict[int, Rows]:
-        """The rows of every block that has a file, by block number."""
+    def read(self) -> tuple[dict[int, Rows], Array]:
+        """The rows of every block that has a file, by block number, and their total cost."""
         stored = (number for number in range(self.schedule.blocks) if self._path(number).exists())
-        return {number: self._read(number, COLUMNS) for number in stored}
+        blocks = {number: self._read(number, COLUMNS) for number in stored}
+        none = np.zeros((len(self.entrants), 3))  # early releases measured none
+        return blocks, sum((rows.pop("cost", none) for rows in blocks.values()), none)
 
-    def moves(self, game: int) -> tuple[int, list[int]]:
-        """A finished game's seed and actions."""
-        number = game // self.schedule.block_games
+    def record(self, game: int) -> Record:
+        """The record of a finished game."""
+        schedule = self.schedule
+        number = game // schedule.block_games
         if self._path(number).exists():
             block = self._read(number, [*COLUMNS, "actions"])
             for row in np.flatnonzero(block["game"] == game):
                 actions = np.split(block["actions"], np.cumsum(block["decisions"]))[row]
-                return int(block["seed"][row]), actions.tolist()
+                names = seat_names(schedule.labels[index] for index in block["entrant"][row])
+                start = schedule.variant, schedule.options, int(block["seed"][row])
+                return Record(*start, actions.tolist(), names=names)
         raise ValueError(f"game {game} has not been played")
 
     def _path(self, number: int) -> Path:
@@ -105,7 +145,7 @@ class Store:
                     raise ValueError(f"it is larger than the limit of {MAX_BLOCK_BYTES:,} bytes")
                 arrays = {
                     name: np.load(io.BytesIO(archive.read(f"{name}.npy")), allow_pickle=False)
-                    for name in names
+                    for name in [*names, *["cost"] * ("cost.npy" in archive.namelist())]
                 }
             self._check_block(number, arrays)
         except DAMAGE as error:
@@ -121,6 +161,9 @@ class Store:
             shape = (games.size, self.schedule.players) if name in SEAT_COLUMNS else (games.size,)
             if arrays[name].shape != shape or arrays[name].dtype != kind:
                 raise ValueError(f"{name} has the wrong shape or type")
+        cost = arrays.get("cost")
+        if cost is not None and (cost.shape != (len(self.entrants), 3) or cost.dtype != float):
+            raise ValueError("cost has the wrong shape or type")
         if not np.array_equal(games, np.intersect1d(games, self.schedule.games_of(number))):
             raise ValueError("it holds games of another block")
         seeds, seats = self.schedule.seating(number)
@@ -136,9 +179,26 @@ class Store:
             **schedule.options,
             "entrants": entries[: schedule.challengers],
             "opponents": entries[schedule.challengers :] or None,
+            "round_robin": schedule.round_robin,
             "games": schedule.deals * schedule.players,
             "seed": schedule.seed,
             "block": schedule.block,
+        }
+
+    def command(self) -> str | None:
+        """The command that plays the same games, unless an entrant was a Python object."""
+        arguments = self.arguments([entrant["source"] for entrant in self.entrants])
+        return provenance.command("tournament", **arguments)
+
+    def provenance(self) -> dict[str, Any]:
+        """What played these games. Early releases stored no version of the package."""
+        identities = zip(self.schedule.labels, self.entrants, strict=True)
+        return {
+            "package_version": self.manifest.get("package_version"),
+            "resumed_with": self.manifest.get("resumed_with", []),
+            "env_id": self.manifest["env_id"],
+            "entrants": {label: entrant["identity"] for label, entrant in identities},
+            "command": self.command(),
         }
 
     def _identity(self) -> dict[str, Any]:
@@ -147,6 +207,21 @@ class Store:
         agents = (re.sub(r"^rummy_agents\.[\w.]+:", "", str(e["identity"])) for e in self.entrants)
         named = {f"the entrant {label}": x for label, x in zip(labels, agents, strict=True)}
         return self.arguments(labels) | named
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Make a folder, and refuse it to other processes meanwhile."""
+    filelock = require("filelock", "tournament")
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        held = filelock.FileLock(folder / LOCK).acquire(blocking=False)
+    except filelock.Timeout:
+        raise ValueError(
+            f"another process is writing to {printable(folder)}: choose another folder"
+        ) from None
+    with held:
+        yield
 
 
 def check_unchanged(folder: Path, before: Mapping[str, Any], now: Mapping[str, Any]) -> None:
@@ -162,15 +237,17 @@ def check_unchanged(folder: Path, before: Mapping[str, Any], now: Mapping[str, A
 def _parse(manifest: Any) -> tuple[Schedule, list[dict[str, Any]]]:
     if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
         raise ValueError("this is not a tournament's manifest")
-    if manifest.get("version") != VERSION:
+    if manifest.get("version") not in VERSIONS:
         found = printable(manifest.get("version"))
-        raise ValueError(f"its format is version {found}, and this package reads {VERSION}")
+        raise ValueError(f"its format is version {found}, and this package reads 1 and 2")
     kinds = {"variant": str, "env_id": str, "options": dict, "labels": list, "entrants": list}
     for key, kind in kinds.items():
         if not isinstance(manifest.get(key), kind):
             raise ValueError(f"{key} is missing or is not a {kind.__name__}")
     if manifest["env_id"] != (env_id := spec(manifest["variant"]).env_id):
         raise ValueError(f"it was played on {printable(manifest['env_id'])}, not {env_id}")
+    if not isinstance(manifest.get("resumed_with", []), list):
+        raise ValueError("resumed_with is not a list")
     labels, entrants = manifest["labels"], manifest["entrants"]
     if not all(isinstance(label, str) and label.isprintable() for label in labels):
         raise ValueError("labels must be printable text")
@@ -178,6 +255,7 @@ def _parse(manifest: Any) -> tuple[Schedule, list[dict[str, Any]]]:
     if not described or not len(set(labels)) == len(labels) == len(entrants):
         raise ValueError("each entrant needs a label of its own, an identity and a source")
     settings: dict[str, Any] = {field.name: manifest.get(field.name) for field in fields(Schedule)}
+    settings["round_robin"] = manifest.get("round_robin", False)
     settings["labels"] = tuple(labels)
     settings["options"] = resolve_options(manifest["variant"], manifest["options"])
     return Schedule(**settings), entrants

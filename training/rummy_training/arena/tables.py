@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import permutations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,15 +11,30 @@ import numpy as np
 from rummy_env import spec
 from rummy_env.extras import require
 from rummy_env.files import printable
-from rummy_training.arena.ratings import Ratings, rate
+from rummy_training.arena.pairings import Pairings
+from rummy_training.arena.ratings import ELO, Ratings, rate
 from rummy_training.arena.rows import Array, join
-from rummy_training.arena.statistics import Evaluation, Interval, Sample, ratio, win_shares
-from rummy_training.arena.store import VERSION, Store
+from rummy_training.arena.statistics import (
+    Evaluation,
+    Interval,
+    Sample,
+    margin,
+    mean_and_error,
+    padded,
+    ratio,
+    score_swing,
+    wilson,
+    win_shares,
+)
+from rummy_training.arena.store import Store
 
 if TYPE_CHECKING:
     import pandas as pd
 else:
     pd = require("pandas", "tournament")
+
+SUMMARY_VERSION = 1
+_FIGURES = "games", "win_rate", "win_low", "win_high", "mean_score", "score_low", "score_high"
 
 
 @dataclass(frozen=True)
@@ -39,7 +55,8 @@ class Tables:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._schedule = store.schedule
-        self._rows = join(store.rows(), store.schedule.players)
+        blocks, self._cost = store.read()
+        self._rows = join(blocks, store.schedule.players)
 
     @property
     def complete(self) -> bool:
@@ -48,7 +65,7 @@ class Tables:
 
     @cached_property
     def games(self) -> "pd.DataFrame":
-        """One row for each seat of each game."""
+        """One row for each seat of each game. The figures come from those that are `counted`."""
         rows, players = self._rows, self._schedule.players
 
         def each_seat(values: Array) -> Array:
@@ -66,6 +83,7 @@ class Tables:
             "opening_turn": pd.arrays.IntegerArray(opening.copy(), opening == 0),
             "rummy": (rows["won"] & rows["rummy"][:, None]).ravel(),
             **{name: each_seat(rows[name]) for name in ("turns", "blocked", "truncated")},
+            "counted": each_seat(rows["game"] < len(self._sample.rows["game"])),
         }
         return pd.DataFrame(columns)
 
@@ -86,6 +104,8 @@ class Tables:
             "rating_high": ratings.high,
             "first": ratings.first,
         }
+        if self._schedule.round_robin:
+            columns["nash"], columns["nash_share"] = self._pairings.nash()
         table = pd.DataFrame(columns, index=self._labels)
         return table.sort_values("rating", ascending=False, kind="stable", key=np.round)
 
@@ -117,6 +137,58 @@ class Tables:
         }
         return pd.DataFrame(columns, index=self._labels).loc[self.standings.index]
 
+    @cached_property
+    def cost(self) -> "pd.DataFrame":
+        """Each entrant's mean seconds for a decision, and its mean decisions in a call of `act`."""
+        seconds, decisions, calls = self._cost.T
+        columns = {"seconds": ratio(seconds, decisions), "batch": ratio(decisions, calls)}
+        return pd.DataFrame(columns, index=self._labels).loc[self.standings.index]
+
+    @cached_property
+    def pairings(self) -> "pd.DataFrame":
+        """In a round robin, a row for each entrant alone against each field. Otherwise empty."""
+        order = self.standings.index
+        pairs = list(permutations(order, 2)) if self._schedule.round_robin else []
+        index = pd.MultiIndex.from_tuples(pairs, names=["entrant", "field"])
+        if not pairs:
+            return pd.DataFrame(index=index, columns=list(_FIGURES), dtype=float)
+        pairings, deals = self._pairings, self._sample.deals
+        win, win_error = mean_and_error(pairings.wins)
+        score, error = mean_and_error(pairings.scores)
+        reach, games = margin(error, deals), np.full(win.shape, deals * pairings.players)
+        figures = games, win, *wilson(win, win_error, deals), score, score - reach, score + reach
+        cells = tuple(np.transpose([[self._index(label) for label in pair] for pair in pairs]))
+        return pd.DataFrame({n: x[cells] for n, x in zip(_FIGURES, figures, strict=True)}, index)
+
+    @cached_property
+    def cycles(self) -> list[list[str]]:
+        """In a round robin, entrants of which each clearly beats the next, the last the first."""
+        found = self._pairings.cycles() if self._schedule.round_robin else []
+        return [[self._schedule.labels[index] for index in cycle] for cycle in found]
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        """What a round robin shows, clear of noise, that one order of the entrants cannot."""
+        if not self._schedule.round_robin:
+            return []
+        labels, rating = self._schedule.labels, self._ratings.rating
+        cycles = [f"A cycle: {' beats '.join([*cycle, cycle[0]])}." for cycle in self.cycles]
+        signs = [
+            f"{labels[i]} beats {labels[j]}, which is rated higher"
+            for i, j in np.argwhere(self._pairings.beats() & (rating[:, None] < rating))
+        ][:1] + [
+            "{} does better than {} against a field of {}, and worse against one of {}".format(
+                *(labels[index] for index in reversal)
+            )
+            for reversal in self._pairings.reversals()[:2]
+        ]
+        if not (cycles or signs):
+            return []
+        return [
+            *cycles,
+            f"The ranking depends on the line-up{': ' * bool(signs)}{'; '.join(signs)}.",
+        ]
+
     def evaluation(self, entrant: str) -> Evaluation:
         """One entrant's figures, as `evaluate` gives them."""
         return self._evaluations[self._index(entrant)]
@@ -126,39 +198,52 @@ class Tables:
         a, b = self._index(entrant), self._index(other)
         sample, ratings = self._sample, self._ratings
         figures: list[Any] = []
-        for value, resampled in (
-            sample.means(sample.wins),
-            sample.means(sample.rows["score"]),
-            (ratings.rating, ratings.resampled),
+        for value, resampled, swing in (
+            (*sample.means(sample.wins), 1),
+            (*sample.means(sample.rows["score"]), score_swing(sample)),
+            (ratings.rating, ratings.resampled, 4 * ELO),  # the slope of the rating at even odds
         ):
             lead = float(value[a] - value[b])
-            margins = sample.quantile * sample.standard_error(resampled[:, [a]] - resampled[:, [b]])
-            margin = float(margins[[a, b]].max())
-            figures += [lead, (lead - margin, lead + margin)]
+            errors = sample.standard_error(resampled[:, [a]] - resampled[:, [b]])
+            reach = float(margin(errors, sample.deals_played)[[a, b]].max())
+            reach = float(padded(reach, sample.games()[[a, b]].min(), swing))
+            figures += [lead, (lead - reach, lead + reach)]
         # A rating without a bound leaves the difference without one, and widens its other side.
         if np.isinf([ratings.low[[a, b]], ratings.high[[a, b]]]).any():
             low, high = ratings.low[a] - ratings.high[b], ratings.high[a] - ratings.low[b]
             figures[-1] = float(low), float(high)
         return Comparison(*figures)
 
-    def to_dict(self) -> dict[str, Any]:
-        """The settings and every table but `games`, as JSON data."""
+    def to_dict(self, *, cost: bool = False) -> dict[str, Any]:
+        """The settings, the provenance and the tables, as JSON data.
+
+        It leaves out `games`, and unless asked `cost`, which alone differs between equal runs.
+        """
         schedule = self._schedule
         return {
             "format": "rummy-tournament-summary",
-            "version": VERSION,
+            "version": SUMMARY_VERSION,
             "variant": schedule.variant,
             "env_id": spec(schedule.variant).env_id,
             "options": dict(schedule.options),
-            "schedule": "field" if schedule.field else "mixed",
+            "schedule": schedule.kind,
             "seed": schedule.seed,
             "games": len(self._rows["game"]),
             "planned_games": schedule.games,
+            "counted_games": len(self._sample.rows["game"]),
             "deals": self._sample.deals,
             "par": 1 / schedule.players,
-            "standings": _plain(self.standings),
-            "head_to_head": _plain(self.head_to_head),
-            "play": _plain(self.play),
+            "standings": plain(self.standings),
+            "head_to_head": plain(self.head_to_head),
+            "play": plain(self.play),
+            "pairings": {
+                label: plain(fields.droplevel(0))
+                for label, fields in self.pairings.groupby(level=0, sort=False)
+            },
+            "cycles": self.cycles,
+            "warnings": self.warnings,
+            "provenance": self._store.provenance(),
+            **({"cost": plain(self.cost)} if cost else {}),
         }
 
     @cached_property
@@ -174,6 +259,10 @@ class Tables:
         return rate(self._sample)
 
     @cached_property
+    def _pairings(self) -> Pairings:
+        return Pairings(self._sample)
+
+    @cached_property
     def _labels(self) -> "pd.Index":
         return pd.Index(self._schedule.labels, name="entrant")
 
@@ -184,7 +273,7 @@ class Tables:
         return self._schedule.labels.index(entrant)
 
 
-def _plain(table: "pd.DataFrame") -> dict[str, dict[str, Any]]:
+def plain(table: "pd.DataFrame") -> dict[str, dict[str, Any]]:
     """A table by row and column, with null for what JSON has no number for."""
     return {
         str(label): {str(name): x if math.isfinite(x) else None for name, x in row.items()}

@@ -18,7 +18,7 @@ def add_settings(parser: argparse.ArgumentParser, skip: tuple[str, ...] = ()) ->
             "--opponents",
             nargs="+",
             metavar="AGENT[=SHARE]",
-            help="the league: built-in agents, checkpoints, self and past "
+            help="the league: built-in agents, checkpoints, module:Class, self and past "
             "(default heuristic=0.8 self=0.1 past=0.1)",
         )
     for item in SETTINGS:

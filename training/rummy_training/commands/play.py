@@ -100,7 +100,7 @@ def _parser() -> argparse.ArgumentParser:
         nargs="+",
         default=[],
         metavar="AGENT",
-        help="a name or checkpoint for all other seats, or one for each (default heuristic)",
+        help="any agent for all other seats, or one for each (default heuristic)",
     )
     add("--seat", type=int, metavar="N", help="your seat; seat 0 moves first (default 0)")
     add("--seed", type=int, metavar="N", help="the deal (default: a random one)")

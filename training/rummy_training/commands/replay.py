@@ -60,7 +60,10 @@ def _parser() -> argparse.ArgumentParser:
     add("--tables", action="store_true", help="print the whole table after every turn")
     add("--html", type=Path, metavar="FILE", help="write a web page with step controls")
     add("--open", action="store_true", help="open the page in a browser")
-    add("--agent", help="show this agent's move probabilities on the page: a name or a checkpoint")
+    add(
+        "--agent",
+        help="show on the page the move probabilities of a name, checkpoint or module:Class",
+    )
     add("--gif", type=Path, metavar="FILE", help="write a GIF with one frame a turn")
     add("--seconds", type=float, default=1.0, help="time for each frame of the GIF (default 1)")
     return parser

@@ -7,7 +7,7 @@ import sys
 from rummy_env.files import printable
 from rummy_env.variant import game_names
 from rummy_training.commands._options import add_worker_options, chatter_to_stderr
-from rummy_training.commands._settings import add_settings, parse, settings
+from rummy_training.commands._settings import add_settings, number, parse, settings
 from rummy_training.experiments.sweeps import sweep
 
 
@@ -22,7 +22,7 @@ def main(argv: list[str]) -> int:
     add("--seeds", type=int, nargs="+", default=[0, 1, 2], metavar="N", help="(default 0 1 2)")
     add("--out", metavar="FOLDER", help="a new folder for the runs (default: under runs/)")
     add("--resume", action="store_true", help="train only what that folder lacks")
-    add("--games", type=int, default=1000, metavar="N", help="final games a seed (default 1000)")
+    add("--games", type=number, default=1000, metavar="N", help="final games a seed (default 1000)")
     add_worker_options(parser)
     add("--json", action="store_true", help="print JSON in place of the tables")
     add("--quiet", action="store_true", help="show no progress")

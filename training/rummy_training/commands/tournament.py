@@ -5,25 +5,25 @@ import json
 import os
 import shlex
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from rummy_env.files import printable
 from rummy_env.variant import REGISTRY, game_names
 from rummy_training.arena import settings
-from rummy_training.arena.entrants import CLASS_PATH, is_built_in
 from rummy_training.arena.results import Results
 from rummy_training.arena.runner import AgentError
 from rummy_training.arena.store import MANIFEST
 from rummy_training.arena.tournament import tournament
+from rummy_training.commands._arena import add_ray_gpus, add_time_limit, entry, new_folder
 from rummy_training.commands._options import (
     add_rule_options,
     add_worker_options,
     chatter_to_stderr,
     rule_options,
 )
-from rummy_training.commands._settings import given, parse
-from rummy_training.learning.folder import unused_folder
+from rummy_training.commands._settings import given, number, parse
 
 USAGE = """rummy tournament GAME ENTRANT... [options]
        rummy tournament FILE.toml [ENTRANT...] [options]
@@ -35,11 +35,22 @@ def main(argv: list[str]) -> int:
     for path in filter(None, (args.csv, args.html)):
         if os.path.isdir(path):
             raise ValueError(f"{printable(path)} is a folder: --csv and --html take a file's name")
-    changes = given(args, "games", "seed", "block", "out", "workers", "ray_address")
+    changes = given(
+        args,
+        "games",
+        "seed",
+        "block",
+        "out",
+        "workers",
+        "ray_address",
+        "ray_gpus",
+        "time_limit",
+        "round_robin",
+    )
     changes |= rule_options(args)
     for name in ("entrants", "opponents"):
         if words := getattr(args, name):
-            changes[name] = [_entry(word) for word in words]
+            changes[name] = [entry(word) for word in words]
 
     if any(args.what.lower() == game.key for game in REGISTRY.values()) or not _names_a_path(
         args.what
@@ -58,14 +69,19 @@ def main(argv: list[str]) -> int:
         return _show(Results.load(args.what), Path(args.what), args)
 
     chosen: dict[str, Any] = {"entrants": [], **base, **changes}
-    if not args.resume:
-        chosen.setdefault("out", unused_folder("tournament"))
+    with ExitStack() as stack:
+        if not args.resume and "out" not in chosen:
+            chosen["out"] = stack.enter_context(new_folder("tournament"))
+        return _play(chosen, args)
+
+
+def _play(chosen: dict[str, Any], args: argparse.Namespace) -> int:
     try:
         with chatter_to_stderr():
             results = tournament(**chosen, resume=args.resume)
-    except (KeyboardInterrupt, ValueError, OSError) as error:
+    except (KeyboardInterrupt, ValueError, OSError, ImportError) as error:
         stopped = not isinstance(error, ValueError) or isinstance(error, AgentError)
-        if stopped and Path(chosen["out"], MANIFEST).exists():
+        if stopped and Path(chosen.get("out", ""), MANIFEST).exists():
             command = f"rummy tournament {shlex.quote(str(chosen['out']))} --resume"
             error.add_note(f"Finished games are kept. To continue: {command}")
         raise
@@ -76,21 +92,11 @@ def _names_a_path(word: str) -> bool:
     return os.path.exists(word) or os.sep in word or "." in word
 
 
-def _entry(word: str) -> Any:
-    """AGENT or LABEL=AGENT. Either may itself hold an equals sign."""
-    splits = [(word[:i], word[i + 1 :]) for i, letter in enumerate(word) if letter == "=" and i]
-    if not splits or os.path.exists(word.rpartition(":")[0]) or os.path.exists(word):
-        return word
-    for label, agent in splits:
-        if is_built_in(agent) or os.path.exists(agent) or CLASS_PATH.fullmatch(agent):
-            return {"agent": agent, "label": label}
-    return word
-
-
 def _show(results: Results, folder: Path, args: argparse.Namespace) -> int:
     written = [f"Results: {folder}"]
     if args.record is None:
-        print(json.dumps(results.to_dict(), indent=2) if args.json else results, flush=True)
+        data = results.to_dict(cost=args.cost)
+        print(json.dumps(data, indent=2) if args.json else results, flush=True)
     else:
         path = folder / f"game-{args.record}.json"
         results.record(args.record).save(path)
@@ -120,13 +126,17 @@ def _parser() -> argparse.ArgumentParser:
         help="a built-in agent, checkpoint, run folder or module:Class; LABEL=... names it",
     )
     add("--opponents", nargs="+", metavar="AGENT", help="a field that each entrant plays alone")
-    add("--games", type=int, metavar="N", help="in all, or each against a field (default 1000)")
-    add("--seed", type=int, metavar="N", help="fixes deals, seating and choices (default 0)")
-    add("--block", type=int, metavar="N", help="games played as one batch (default 256)")
+    add("--round-robin", action="store_const", const=True, help="each alone against each other")
+    add("--games", type=number, metavar="N", help="in all, or each against a field (default 1000)")
+    add("--seed", type=number, metavar="N", help="fixes deals, seating and choices (default 0)")
+    add("--block", type=number, metavar="N", help="games played as one batch (default 256)")
     add("--out", metavar="FOLDER", help="a new results folder (default: under runs/)")
     add("--resume", action="store_true", help="play only what the results folder lacks")
     add_worker_options(parser)
+    add_ray_gpus(parser)
+    add_time_limit(parser)
     add("--json", action="store_true", help="print JSON in place of the tables")
+    add("--cost", action="store_true", help="put the time for a decision into the JSON too")
     add("--csv", metavar="FILE", help="write one row for each seat of each game")
     add("--html", metavar="FILE", help="write a report with plots")
     add("--record", type=int, metavar="N", help="write the record of game N into the folder")

@@ -1,6 +1,5 @@
 """`exploit`: how much a best response gains against a frozen agent."""
 
-import os
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 
 import rummy_agents
 from rummy_agents.ppo import PPOAgent
+from rummy_agents.references import as_text, code_of
 from rummy_env.files import StrPath, printable
 from rummy_training.arena.statistics import Evaluation
 from rummy_training.arena.tournament import evaluate
@@ -47,7 +47,7 @@ class Exploitation:
 
 
 def exploit(
-    target: StrPath,
+    target: Any,
     variant: str | None = None,
     *,
     games: int = 4000,
@@ -61,15 +61,15 @@ def exploit(
     A checkpoint's response starts from that checkpoint's weights. The other arguments are those
     of `train`; a run that is interrupted continues with `train(out=..., resume=True)`.
     """
-    name = os.fspath(target)
+    name = as_text(target)
     given = resolve_config(config, variant=variant, **settings)
     for key in ("opponents", "eval_opponent"):
         if settings.get(key) is not None:
             raise ValueError(f"exploit sets {key} itself, to the target")
-    resolve_config(given, eval_games=games)
+    games = resolve_config(given, eval_games=games).eval_games
     agent = rummy_agents.make(name, given.variant, **given.rules)
     start = {}
-    if isinstance(agent, PPOAgent):
+    if isinstance(agent, PPOAgent) and code_of(name) is None:
         start = {"init": name, "width": len(agent.weights["hidden.bias"]), "imitation_steps": 0}
     fixed = {"variant": variant, "opponents": name, "eval_opponent": name}
     chosen = resolve_config(start, config, settings, fixed)

@@ -13,15 +13,16 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from rummy_env.checks import whole_number
+from rummy_agents.references import Named, code_of
 from rummy_env.extras import require
 from rummy_env.files import StrPath, printable, write_atomic
 from rummy_training.arena.entrants import is_built_in, resolve
+from rummy_training.arena.matches import progress_bar
 from rummy_training.arena.results import Results
-from rummy_training.arena.schedule import MAX_GAMES, MAX_SEED, derive_seed
-from rummy_training.arena.store import check_unchanged
-from rummy_training.arena.tournament import progress_bar, tournament
-from rummy_training.arena.workers import check_workers, run_tasks
+from rummy_training.arena.schedule import MAX_GAMES, MAX_SEED, count, derive_seed
+from rummy_training.arena.store import LOCK, check_unchanged, locked
+from rummy_training.arena.tournament import tournament
+from rummy_training.arena.workers import Workers
 from rummy_training.learning import Run, TrainConfig, folder, train
 from rummy_training.learning.config import ConfigSource, resolve_config
 from rummy_training.learning.run import fixed_settings
@@ -69,54 +70,62 @@ def sweep(
     the config's `eval_opponent`. `workers` and `ray_address` are those of `tournament`.
     With `resume`, finished seeds are kept and the others are trained.
     """
-    check_workers(workers, ray_address)
     if "seed" in settings:
         raise ValueError("a sweep takes seeds, not seed")
     recipe = resolve_config(config, variant=variant, **settings)
+    gpus = {"cpu": 0, "auto": None}.get(recipe.device, 1) if ray_address is not None else 0
+    crew = Workers(workers, ray_address, gpus)
     configs = {seed: replace(recipe, seed=seed) for seed in _check_seeds(seeds)}
-    agents = {getattr(recipe, name) for name in AGENT_SETTINGS} | set(recipe.opponents)
-    named = sorted(name for name in agents if name.lower() not in LEAGUE_WORDS)
-    resolve(named, recipe.variant, recipe.rules)
-    whole_number("games", games, 2 * recipe.rules["players"], MAX_GAMES // (len(configs) + 1))
+    agents = [*(getattr(recipe, name) for name in AGENT_SETTINGS), *recipe.opponents]
+    named = [name for name in agents if name.lower() not in LEAGUE_WORDS]
+    modules = {e.module for e in resolve(named, recipe.variant, recipe.rules) if e.module}
+    count("games", games, 2 * recipe.rules["players"], MAX_GAMES // (len(configs) + 1))
     if resume and (out is None or not Path(out).is_dir()):
         raise ValueError("to resume, give the sweep's folder as out")
     root = folder.unused_folder(f"{recipe.variant}-sweep") if out is None else Path(out)
-    if not resume and root.exists() and any(root.iterdir()):
-        raise ValueError(f"{printable(root)} is not empty: resume it, or choose another folder")
     runs = {seed: Run(root / _name(seed)) for seed in configs}
-    left = [seed for seed in runs if not _is_finished(runs[seed], configs[seed], ray_address)]
-    root.mkdir(parents=True, exist_ok=True)
-
-    job: Callable[[int], bytes | None] = partial(_train_in_place, configs, root.resolve())
-    if ray_address is not None:
-        files = {n: Path(n).read_bytes() for n in named if not is_built_in(n) and os.path.isfile(n)}
-        job = partial(_train_far_away, configs, files)
-    finished = run_tasks(job, left, workers=workers, ray_address=ray_address)
-    try:
-        with closing(finished), progress_bar("seeds", len(runs), progress) as advance:
-            advance(len(runs) - len(left))
-            for seed, archive in finished:
-                if archive is not None:
-                    _unpack(archive, runs[seed], configs[seed])
-                advance(1)
-        results = tournament(
-            {_name(seed): run.best for seed, run in runs.items()},
-            recipe.variant,
-            opponents=recipe.eval_opponent,
-            games=games,
-            seed=DEALS,
-            workers=workers,
-            ray_address=ray_address,
-            progress=progress,
-            **recipe.rules,
-        )
-    except (KeyboardInterrupt, OSError) as error:
-        # In place of a single run's advice, which would continue one seed only.
-        error.__notes__ = [f"To continue, repeat this with --out {root} --resume"]
-        raise
-    results.to_json(root / "summary.json")
-    results.to_html(root / "report.html")
+    _check_new(root, resume)  # before the lock, which would leave a file in a stranger's folder
+    with locked(root):
+        _check_new(root, resume)
+        left = [seed for seed in runs if not _is_finished(runs[seed], configs[seed], ray_address)]
+        job: Callable[[int], bytes | None] = partial(_train_in_place, configs, root.resolve())
+        if ray_address is not None:
+            files = {
+                n: Path(n).read_bytes() for n in named if not is_built_in(n) and os.path.isfile(n)
+            }
+            job = partial(_train_far_away, {s: _with_code(c) for s, c in configs.items()}, files)
+        finished = crew.run(job, left, modules)
+        try:
+            with closing(finished), progress_bar("seeds", len(runs), progress) as advance:
+                advance(len(runs) - len(left))
+                for seed, archive in finished:
+                    if archive is not None:
+                        _unpack(archive, runs[seed], configs[seed])
+                    advance(1)
+            results = tournament(
+                {_name(seed): run.best for seed, run in runs.items()},
+                recipe.variant,
+                opponents=recipe.eval_opponent,
+                games=games,
+                seed=DEALS,
+                workers=workers,
+                ray_address=ray_address,
+                progress=progress,
+                **recipe.rules,
+            )
+        except (KeyboardInterrupt, Exception) as error:
+            if any(run.folder.exists() for run in runs.values()):
+                # In place of a single run's advice, which would continue one seed only.
+                error.__notes__ = [f"To continue, repeat this with --out {root} --resume"]
+            raise
+        results.to_json(root / "summary.json")
+        results.to_html(root / "report.html")
     return Sweep(runs, results)
+
+
+def _check_new(root: Path, resume: bool) -> None:
+    if not resume and root.exists() and any(file.name != LOCK for file in root.iterdir()):
+        raise ValueError(f"{printable(root)} is not empty: resume it, or choose another folder")
 
 
 def _name(seed: int) -> str:
@@ -126,7 +135,7 @@ def _name(seed: int) -> str:
 def _check_seeds(seeds: Any) -> list[int]:
     if not isinstance(seeds, Iterable):
         raise ValueError(f"seeds must be a list, such as [0, 1, 2], not {printable(repr(seeds))}")
-    chosen = [whole_number("a seed", seed, 0, MAX_SEED) for seed in islice(seeds, MAX_SEEDS + 1)]
+    chosen = [count("a seed", seed, 0, MAX_SEED) for seed in islice(seeds, MAX_SEEDS + 1)]
     if not 1 <= len(chosen) <= MAX_SEEDS or len(set(chosen)) < len(chosen):
         raise ValueError(f"a sweep takes 1 to {MAX_SEEDS} seeds, all different")
     return chosen
@@ -151,6 +160,17 @@ def _train_in_place(configs: dict[int, TrainConfig], root: Path, seed: int) -> N
     train(config=configs[seed], out=run.folder, resume=started, progress=False)
 
 
+def _with_code(config: TrainConfig) -> TrainConfig:
+    """The same config, holding the classes that it names: a cluster cannot import them."""
+    return _replace_agents(config, lambda x: x if (c := code_of(x)) is None else Named(x, c))
+
+
+def _replace_agents(config: TrainConfig, change: Callable[[str], str]) -> TrainConfig:
+    changed: dict[str, Any] = {key: change(getattr(config, key)) for key in AGENT_SETTINGS}
+    opponents = {change(name): share for name, share in config.opponents.items()}
+    return replace(config, opponents=opponents, **changed)
+
+
 def _train_far_away(configs: dict[int, TrainConfig], files: dict[str, bytes], seed: int) -> bytes:
     """Train on a machine that shares no files with the caller. Returns the run folder, zipped."""
     with tempfile.TemporaryDirectory(prefix="rummy-") as scratch:
@@ -158,9 +178,11 @@ def _train_far_away(configs: dict[int, TrainConfig], files: dict[str, bytes], se
             name: str(write_atomic(Path(scratch, str(number), Path(name).name), data))
             for number, (name, data) in enumerate(files.items())
         }
-        settings = configs[seed].to_dict()
-        settings |= {key: here.get(settings[key], settings[key]) for key in AGENT_SETTINGS}
-        settings["opponents"] = {here.get(k, k): v for k, v in settings["opponents"].items()}
+        settings = _replace_agents(configs[seed], lambda name: here.get(name, name)).to_dict()
+        if not require("ray", "ray").get_gpu_ids():  # Ray would not hide other tasks' GPUs
+            settings["device"] = "cpu"
+        elif settings["device"] != "auto":
+            settings["device"] = "cuda"  # the task sees only the GPU that it has reserved
         run = train(config=settings, out=Path(scratch, "run"), progress=False)
         packed = io.BytesIO()
         with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:

@@ -5,10 +5,11 @@ import math
 import numbers
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from rummy_agents.references import Named, as_text, is_object
 from rummy_env.checks import suggestion
 from rummy_env.files import StrPath, printable, read_toml
 from rummy_env.variant import game_names, option_names, resolve_options, resolve_variant
@@ -68,16 +69,16 @@ class TrainConfig:
 
         for item in SETTINGS:
             value = getattr(self, item.name)
+            if item.name in ("teacher", "eval_opponent"):
+                value = _agent(value)
             put(item.name, _checked(item.name, value, type(item.default), *item.metadata["range"]))
         put("variant", resolve_variant(self.variant))
         put("device", self.device.lower())
         put("rules", resolve_options(self.variant, _table("rules", self.rules)))
-        shares = {
-            _checked("an opponent", name, str): _checked(
-                f"the share of {printable(name)}", share, float, 0, 10**6
-            )
-            for name, share in _table("opponents", self.opponents).items()
-        }
+        shares: dict[str, float] = {}
+        for agent, share in _table("opponents", self.opponents).items():
+            name = _checked("an opponent", _agent(agent, shares), str)
+            shares[name] = _checked(f"the share of {printable(name)}", share, float, 0, 10**6)
         put("opponents", shares)
         self._check_together()
 
@@ -124,7 +125,7 @@ def resolve_config(*sources: ConfigSource, **settings: Any) -> TrainConfig:
     """Merge configs (TOML paths, dicts or `TrainConfig`s), then `settings`; later ones win.
 
     A rule option, such as `players`, may stand among the settings or in the `rules` table.
-    `opponents` may be one agent's name. A setting of None counts as not given.
+    `opponents` may be one agent. A setting of None counts as not given.
     """
     merged: dict[str, Any] = {}
     rules: dict[str, Any] = {}
@@ -144,8 +145,8 @@ def resolve_config(*sources: ConfigSource, **settings: Any) -> TrainConfig:
             (rules if key in rule_names else merged)[key] = value
     if "variant" not in merged:
         raise ValueError(f"name the game, {game_names()}, or give a config that has a variant")
-    if isinstance(merged.get("opponents"), str | os.PathLike):
-        merged["opponents"] = {merged["opponents"]: 1.0}
+    if isinstance(only := _agent(merged.get("opponents")), str | os.PathLike):
+        merged["opponents"] = {only: 1.0}
     return TrainConfig(rules=rules, **merged)
 
 
@@ -155,6 +156,11 @@ def _data(source: ConfigSource) -> Mapping[str, Any]:
     if isinstance(source, str | os.PathLike):
         return read_toml(source)
     return {} if source is None else _table("a config", source)
+
+
+def _agent(value: Any, taken: Container[str] = ()) -> Any:
+    """A class or an object as text that stands for it; anything else as it is."""
+    return as_text(value, taken) if is_object(value) or callable(value) else value
 
 
 def _table(name: str, value: object) -> dict[str, Any]:
@@ -177,4 +183,4 @@ def _checked(name: str, value: Any, kind: type, low: Any = None, high: Any = Non
         fits = number and low <= value <= high and (kind is float or value == math.floor(value))
     if not fits:
         raise ValueError(f"{name} must be {wanted}, not {printable(repr(value))}")
-    return kind(value)
+    return value if isinstance(value, Named) else kind(value)

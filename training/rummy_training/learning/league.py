@@ -45,7 +45,7 @@ def plan(config: TrainConfig, done: int = 0) -> list[Stage]:
 
 
 def make_agent(config: TrainConfig, name: str | Path, rng: np.random.Generator) -> Agent:
-    """A built-in agent or a checkpoint, for the run's rules."""
+    """Any agent, for the run's rules."""
     return rummy_agents.make(name, config.variant, seed=int(rng.integers(2**31)), **config.rules)
 
 

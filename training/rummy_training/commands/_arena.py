@@ -1,0 +1,71 @@
+"""What the commands that play tournaments share."""
+
+import argparse
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from rummy_agents.references import CLASS_PATH
+from rummy_env.files import printable
+from rummy_training.arena.entrants import is_built_in
+from rummy_training.arena.runner import AgentError
+from rummy_training.learning.folder import unused_folder
+
+
+def add_time_limit(parser: argparse.ArgumentParser) -> None:
+    summary = "stop, and name the agent, if one call of its act takes longer"
+    parser.add_argument("--time-limit", type=float, metavar="SECONDS", help=summary)
+
+
+def add_ray_gpus(parser: argparse.ArgumentParser) -> None:
+    summary = "the share of a GPU that each Ray task reserves (default 0)"
+    parser.add_argument("--ray-gpus", type=float, metavar="SHARE", help=summary)
+
+
+def entry(word: str) -> Any:
+    """AGENT, LABEL=AGENT or a JSON object. A label or an agent may itself hold an equals sign."""
+    if os.path.exists(word.rpartition(":")[0]) or os.path.exists(word):
+        return word
+    if word.startswith('{"'):
+        try:
+            return json.loads(word)
+        except (ValueError, RecursionError) as error:
+            raise ValueError(f"{printable(word)} is not valid JSON: {error}") from None
+    splits = [(word[:i], word[i + 1 :]) for i, letter in enumerate(word) if letter == "=" and i]
+    for label, agent in splits:
+        if is_built_in(agent) or os.path.exists(agent) or CLASS_PATH.fullmatch(agent):
+            return {"agent": agent, "label": label}
+    return word
+
+
+@contextmanager
+def new_folder(stem: str) -> Iterator[Path]:
+    """A folder under runs/ that no other process is given. Left empty, it is removed again."""
+    while True:
+        folder = unused_folder(stem)
+        folder.parent.mkdir(exist_ok=True)
+        try:
+            folder.mkdir()
+            break
+        except (FileExistsError, FileNotFoundError):  # another process came between
+            if folder.is_symlink():  # or a link that leads nowhere, and would for ever
+                raise
+    try:
+        yield folder
+    finally:
+        with suppress(OSError):
+            folder.rmdir()
+            folder.parent.rmdir()
+
+
+@contextmanager
+def saving_a_failed_game(stem: str) -> Iterator[None]:
+    try:
+        yield
+    except AgentError as error:
+        with new_folder(stem) as folder:
+            error.save(folder)
+        raise

@@ -1,0 +1,45 @@
+"""`rummy gauntlet`."""
+
+import argparse
+import json
+
+from rummy_env.variant import game_names
+from rummy_training.arena.gauntlet import leaderboard
+from rummy_training.commands._arena import add_ray_gpus, add_time_limit, entry, saving_a_failed_game
+from rummy_training.commands._options import add_worker_options, chatter_to_stderr
+from rummy_training.commands._settings import given, number, parse
+
+
+def main(argv: list[str]) -> int:
+    parser = argparse.ArgumentParser(
+        prog="rummy gauntlet",
+        usage="rummy gauntlet GAME AGENT... [options]",
+        description="Test an agent beside heuristic against many styles, table sizes and rules.",
+    )
+    add = parser.add_argument
+    add("game", metavar="GAME", help=game_names())
+    add(
+        "agents",
+        nargs="+",
+        metavar="AGENT",
+        help="a built-in agent, checkpoint, run folder or module:Class; several make a leaderboard",
+    )
+    add("--deals", type=number, metavar="N", help="deals a row (default: the standard test's)")
+    add("--seed", type=number, metavar="N", help="other deals than the standard test's, seed 0")
+    add_worker_options(parser)
+    add_ray_gpus(parser)
+    add_time_limit(parser)
+    add("--rows", action="store_true", help="with a leaderboard, print each agent's rows too")
+    add("--json", action="store_true", help="print JSON in place of the tables")
+    add("--cost", action="store_true", help="put the time for a decision into the JSON too")
+    add("--quiet", action="store_true", help="show no progress")
+    args = parse(parser, argv)
+    chosen = given(args, "deals", "seed", "workers", "ray_address", "ray_gpus", "time_limit")
+    with saving_a_failed_game("gauntlet"), chatter_to_stderr():
+        board = leaderboard(list(map(entry, args.agents)), args.game, **chosen)
+    shown = board if len(board) > 1 else next(iter(board.values()))
+    if args.json:
+        print(json.dumps(shown.to_dict(cost=args.cost), indent=2))
+    else:
+        print(*(board.values() if args.rows and shown is board else ()), shown, sep="\n\n")
+    return 0
