@@ -8,7 +8,7 @@ import numpy as np
 
 from rummy_env.cards import words
 from rummy_env.files import printable
-from rummy_env.kernels.bitboards import CARDS, NATURALS
+from rummy_env.kernels.bitboards import CARDS, NATURALS, RANKS, SUITS
 from rummy_env.kernels.dispatch import bind
 from rummy_env.kernels.jit import Array
 from rummy_env.kernels.layout import Section, record_type, sections
@@ -39,6 +39,7 @@ class Spec:
 
         self._observation_type = record_type(fields)
         self._rules, self._entries = rules, bind(rules.env_id, rules.kernels, groups)
+        self.plane_names = tuple(rules.planes(np.zeros(1, self._observation_type)))
 
     def view(self, observation: Array) -> Array:
         """One observation or many by field name: `spec.view(observation)["hand"]`."""
@@ -49,6 +50,11 @@ class Spec:
                 f"not {rows.shape[-1]}"
             )
         return rows.view(self._observation_type)[..., 0]
+
+    def planes(self, observation: Array) -> Array:
+        """Card counts by suit and rank, of shape (..., channels, 4, 13); see `plane_names`."""
+        planes = np.stack(list(self._rules.planes(self.view(observation)).values()), axis=-2)
+        return planes.reshape(*planes.shape[:-1], SUITS, RANKS)
 
     @functools.cached_property
     def _indices(self) -> dict[str, int]:

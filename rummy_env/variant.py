@@ -8,6 +8,7 @@ import numpy as np
 from rummy_env.cards import Card
 from rummy_env.checks import suggestion, whole_number
 from rummy_env.files import printable
+from rummy_env.kernels.bitboards import CARDS, NATURALS
 from rummy_env.kernels.dispatch import Kernels
 from rummy_env.kernels.jit import Array, Struct
 from rummy_env.kernels.layout import Field, Group
@@ -111,6 +112,13 @@ class Variant:
 
     def forget_hands(self, game: Struct) -> None:
         """Drop whatever the record remembers of the hands, which have been dealt anew."""
+
+    def planes(self, seen: Array) -> dict[str, Array]:
+        """Observations by field name, as 52 counts for each channel of `Spec.planes`."""
+        by_card = (field.name for field in self.fields if field.shape in ((NATURALS,), (CARDS,)))
+        planes = {name: seen[name][..., :NATURALS] for name in by_card}
+        placed = sum(planes[name] for name in ("hand", "table", "discards") if name in planes)
+        return planes | {"unseen": 2 - placed}
 
     def rummies(self, games: Array) -> Array:
         """For an array of records, whether each was won in a way that doubles the scores."""

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from rummy_agents import references
+from rummy_agents import references, trained
 from rummy_agents.base import Agent
 from rummy_agents.random_agent import RandomAgent
 from rummy_env.checks import resolve_seed, suggestion
@@ -33,6 +33,7 @@ def make(name: Any, variant: str, seed: int | None = 0, **options: Any) -> Agent
         player = references.build(code, variant, seed, resolve_options(variant, given), options)
         return player if isinstance(player, Agent) else references.Adopted(player, variant, seed)
     key = name.strip().lower() if isinstance(name, str) else None
+    network = options.pop("network", None)
     own = {"budget": options.pop("budget")} if key == "search" and "budget" in options else {}
     resolve_options(variant, options)
 
@@ -42,12 +43,9 @@ def make(name: Any, variant: str, seed: int | None = 0, **options: Any) -> Agent
         classes = importlib.import_module(f"rummy_agents.{variant}").AGENTS
         agent: Agent = classes[key](variant, seed, **own)
         return agent
-    if key and key.isidentifier() and key != "ppo" and not os.path.exists(name):
+    if key and key.isidentifier() and key not in NAMES and not os.path.exists(name):
         hint = suggestion(name, NAMES)
         raise ValueError(f"'{printable(name)}' is no built-in agent and no file: {hint}")
 
-    from rummy_agents import ppo
-
-    return ppo.load(
-        "ppo" if key == "ppo" else Path(os.path.expanduser(name)), variant, resolve_seed(seed)
-    )
+    source = key if key in trained.SHIPPED else Path(os.path.expanduser(name))
+    return trained.load(source, variant, resolve_seed(seed), network)

@@ -1,4 +1,4 @@
-"""The checkpoint format: float32 tensors in a safetensors file, with versions and a checksum."""
+"""The checkpoint format: tensors in a safetensors file, with versions and a checksum."""
 
 import hashlib
 import json
@@ -15,8 +15,9 @@ from rummy_agents import features
 from rummy_env import spec
 from rummy_env.files import StrPath, printable, write_atomic
 
-FORMAT_VERSION = 1
-MAX_BYTES = 64 * 2**20
+FEATURES_FORMAT, FORMAT_VERSION = 1, 2
+"""Version 2 names its network. A `features` network is still written as version 1."""
+MAX_BYTES = 2**30
 POLICY = "rummy-policy"
 
 # All metadata is one JSON text: safetensors writes several keys in random order, and equal runs
@@ -35,9 +36,8 @@ def write(
     metadata = {
         **details,
         "format": kind,
-        "format_version": FORMAT_VERSION,
         "env": spec(variant).env_id,
-        "features_version": features.VERSION,
+        **_versions(details),
         "sha256": _checksum(tensors),
     }
     header = {_KEY: json.dumps(metadata, sort_keys=True)}
@@ -64,21 +64,27 @@ def read(path: StrPath, variant: str, kind: str = POLICY) -> tuple[Tensors, dict
         raise ValueError(f"{name} is damaged or not a checkpoint: {printable(error)}") from None
     if not isinstance(metadata, dict):
         raise ValueError(f"{name} is a safetensors file, but not one written by rummy-env")
-    for key, label, wanted in (
-        ("format", "format", kind),
-        ("format_version", "format version", FORMAT_VERSION),
-        ("env", "environment", spec(variant).env_id),
-        ("features_version", "features version", features.VERSION),
-    ):
+    expected = {"format": kind, "env": spec(variant).env_id, **_versions(metadata)}
+    for key, wanted in expected.items():
+        label = "environment" if key == "env" else key.replace("_", " ")
         if metadata.get(key) != wanted:
             found = printable(metadata.get(key))
             raise ValueError(f"{name} was saved with {label} {found}, but {wanted} is needed here")
     if metadata.get("sha256") != _checksum(tensors):
         raise ValueError(f"{name} is damaged: its tensors do not match their checksum")
     for key, tensor in tensors.items():
-        if tensor.dtype != np.float32 or not np.isfinite(tensor).all():
+        if "network" in metadata:  # A user's may keep counters, flags and masks of infinity.
+            if np.isnan(tensor).any():
+                raise ValueError(f"{name} is damaged: {printable(key)} holds NaN")
+        elif tensor.dtype != np.float32 or not np.isfinite(tensor).all():
             raise ValueError(f"{name} is damaged: {printable(key)} is not all finite float32")
     return tensors, metadata
+
+
+def _versions(details: Mapping[str, Any]) -> dict[str, int]:
+    if "network" in details:
+        return {"format_version": FORMAT_VERSION}
+    return {"format_version": FEATURES_FORMAT, "features_version": features.VERSION}
 
 
 def _checksum(tensors: Tensors) -> str:

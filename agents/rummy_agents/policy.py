@@ -4,8 +4,6 @@ The same weights score every move, whatever its suit or rank. A batch is ragged:
 decision `i` are rows `offsets[i]` to `offsets[i + 1]`.
 """
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -35,11 +33,3 @@ def score_moves(weights: Tensors, features: Features) -> NDArray[np.float32]:
     layer += weights["hidden.bias"]
     scores: NDArray[np.float32] = np.maximum(layer, 0, out=layer) @ weights["score.weight"][0]
     return scores
-
-
-def best_moves(scores: NDArray[np.floating[Any]], offsets: NDArray[Any]) -> NDArray[np.int64]:
-    """The row of each decision's highest score; the first of equals."""
-    starts = offsets[:-1]
-    highest = np.repeat(np.maximum.reduceat(scores, starts), np.diff(offsets))
-    rows = np.flatnonzero(scores == highest)
-    return rows[np.searchsorted(rows, starts)]

@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 from rummy_env.american import mask, moves, notation, observation, positions, refusals, state
 from rummy_env.american.actions import GROUPS
+from rummy_env.kernels.bitboards import NATURALS
 from rummy_env.kernels.jit import Array
 from rummy_env.kernels.piles import WENT_OUT
 from rummy_env.variant import MAX_ROUNDS, REWARD, SWITCH, Kernels, Option, Variant
@@ -38,6 +39,13 @@ class DoubleRummy(Variant):
 
     def has_opening(self, options: Mapping[str, Any]) -> bool:
         return True
+
+    def planes(self, seen: Array) -> dict[str, Array]:
+        planes, known = super().planes(seen), seen["known"][..., :NATURALS]
+        others = sum(known[..., seat, :] for seat in range(1, state.SEATS))
+        planes["unseen"] -= others
+        own, following = known[..., 0, :], known[..., 1, :]
+        return planes | {"known_own": own, "known_next": following, "known_others": others}
 
     def rummies(self, games: Array) -> Array:
         return (games["status"] == WENT_OUT) & ~games["was_opened"]

@@ -21,7 +21,7 @@ def played(variant, **settings):
     config = resolve_config(frozen, settings, variant=variant)
     model = CardPPO(config)
     model.begin({rummy_agents.make("heuristic", variant): 1}, np.random.default_rng(0))
-    model.improve()
+    model.learn(config.rollout, reset_num_timesteps=False)
     return model
 
 

@@ -9,7 +9,7 @@ import pytest
 import safetensors.numpy
 
 import rummy_agents
-from rummy_agents import checkpoint, features, policy, ppo
+from rummy_agents import checkpoint, features, policy, scoring, trained
 from rummy_env import BatchEnv
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "run-v1" / "best.safetensors"
@@ -82,18 +82,18 @@ def test_a_checkpoint_for_another_game_or_version_is_refused_by_name(saved, chan
 def test_unusable_tensors_are_refused(saved, tensor, message):
     checkpoint.write(saved, "american", random_weights() | {"score.weight": tensor}, {})
     with pytest.raises(ValueError, match=message):
-        ppo.load(saved, "american")
+        trained.load(saved, "american")
 
 
 def test_an_oversized_file_is_refused(saved, monkeypatch):
     monkeypatch.setattr(checkpoint, "MAX_BYTES", 100)
     with pytest.raises(ValueError, match="larger than the limit"):
-        ppo.load(saved, "american")
+        trained.load(saved, "american")
 
 
 def test_best_moves_takes_the_first_highest_of_each_decision():
     scores = np.array([1.0, 3, 3, -2, 0, 5])
-    assert policy.best_moves(scores, np.array([0, 3, 4, 6])).tolist() == [1, 3, 5]
+    assert scoring.best_moves(scores, np.array([0, 3, 4, 6])).tolist() == [1, 3, 5]
 
 
 @pytest.mark.parametrize("variant", ["american", "robbers"])

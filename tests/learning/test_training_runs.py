@@ -16,7 +16,7 @@ pytest.importorskip("torch")
 from filelock import FileLock
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from rummy_agents import checkpoint, ppo
+from rummy_agents import checkpoint, trained
 from rummy_training import cli, evaluate, exploit, train
 from rummy_training.learning import Run, league, metrics
 
@@ -104,7 +104,7 @@ def test_imitation_teaches_double_rummy(tmp_path, no_pictures):
 def test_one_seed_gives_one_run_and_another_seed_another(finished, tmp_path, no_pictures):
     assert_same_run(finished, train(config=TINY, out=tmp_path / "a", progress=False))
     other = train(config=TINY, seed=1, steps=256, out=tmp_path / "b", progress=False)
-    first, second = (ppo.load(run.snapshots[0], "robbers").weights for run in (finished, other))
+    first, second = (trained.load(run.snapshots[0], "robbers").weights for run in (finished, other))
     assert not np.array_equal(first["move.weight"], second["move.weight"])
 
 
@@ -215,7 +215,7 @@ def test_a_bad_command_is_one_line_and_makes_no_folder(
 
 
 def test_the_league_shares_its_seats_among_built_ins_the_learner_and_snapshots(finished):
-    config, learner = finished.config, ppo.load(finished.last, "robbers")
+    config, learner = finished.config, trained.load(finished.last, "robbers")
     stage, rng = league.plan(config)[-1], np.random.default_rng(0)
     shares = league.draw_opponents(config, stage, learner, finished.snapshots, rng)
     assert sorted(shares.values()) == [0.5, 0.5, 1, 1]

@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 
-from rummy_agents import ppo
+from rummy_agents import trained
 from rummy_agents.base import Agent
 from rummy_agents.robbers.analysis import ANALYSIS
 from rummy_agents.robbers.play import choose
@@ -45,7 +45,7 @@ class RobbersSearchAgent(SearchAgent):
 
     @functools.cached_property
     def _guide(self) -> Agent:
-        return ppo.load("ppo", self.variant)
+        return trained.load("ppo", self.variant)
 
     def _candidates(self, observation: Array, action_mask: Array) -> Array:
         seen = self.spec.view(observation)

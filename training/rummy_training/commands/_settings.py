@@ -19,13 +19,14 @@ def add_settings(parser: argparse.ArgumentParser, skip: tuple[str, ...] = ()) ->
             nargs="+",
             metavar="AGENT[=SHARE]",
             help="the league: built-in agents, checkpoints, module:Class, self and past "
-            "(default heuristic=0.8 self=0.1 past=0.1)",
+            "(default heuristic=0.8 self=0.1 past=0.1 for features, else self)",
         )
     for item in SETTINGS:
         if item.name in skip:
             continue
-        flag, default = "--" + item.name.replace("_", "-"), item.default
-        summary = item.metadata["doc"] + (f" (default {default})" if default != "" else "")
+        flag, (default, others) = "--" + item.name.replace("_", "-"), item.metadata["defaults"]
+        shown = default if default == others else f"{default} for features, else {others}"
+        summary = item.metadata["doc"] + (f" (default {shown})" if default != "" else "")
         if isinstance(default, bool):
             group.add_argument(flag, action=argparse.BooleanOptionalAction, help=summary)
         elif isinstance(default, str):

@@ -1,21 +1,23 @@
 """MaskablePPO over the features of legal moves. The clipped update is sb3-contrib's own."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from sb3_contrib import MaskablePPO
-from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.utils import FloatSchedule
 
 from rummy_agents.base import Agent
 from rummy_agents.features import Features, encode, sizes
-from rummy_agents.policy import best_moves
+from rummy_agents.ppo import PPOAgent
+from rummy_agents.scoring import best_moves
 from rummy_env import spec
+from rummy_training.learning import league
 from rummy_training.learning.buffer import FeatureBuffer, Inputs
-from rummy_training.learning.config import TrainConfig
-from rummy_training.learning.network import CardPolicy
+from rummy_training.learning.feature_network import CardPolicy
+from rummy_training.learning.learner import Learner, summary
 from rummy_training.vec_env import SeatVecEnv
 
 _UPDATE_METRICS = ("value_loss", "approx_kl", "clip_fraction", "explained_variance")
@@ -31,28 +33,11 @@ class _FieldVecEnv(SeatVecEnv):
         tickets[slots, seats] = -1
 
 
-class CardPPO(MaskablePPO):
-    """Learns one rollout at a time, from the games given to `begin`."""
+class CardPPO(Learner):
+    """Trains the `features` network, from one seat of each game."""
 
-    policy: CardPolicy  # type: ignore[assignment]
+    policy: CardPolicy
     rollout_buffer: FeatureBuffer  # type: ignore[assignment]
-
-    def __init__(self, config: TrainConfig) -> None:
-        self.config = config
-        super().__init__(
-            "MlpPolicy",
-            SeatVecEnv(config.variant, config.num_envs, "random", **config.rules),
-            learning_rate=lambda remaining: config.learning_rate * remaining,
-            n_steps=config.n_steps,
-            batch_size=config.batch_size,
-            n_epochs=config.n_epochs,
-            gamma=config.gamma,
-            gae_lambda=config.gae_lambda,
-            clip_range=config.clip_range,
-            ent_coef=config.ent_coef,
-            device=config.device,
-        )
-        self.set_logger(Logger(None, []))
 
     def _setup_model(self) -> None:
         config = self.config
@@ -63,6 +48,8 @@ class CardPPO(MaskablePPO):
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(config.seed)
             self.policy = CardPolicy(context, move, context * seats, config.width).to(self.device)
+        self._copy: PPOAgent | None = None
+        self._teacher: Agent | None = None
         self.rollout_buffer = FeatureBuffer(
             self.n_steps,
             self.observation_space,
@@ -73,7 +60,18 @@ class CardPPO(MaskablePPO):
             n_envs=self.n_envs,
         )
 
-    def begin(self, opponents: dict[Agent, float], rng: np.random.Generator) -> None:
+    def start_stage(self, stage: league.Stage, snapshots: list[Path]) -> None:
+        """A stage deals new games and takes all its chance from the seed and its first step.
+
+        So the weights and the optimizer are the whole state, and a resumed run repeats exactly.
+        """
+        config, learner = self.config, PPOAgent(self.config.variant, self.policy.weights())
+        rng = np.random.default_rng([config.seed, self.num_timesteps])
+        teacher = league.make_agent(config, config.teacher, rng) if stage.imitating else None
+        self.begin(league.draw_opponents(config, stage, learner, snapshots, rng), rng)
+        self._copy, self._teacher = learner, teacher
+
+    def begin(self, opponents: dict[Any, float], rng: np.random.Generator) -> None:
         """Deal new games against `opponents`. All chance from here on comes from `rng`."""
         config, seed = self.config, int(rng.integers(2**62))
         kind = SeatVecEnv if config.mixed_tables else _FieldVecEnv
@@ -84,33 +82,39 @@ class CardPPO(MaskablePPO):
         self._observation: Any = self._games.reset()
         self._starts = np.ones(self.n_envs, bool)
 
-    def improve(self, teacher: Agent | None = None) -> dict[str, float]:
-        """Play one rollout and learn from it, by PPO or by copying `teacher`. Returns metrics."""
-        self._update_current_progress_remaining(self.num_timesteps, self.config.steps)
-        metrics = self._play(teacher)
-        self.num_timesteps += self.config.rollout
-        if teacher is None:
-            self.train()
+    def train(self) -> None:
+        """Learn from the rollout, by PPO or by copying the teacher."""
+        if self._teacher is None:
+            super().train()
             logged = self.logger.name_to_value
-            metrics |= {name: float(logged[f"train/{name}"]) for name in _UPDATE_METRICS}
-            metrics["entropy"] = -float(logged["train/entropy_loss"])
+            self.metrics |= {name: float(logged[f"train/{name}"]) for name in _UPDATE_METRICS}
+            self.metrics["entropy"] = -float(logged["train/entropy_loss"])
         else:
-            metrics |= self._imitate()
+            self.metrics |= self._imitate()
         if not all(weights.isfinite().all() for weights in self.policy.parameters()):
             raise ValueError("training diverged: start again with a lower learning_rate")
-        return metrics | {"learning_rate": self.lr_schedule(self._current_progress_remaining)}
+        self.metrics["learning_rate"] = self.lr_schedule(self._current_progress_remaining)
+        if self._copy is not None:
+            self._copy.weights = self.policy.weights()
 
     @torch.no_grad()
-    def _play(self, teacher: Agent | None) -> dict[str, float]:
-        buffer, weight, endings = self.rollout_buffer, self.config.win_weight, []
+    def collect_rollouts(  # type: ignore[override]
+        self, env: Any, callback: BaseCallback, buffer: FeatureBuffer, n_steps: int, masking: bool
+    ) -> bool:
+        callback.on_rollout_start()
+        teacher, weight, endings = self._teacher, self.config.win_weight, []
         buffer.reset()
-        for _ in range(self.n_steps):
+        for _ in range(n_steps):
             features, inputs = self._encode()
             batch = inputs.to(self.device)
             log_probs = self.policy.actor(batch).cpu()
             chosen = self._choose(features, log_probs.numpy(), teacher)
             before = self._potential()
             self._observation, rewards, dones, infos = self._games.step(features.actions[chosen])
+            self.num_timesteps += self.n_envs
+            callback.update_locals(locals())
+            if not callback.on_step():
+                return False
             for slot in np.flatnonzero(dones):
                 endings.append(infos[slot])
                 rewards[slot] += weight * (infos[slot]["is_success"] - rewards[slot])
@@ -121,7 +125,10 @@ class CardPPO(MaskablePPO):
             self._starts = dones
         values = self.policy.critic(self._encode()[1].to(self.device).critic)
         buffer.compute_returns_and_advantage(values, self._starts)
-        return _summary(endings)
+        self.metrics = summary(endings)
+        self._update_info_buffer(endings[-self._stats_window_size :])
+        callback.on_rollout_end()
+        return True
 
     def _encode(self) -> tuple[Features, Inputs]:
         games, variant = self._games, self.config.variant
@@ -170,12 +177,3 @@ class CardPPO(MaskablePPO):
                 records.append((copying.item(), valuing.item()))
         names = ("imitation_loss", "value_loss")
         return dict(zip(names, np.mean(records, axis=0).tolist(), strict=True))
-
-
-def _summary(endings: list[dict[str, Any]]) -> dict[str, float]:
-    """Means over the games that ended in a rollout."""
-    if not endings:
-        return {"games": 0}
-    rows = [(e["is_success"], e["episode"]["r"], e["episode"]["l"]) for e in endings]
-    means = zip(("win_rate", "reward", "game_steps"), np.mean(rows, axis=0).tolist(), strict=True)
-    return {"games": len(endings), **dict(means)}

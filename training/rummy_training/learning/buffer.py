@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sb3_contrib.common.maskable.buffers import MaskableRolloutBufferSamples
 from stable_baselines3.common.buffers import RolloutBuffer
 
-from rummy_training.learning.network import Decisions
+from rummy_training.learning.feature_network import Decisions
 
 
 class Inputs(NamedTuple):

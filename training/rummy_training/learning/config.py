@@ -1,16 +1,19 @@
 """The settings of a training run. One dataclass is both the TOML file and the command line."""
 
 import dataclasses
+import json
 import math
 import numbers
 import os
 import re
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from rummy_agents.references import Named, as_text, is_object
+from rummy_agents.trained import CARDS, FEATURES
 from rummy_env.checks import suggestion
+from rummy_env.extras import require
 from rummy_env.files import StrPath, printable, read_toml
 from rummy_env.variant import game_names, option_names, resolve_options, resolve_variant
 
@@ -18,10 +21,28 @@ CONFIG_VERSION = 1
 MAX_ROLLOUT = 2**20
 MAX_CHECKPOINTS = 100_000
 _MAX_STEPS = 10**11
+_GAMES_A_THREAD = 128  # With fewer, the threads mostly wait for each other.
+
+# Each pair is for `features`, and for any other network.
+_LEAGUES = {"heuristic": 0.8, "self": 0.1, "past": 0.1}, {"self": 1.0}
+_UNUSED = (
+    {"kl_coef", "kl_final", "vf_coef", "late_share", "late_stock"},
+    {"teacher", "imitation_steps", "imitation_smoothing", "shaping", "oracle_critic"},
+)
 
 
-def _setting(default: Any, doc: str, low: float | None = None, high: float | None = None) -> Any:
-    return field(default=default, metadata={"doc": doc, "range": (low, high)})
+def _setting(
+    default: Any,
+    doc: str,
+    low: float | None = None,
+    high: float | None = None,
+    *,
+    others: Any = None,
+) -> Any:
+    """`others` is the default for networks other than `features`, where that differs."""
+    defaults = default, default if others is None else others
+    about = {"doc": doc, "range": (low, high), "defaults": defaults}
+    return field(default=default if others is None else None, metadata=about)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,15 +51,20 @@ class TrainConfig:
 
     variant: str
     rules: Mapping[str, Any] = field(default_factory=dict)
-    opponents: Mapping[str, float] = field(
-        default_factory=lambda: {"heuristic": 0.8, "self": 0.1, "past": 0.1}
-    )
+    opponents: Mapping[str, float] = field(default=None)  # type: ignore[assignment]
+    network_options: Mapping[str, Any] = field(default_factory=dict)
+    tables: Sequence[Mapping[str, Any]] = ()
+    scheduled: str = ""
+    """The settings that `train` was given functions for, which no file can hold."""
+    network: str = _setting(FEATURES, "features, cards, or module:Class of a torch.nn.Module")
     seed: int = _setting(0, "seeds the weights, the deals and the opponents", 0, 2**63 - 1)
     steps: int = _setting(2_000_000, "length of the run, imitation included", 1, _MAX_STEPS)
     mixed_tables: bool = _setting(True, "draw an opponent for each seat, not one for the table")
     init: str = _setting("", "start from this checkpoint's policy, or from ppo, the shipped one")
     teacher: str = _setting("heuristic", "the agent to imitate")
-    imitation_steps: int = _setting(65_536, "steps of imitation before PPO", 0, _MAX_STEPS)
+    imitation_steps: int = _setting(
+        65_536, "steps of imitation before PPO", 0, _MAX_STEPS, others=0
+    )
     imitation_smoothing: float = _setting(
         0.05, "share of the copy's probability that is spread over all moves", 0, 1
     )
@@ -48,16 +74,22 @@ class TrainConfig:
     win_weight: float = _setting(0.0, "share of the game's reward replaced by winning it", 0, 1)
     shaping: float = _setting(0.0, "potential-based reward for each card fewer in the hand", 0, 1)
     oracle_critic: bool = _setting(False, "let the critic see the opponents' cards")
-    width: int = _setting(48, "units in each of the policy's two layers", 1, 1024)
+    width: int = _setting(48, "units in a layer of features or cards", 1, 1024)
     num_envs: int = _setting(512, "games played side by side", 1, 65_536)
-    n_steps: int = _setting(16, "steps in each of them between updates", 2, 4096)
+    n_steps: int = _setting(16, "steps in each of them between updates", 2, 4096, others=32)
     batch_size: int = _setting(1024, "steps in a minibatch", 2, MAX_ROLLOUT)
-    n_epochs: int = _setting(2, "passes over each rollout", 1, 100)
+    n_epochs: int = _setting(2, "passes over each rollout", 1, 100, others=1)
     learning_rate: float = _setting(3e-3, "Adam's first step size; falls linearly to 0", 0, 1)
     gamma: float = _setting(1.0, "discount", 0, 1)
-    gae_lambda: float = _setting(0.8, "lambda of the advantage estimate", 0, 1)
+    gae_lambda: float = _setting(0.8, "lambda of the advantage estimate", 0, 1, others=0.9)
     clip_range: float = _setting(0.2, "PPO's limit on the probability ratio", 0.001, 1)
-    ent_coef: float = _setting(0.004, "weight of the entropy bonus", 0, 10)
+    ent_coef: float = _setting(0.004, "weight of the entropy bonus", 0, 10, others=0.0)
+    kl_coef: float = _setting(0.15, "first weight of the pull towards even kinds of move", 0, 10)
+    kl_final: float = _setting(0.1, "share of that weight that is left at the end", 0.001, 1)
+    vf_coef: float = _setting(0.5, "weight of the value's error over the returns' variance", 0, 100)
+    late_share: float = _setting(0.0, "share of games in which all only draw at first", 0, 1)
+    late_stock: int = _setting(8, "most cards in the stock when such a game begins", 0, 100)
+    threads: int = _setting(0, "threads that play and learn; 0 for one a core", 0, 256)
     checkpoint_every: int = _setting(500_000, "steps between checkpoints", 1, _MAX_STEPS)
     eval_opponent: str = _setting("heuristic", "the field that each checkpoint plays")
     eval_games: int = _setting(1000, "games that each checkpoint plays", 1, 10**6)
@@ -67,16 +99,27 @@ class TrainConfig:
         def put(name: str, value: Any) -> None:
             object.__setattr__(self, name, value)
 
+        put("network", _network(self.network))
+        others = self.network != FEATURES
         for item in SETTINGS:
-            value = getattr(self, item.name)
+            value, default = getattr(self, item.name), item.metadata["defaults"][others]
+            value = default if value is None else value
             if item.name in ("teacher", "eval_opponent"):
                 value = _agent(value)
-            put(item.name, _checked(item.name, value, type(item.default), *item.metadata["range"]))
+            put(item.name, _checked(item.name, value, type(default), *item.metadata["range"]))
+            if getattr(self, item.name) != default and item.name in _UNUSED[others]:
+                raise ValueError(f"{item.name} is no setting of network {printable(self.network)}")
         put("variant", resolve_variant(self.variant))
         put("device", self.device.lower())
         put("rules", resolve_options(self.variant, _table("rules", self.rules)))
+        put("network_options", _plain("network_options", self.network_options))
+        if isinstance(self.tables, str | Mapping) or not isinstance(self.tables, Iterable):
+            raise ValueError("tables must be a list, such as [{players = 3}, {players = 5}]")
+        put("tables", [_plain("each of tables", table) for table in self.tables])
+        put("scheduled", _checked("scheduled", self.scheduled, str))
+        league = _LEAGUES[others] if self.opponents is None else self.opponents
         shares: dict[str, float] = {}
-        for agent, share in _table("opponents", self.opponents).items():
+        for agent, share in _table("opponents", league).items():
             name = _checked("an opponent", _agent(agent, shares), str)
             shares[name] = _checked(f"the share of {printable(name)}", share, float, 0, 10**6)
         put("opponents", shares)
@@ -85,6 +128,12 @@ class TrainConfig:
     def _check_together(self) -> None:
         if not any(self.opponents.values()):
             raise ValueError("opponents must give at least one agent a share above 0")
+        if self.network == FEATURES and (self.tables or self.network_options):
+            raise ValueError("tables and network_options need a network other than features")
+        if not 0 < sum(share for share, _ in self.table_rules()) < math.inf:
+            raise ValueError("tables must give at least one table a share above 0")
+        if self.threads > min(self.num_envs, self.batch_size // 2):
+            raise ValueError("each of threads needs a game, and two steps of a minibatch")
         if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", self.device):
             raise ValueError(
                 f"device must be auto, cpu, cuda or cuda:N, not '{printable(self.device)}'"
@@ -109,6 +158,30 @@ class TrainConfig:
     def rollout(self) -> int:
         """Steps between updates. Every count of steps is rounded up to a multiple of it."""
         return self.num_envs * self.n_steps
+
+    @property
+    def has_own_network(self) -> bool:
+        return self.network not in (FEATURES, CARDS)
+
+    def options_of_network(self) -> dict[str, Any]:
+        return (
+            {"width": self.width, **self.network_options}
+            if self.network == CARDS
+            else {**self.network_options}
+        )
+
+    def table_rules(self) -> list[tuple[float, dict[str, Any]]]:
+        """The share and the rule options of each kind of table."""
+        tables = [{**self.rules, **table} for table in self.tables or [{}]]
+        shares = [_checked("a table's share", t.pop("share", 1), float, 0, 10**6) for t in tables]
+        return [(s, resolve_options(self.variant, t)) for s, t in zip(shares, tables, strict=True)]
+
+    def thread_count(self) -> int:
+        """By default as many as have enough to do. An opponent that is an object gets only one."""
+        if any(is_object(getattr(name, "target", None)) for name in self.opponents):
+            return 1
+        busy = min(self.num_envs // _GAMES_A_THREAD, self.batch_size // _GAMES_A_THREAD)
+        return self.threads or max(min(require("loky", "train").cpu_count(), busy), 1)
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data, as a config file holds it."""
@@ -161,6 +234,25 @@ def _data(source: ConfigSource) -> Mapping[str, Any]:
 def _agent(value: Any, taken: Container[str] = ()) -> Any:
     """A class or an object as text that stands for it; anything else as it is."""
     return as_text(value, taken) if is_object(value) or callable(value) else value
+
+
+def _network(value: Any) -> str:
+    """A built-in network's name in lower case, or text that stands for a class."""
+    if isinstance(value, str):
+        return name if (name := value.strip().lower()) in (FEATURES, CARDS) else value
+    if not isinstance(value, type):
+        raise ValueError(f"network must be a name or a class, not a {type(value).__name__} object")
+    return as_text(value)
+
+
+def _plain(name: str, value: object) -> dict[str, Any]:
+    """A table as config.toml and a checkpoint will give it back."""
+    try:
+        plain: dict[str, Any] = json.loads(json.dumps(_table(name, value)))
+        require("tomli_w", "train").dumps(plain)
+    except TypeError:
+        raise ValueError(f"{name} may hold only numbers, text, true, false and lists") from None
+    return plain
 
 
 def _table(name: str, value: object) -> dict[str, Any]:

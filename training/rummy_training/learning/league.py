@@ -1,5 +1,6 @@
 """The stages of a run, and whom the learner meets in each."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -45,25 +46,27 @@ def plan(config: TrainConfig, done: int = 0) -> list[Stage]:
 
 
 def make_agent(config: TrainConfig, name: str | Path, rng: np.random.Generator) -> Agent:
-    """Any agent, for the run's rules."""
-    return rummy_agents.make(name, config.variant, seed=int(rng.integers(2**31)), **config.rules)
+    """Any agent, for the run's rules. A checkpoint may be of the run's own network."""
+    own = {"network": config.network} if config.has_own_network and os.path.isfile(name) else {}
+    seed = int(rng.integers(2**31))
+    return rummy_agents.make(name, config.variant, seed=seed, **config.rules, **own)
 
 
 def draw_opponents(
     config: TrainConfig,
     stage: Stage,
-    learner: Agent,
+    learner: Agent | None,
     snapshots: Sequence[Path],
     rng: np.random.Generator,
-) -> dict[Agent, float]:
+) -> dict[Agent | None, float]:
     """Each agent of a stage with its share. Until there is a snapshot, "past" is the learner."""
-    shares: dict[Agent, float] = {}
+    shares: dict[Agent | None, float] = {}
     for name, share in sorted(stage.opponents.items()):
         if share == 0:
             continue
         if name == PAST and snapshots:
             chosen = rng.permutation(len(snapshots))[:PAST_PER_STAGE]
-            agents = [make_agent(config, snapshots[i], rng) for i in chosen]
+            agents: list[Agent | None] = [make_agent(config, snapshots[i], rng) for i in chosen]
         else:
             agents = [learner if name in (SELF, PAST) else make_agent(config, name, rng)]
         for agent in agents:

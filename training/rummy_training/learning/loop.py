@@ -1,27 +1,30 @@
-"""The training loop: stages of rollouts, each closed by an evaluation and a checkpoint.
-
-A stage deals new games and takes all its chance from the run's seed and its first step. So the
-weights and the optimizer are the whole state, and a resumed run repeats an unbroken one exactly.
-"""
+"""The training loop: stages of rollouts, each closed by an evaluation and a checkpoint."""
 
 import math
+import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from typing import Any
 
-import numpy as np
 import torch
 from rich.console import Console
 from rich.progress import Progress, TextColumn, TimeElapsedColumn
+from stable_baselines3.common.callbacks import BaseCallback, ConvertCallback
+from stable_baselines3.common.type_aliases import MaybeCallback
+from threadpoolctl import threadpool_limits
 
-from rummy_agents import checkpoint, ppo
+from rummy_agents import checkpoint, trained
+from rummy_agents.trained import CARDS, FEATURES, settings_of
 from rummy_env.files import printable
 from rummy_training.arena.tournament import evaluate
 from rummy_training.learning import league
 from rummy_training.learning.algorithm import CardPPO
 from rummy_training.learning.config import TrainConfig
 from rummy_training.learning.folder import Run, snapshot_path
+from rummy_training.learning.learner import Learner, Schedules
 from rummy_training.learning.metrics import Metrics
+from rummy_training.learning.selfplay import SelfPlayPPO
 
 # The deals that choose best.safetensors, the same in every run. Report results on other seeds.
 SELECTION_SEED = 7_777_777
@@ -29,21 +32,40 @@ _RESUME = "rummy-resume"
 _SECONDS_BETWEEN_PICTURES = 120
 
 
-class Trainer:
-    """One run, from its start or from its last checkpoint. Making one writes nothing."""
+class Trainer(BaseCallback):
+    """One run, from its start or from its last checkpoint. Making one writes nothing.
 
-    def __init__(self, run: Run, config: TrainConfig) -> None:
+    It is a callback of its own model, and does its work between the rollouts.
+    """
+
+    model: Learner
+
+    def __init__(self, run: Run, config: TrainConfig, schedules: Schedules | None = None) -> None:
+        super().__init__()
         league.check_agents(config)
         _check_device(config.device)
         self.run, self.config = run, config
-        self.model = CardPPO(config)
+        self.model = (CardPPO if config.network == FEATURES else SelfPlayPPO)(config, schedules)
         self._resume_path = run.folder / "resume.safetensors"
         self._started, self._cpu_started = time.time(), time.process_time()
+        if 4 * sum(x.nbytes for x in self.model.policy.weights().values()) > checkpoint.MAX_BYTES:
+            raise ValueError(f"a network may take at most {checkpoint.MAX_BYTES // 4:,} bytes")
         if config.init and not self._resume_path.exists():
-            weights = ppo.load(config.init, config.variant).weights
-            if (width := len(weights["hidden.bias"])) != config.width:
-                raise ValueError(f"{printable(config.init)} needs width = {width}")
+            self._start_from(config.init)
+
+    def _start_from(self, source: str) -> None:
+        config = self.config
+        weights, details = checkpoint.read(trained.path_of(source, config.variant), config.variant)
+        needed = settings_of(weights, details)
+        if needed["network"] in (FEATURES, CARDS):
+            own = {"network": config.network, "width": config.width, **config.options_of_network()}
+            for key in ("network", "width"):
+                if needed[key] != own[key]:
+                    raise ValueError(f"{printable(source)} needs {key} = {needed[key]}")
+        try:
             self.model.policy.load_weights(weights)
+        except ValueError as error:
+            raise ValueError(f"cannot start from {printable(source)}: {error}") from None
 
     def restore(self) -> None:
         """Load the last checkpoint, if there is one."""
@@ -52,7 +74,7 @@ class Trainer:
             state, details = checkpoint.read(self._resume_path, config.variant, _RESUME)
             try:
                 policy.load_training_state(state)
-            except RuntimeError:
+            except (RuntimeError, ValueError):
                 raise ValueError(
                     f"{printable(self._resume_path)} does not fit the network of config.toml"
                 ) from None
@@ -62,41 +84,68 @@ class Trainer:
         elif len(self.run.snapshots) > 1:
             raise ValueError(f"cannot resume: {printable(self._resume_path)} is missing")
 
-    def train(self, show_progress: bool) -> None:
+    def train(self, show_progress: bool, callback: MaybeCallback = None) -> None:
         config, model = self.config, self.model
-        metrics, drawn = Metrics(self.run, model.num_timesteps), time.monotonic()
-        stages = league.plan(config, model.num_timesteps)
-        total = stages[-1].end if stages else model.num_timesteps
-        with _one_thread(), _progress_bar(show_progress) as bar:
-            task = bar.add_task(config.variant, total=total, completed=model.num_timesteps)
-            for stage in stages:
-                for row in self._updates(stage):
-                    metrics.add(row)
-                    bar.update(task, completed=row["steps"])
-                row |= self._evaluate()  # the stage's last row
-                metrics.save(self._started)
-                self._save(row)
-                if show_progress:
-                    bar.console.print(self._describe(row), markup=False, soft_wrap=True)
-                if time.monotonic() - drawn > _SECONDS_BETWEEN_PICTURES:
-                    metrics.draw(config)
-                    drawn = time.monotonic()
-        metrics.draw(config)
+        self._metrics, self._drawn = Metrics(self.run, model.num_timesteps), time.monotonic()
+        self._stages = league.plan(config, model.num_timesteps)
+        self._row: dict[str, float] = {}  # Of the last update, until a checkpoint holds it.
+        self._updated_at, self._rollout_began = model.num_timesteps, 0.0
+        self._new_stage, self._rollout_over = True, False
+        total = self._stages[-1].end if self._stages else model.num_timesteps
+        if callback is not None and not isinstance(callback, list | BaseCallback):
+            callback = ConvertCallback(callback)
+        theirs = callback if isinstance(callback, list) else [callback] if callback else []
+        with _one_thread(), _progress_bar(show_progress) as self._bar, closing(model):
+            self._task = self._bar.add_task(config.variant, total=total, completed=self._updated_at)
+            model.learn(total - model.num_timesteps, [self, *theirs], reset_num_timesteps=False)
+        self._metrics.draw(config)
 
-    def _updates(self, stage: league.Stage) -> Iterator[dict[str, float]]:
-        config, model = self.config, self.model
-        rng = np.random.default_rng([config.seed, model.num_timesteps])
-        learner = self._agent()
-        newest = snapshot_path(self.run, model.num_timesteps)
-        past = [path for path in self.run.snapshots if path <= newest]
-        teacher = league.make_agent(config, config.teacher, rng) if stage.imitating else None
-        model.begin(league.draw_opponents(config, stage, learner, past, rng), rng)
-        while model.num_timesteps < stage.end:
-            before = time.perf_counter()
-            row = model.improve(teacher)
-            learner.weights = model.policy.weights()
-            speed = config.rollout / (time.perf_counter() - before)
-            yield row | {"steps_per_second": speed} | self._position()
+    def _on_step(self) -> bool:
+        return True
+
+    def _on_rollout_start(self) -> None:
+        self._note_update()
+        if self._new_stage:
+            newest = snapshot_path(self.run, self.model.num_timesteps)
+            past = [path for path in self.run.snapshots if path <= newest]
+            self.model.start_stage(self._stages[0], past)
+        self._new_stage, self._rollout_began = False, time.perf_counter()
+
+    def _on_rollout_end(self) -> None:
+        self._updated_at, self._rollout_over = self.model.num_timesteps, True
+
+    def _on_training_end(self) -> None:
+        """If a callback has stopped a rollout, keep the updates before it."""
+        self.model.num_timesteps = self._updated_at
+        self._note_update()
+        if self._row:
+            self._close_stage()
+        self.logger.dump(self._updated_at)
+
+    def _note_update(self) -> None:
+        """Log the update that has followed a whole rollout, and close the stage if that ends it."""
+        if not self._rollout_over:
+            return
+        speed = self.config.rollout / (time.perf_counter() - self._rollout_began)
+        self._row = self.model.metrics | {"steps_per_second": speed} | self._position()
+        self._rollout_over = False
+        self._metrics.add(self._row)
+        self._bar.update(self._task, completed=self._updated_at)
+        if self._updated_at >= self._stages[0].end:
+            self._close_stage()
+            self._stages, self._new_stage = self._stages[1:], True
+
+    def _close_stage(self) -> None:
+        row, self._row = self._row, {}
+        for name, figure in self._evaluate().items():
+            row[name] = figure
+            self.logger.record(name.replace("_", "/", 1), figure)
+        self._metrics.save(self._started)
+        self._save(row)
+        self._bar.console.print(self._describe(row), markup=False, soft_wrap=True)
+        if time.monotonic() - self._drawn > _SECONDS_BETWEEN_PICTURES:
+            self._metrics.draw(self.config)
+            self._drawn = time.monotonic()
 
     def _position(self) -> dict[str, float]:
         return {
@@ -105,15 +154,15 @@ class Trainer:
             "cpu_seconds": time.process_time() - self._cpu_started,
         }
 
-    def _agent(self) -> ppo.PPOAgent:
-        return ppo.PPOAgent(self.config.variant, self.model.policy.weights())
-
     def _evaluate(self) -> dict[str, float]:
         config = self.config
+        opponents: Any = config.eval_opponent
+        if config.has_own_network and os.path.isfile(opponents):
+            opponents = {"agent": opponents, "network": config.network}
         result = evaluate(
-            self._agent(),
+            self.model.agent(),
             config.variant,
-            opponents=config.eval_opponent,
+            opponents=opponents,
             games=config.eval_games,
             seed=SELECTION_SEED,
             workers=1,
@@ -132,15 +181,19 @@ class Trainer:
             "seed": config.seed,
             "rules": config.rules,
             "eval_win_rate": row["eval_win_rate"],
+            **self.model.about,
         }
+        measure = "eval_win_rate"
+        if config.network != FEATURES and config.rules["reward"] == "score":
+            measure, details["eval_score"] = "eval_score", row["eval_score"]
         checkpoint.write(snapshot_path(run, steps), variant, policy.weights(), details)
         record = -math.inf
         if run.best.exists():
-            record = checkpoint.read(run.best, variant)[1].get("eval_win_rate", record)
-        if row["eval_win_rate"] >= record:
+            record = checkpoint.read(run.best, variant)[1].get(measure, record)
+        if row[measure] >= record:
             checkpoint.write(run.best, variant, policy.weights(), details)
-        state = policy.training_state()
-        checkpoint.write(self._resume_path, variant, state, self._position(), _RESUME)
+        position = self._position() | self.model.about
+        checkpoint.write(self._resume_path, variant, policy.training_state(), position, _RESUME)
 
     def _describe(self, row: dict[str, float]) -> str:
         return (
@@ -157,11 +210,12 @@ def _check_device(name: str) -> None:
 
 @contextmanager
 def _one_thread() -> Iterator[None]:
-    """These small networks gain nothing from threads, and crawl when threads share busy cores."""
+    """The libraries' own threads gain nothing on small networks, and crawl on busy cores."""
     before = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
-        yield
+        with threadpool_limits(1, "blas"):
+            yield
     finally:
         torch.set_num_threads(before)
 

@@ -10,7 +10,8 @@ from rummy_training.learning import folder
 from rummy_training.learning.config import ConfigSource, TrainConfig, resolve_config
 from rummy_training.learning.folder import Run
 
-_MAY_CHANGE = ("steps", "device")
+_MAY_CHANGE = ("steps", "device", "threads")
+_SCHEDULED = ("learning_rate", "clip_range", "kl_coef")
 
 
 def train(
@@ -20,6 +21,8 @@ def train(
     out: StrPath | None = None,
     resume: bool = False,
     progress: bool = True,
+    callback: Any = None,
+    logger: Any = None,
     **settings: Any,
 ) -> Run:
     """Train a PPO agent in a league, and return its run folder.
@@ -28,11 +31,17 @@ def train(
         variant: "american" or "robbers"; a config may give it instead.
         config: A TOML file, a dict or a `TrainConfig`.
         out: The run folder, new or empty. By default an unused one under `runs/`.
-        resume: Continue the run in `out` from its last checkpoint. Only `steps` and `device`
-            may differ from its own settings.
+        resume: Continue the run in `out` from its last checkpoint. Only `steps`, `device` and
+            `threads` may differ from its own settings.
         progress: Show a progress bar and each evaluation.
-        settings: Fields of `TrainConfig`, and rule options. They override `config`.
+        callback: A Stable-Baselines3 callback, or a list of them.
+        logger: A Stable-Baselines3 `Logger`, which gets every update's metrics too.
+        settings: Fields of `TrainConfig`, and rule options. They override `config`. `network` may
+            be a class. `learning_rate`, `clip_range` and `kl_coef` may be SB3 schedules.
     """
+    schedules = {name: settings[name] for name in _SCHEDULED if callable(settings.get(name))}
+    settings |= {name: float(schedule(1.0)) for name, schedule in schedules.items()}
+    settings["scheduled"] = " ".join(schedules) or None
     if not resume:
         chosen = resolve_config(config, variant=variant, **settings)
         run = Run(folder.unused_folder(chosen.variant) if out is None else Path(out))
@@ -42,10 +51,14 @@ def train(
     else:
         run = Run(Path(out))
         chosen = _resumed(run, config, {"variant": variant, **settings})
-    trainer = require("rummy_training.learning.loop", "train").Trainer(run, chosen)
+    for name in set(chosen.scheduled.split()) - schedules.keys():
+        raise ValueError(f"{printable(name)} followed a schedule: pass that to train again")
+    trainer = require("rummy_training.learning.loop", "train").Trainer(run, chosen, schedules)
+    if logger is not None:
+        trainer.model.set_logger(logger)
     with folder.claim(run, chosen, resume, trainer.restore):
         try:
-            trainer.train(progress)
+            trainer.train(progress, callback)
         except (KeyboardInterrupt, OSError) as error:
             command = f"rummy train --resume {shlex.quote(str(run.folder))}"
             error.add_note(f"Checkpoints so far are safe. To continue: {command}")
@@ -69,7 +82,7 @@ def _resumed(run: Run, *changes: ConfigSource) -> TrainConfig:
         if after[key] != value:
             raise ValueError(
                 f"the run has {key} = {printable(value)}, and resuming may change only "
-                f"{' and '.join(_MAY_CHANGE)}: start a new run, with init, to change more"
+                "steps and device, or threads: start a new run, with init, to change more"
             )
     if chosen.steps + chosen.rollout <= run.steps:
         raise ValueError(f"steps is {chosen.steps:,}, but the run is already at {run.steps:,}")

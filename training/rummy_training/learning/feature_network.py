@@ -5,7 +5,10 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from rummy_agents import own_network
 from rummy_agents.checkpoint import Tensors
+from rummy_training.learning.learner import arrays, load_moments, moments
+from rummy_training.learning.networks import log_softmax
 
 CRITIC_WIDTH = 128
 
@@ -34,11 +37,7 @@ class Actor(nn.Module):
         context = self.context(batch.context).index_select(0, batch.owner)
         layer = context.addmm_(batch.moves, self.move.weight.T).relu_()
         logits: Tensor = self.hidden(layer).relu_() @ self.score.weight[0]
-        blank = logits.new_zeros(len(batch.context))
-        highest = blank.scatter_reduce(0, batch.owner, logits.detach(), "amax", include_self=False)
-        logits = logits - highest.index_select(0, batch.owner)
-        totals = blank.index_add(0, batch.owner, logits.exp())
-        return logits - totals.log().index_select(0, batch.owner)
+        return log_softmax(logits, batch.owner, len(batch.context))
 
 
 class CardPolicy(nn.Module):
@@ -74,29 +73,14 @@ class CardPolicy(nn.Module):
 
     def weights(self) -> Tensors:
         """A copy of the actor, as a checkpoint holds it."""
-        return _arrays(self.actor.state_dict())
+        return arrays(self.actor.state_dict())
 
     def load_weights(self, weights: Tensors) -> None:
-        self.actor.load_state_dict({key: torch.tensor(value) for key, value in weights.items()})
+        own_network.load_weights(self.actor, weights)
 
     def training_state(self) -> Tensors:
         """A copy of the actor, the critic and the optimizer's moments."""
-        state = self.state_dict()
-        for index, moments in self.optimizer.state_dict()["state"].items():
-            state |= {f"adam.{index}.{name}": value for name, value in moments.items()}
-        return _arrays(state)
+        return arrays(self.state_dict()) | moments(self.optimizer)
 
     def load_training_state(self, state: Tensors) -> None:
-        own, optimizer = {}, self.optimizer.state_dict()
-        for key, value in state.items():
-            if key.startswith("adam."):
-                _, index, name = key.split(".")
-                optimizer["state"].setdefault(int(index), {})[name] = torch.tensor(value)
-            else:
-                own[key] = torch.tensor(value)
-        self.load_state_dict(own)
-        self.optimizer.load_state_dict(optimizer)
-
-
-def _arrays(state: dict[str, Tensor]) -> Tensors:
-    return {key: value.cpu().numpy().copy() for key, value in state.items()}
+        own_network.load_weights(self, load_moments(self.optimizer, state))

@@ -1,0 +1,63 @@
+"""A batch of decisions as a network gets it: a context for each, and any number of rows."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from rummy_env.kernels.jit import Array
+
+NO_ACTION = -1
+
+
+class Inputs(NamedTuple):
+    context: Array
+    """A row for each decision."""
+    rows: Array
+    """One for each legal action, in their order, and perhaps more that stand for no action."""
+    actions: Array
+    """The action of each row, or NO_ACTION."""
+    counts: Array
+    """The number of rows of each decision."""
+
+    def take(self, decisions: Array) -> "Inputs":
+        counts = self.counts[decisions]
+        shifts = starts_of(self.counts)[decisions] - starts_of(counts)
+        rows = np.repeat(shifts, counts) + np.arange(counts.sum())
+        return Inputs(self.context[decisions], self.rows.take(rows, 0), self.actions[rows], counts)
+
+
+class Moves(NamedTuple):
+    """The legal actions of a batch, one after the other."""
+
+    rows: Array
+    """The row of each in its `Inputs`."""
+    actions: Array
+    owners: Array
+    """The decision to which each belongs."""
+    offsets: Array
+    """Decision `i` has those from `offsets[i]` up to `offsets[i + 1]`."""
+    kinds: Array
+    prior: Array
+    """The log-probability of choosing a legal kind of move evenly, and then one of that kind."""
+
+    @classmethod
+    def of(cls, inputs: Inputs, kind_of_action: Array) -> Self:
+        size, rows = len(inputs.counts), np.flatnonzero(inputs.actions != NO_ACTION)
+        actions, owners = inputs.actions[rows], np.repeat(np.arange(size), inputs.counts)[rows]
+        kinds, width = kind_of_action[actions], kind_of_action.max() + 1
+        tally = np.bincount(owners * width + kinds, minlength=size * width).reshape(size, width)
+        prior = -np.log(tally[owners, kinds] * np.count_nonzero(tally, axis=1)[owners], dtype="f4")
+        return cls(
+            rows, actions, owners, np.searchsorted(owners, np.arange(size + 1)), kinds, prior
+        )
+
+
+def starts_of(counts: Array) -> Array:
+    starts: Array = np.cumsum(counts) - counts
+    return starts
+
+
+def kinds_of(action_names: Sequence[str]) -> Array:
+    """For each action, a number for the first word of its name: draw, meld, discard and so on."""
+    return np.unique([name.split()[0] for name in action_names], return_inverse=True)[1]

@@ -1,0 +1,66 @@
+"""From a checkpoint of any network to its agent."""
+
+from pathlib import Path
+from typing import Any
+
+from rummy_agents import checkpoint, ppo
+from rummy_agents.cards import encoder
+from rummy_agents.cards.agent import CardsAgent
+from rummy_agents.checkpoint import Tensors
+from rummy_agents.own_network import OwnNetworkAgent
+from rummy_agents.scoring import ScoringAgent
+from rummy_env.files import StrPath, printable
+
+FEATURES, CARDS = "features", "cards"
+SHIPPED = {"ppo": "{}.safetensors", "selfplay": "{}-selfplay.safetensors"}
+
+
+def path_of(source: StrPath, variant: str) -> StrPath:
+    """The file of a shipped agent's name; any other path as it is."""
+    name = SHIPPED.get(source) if isinstance(source, str) else None
+    return Path(__file__).with_name("weights") / name.format(variant) if name else source
+
+
+def about(network: str, options: dict[str, Any]) -> dict[str, Any]:
+    """What a checkpoint says of a network other than `features`."""
+    inputs = {"inputs_version": encoder.VERSION} if network == CARDS else {}
+    return {"network": str(network), "network_options": options, **inputs}
+
+
+def settings_of(weights: Tensors, details: dict[str, Any]) -> dict[str, Any]:
+    """The settings of a run that goes on from a checkpoint."""
+    if "network" not in details:
+        return {"network": FEATURES, "width": len(weights.get("hidden.bias", ()))}
+    options = dict(details.get("network_options", {}))
+    width = {"width": options.pop("width", None)} if details["network"] == CARDS else {}
+    return {"network": details["network"], "network_options": options, **width}
+
+
+def load(source: StrPath, variant: str, seed: int = 0, network: Any = None) -> ScoringAgent:
+    """The agent of a checkpoint. Only one of a user's network needs, or looks at, `network`."""
+    path = path_of(source, variant)
+    weights, details = checkpoint.read(path, variant)
+    try:
+        return agent_of(variant, weights, details, seed, network)
+    except ValueError as error:
+        raise ValueError(f"cannot play {printable(path)}: {error}") from error
+
+
+def agent_of(
+    variant: str, weights: Tensors, details: dict[str, Any], seed: int = 0, network: Any = None
+) -> ScoringAgent:
+    name, options = details.get("network", FEATURES), details.get("network_options", {})
+    if not isinstance(options, dict):
+        raise ValueError("it is damaged: its network_options are no table")
+    if name == FEATURES:
+        return ppo.PPOAgent(variant, weights, seed)
+    if name == CARDS:
+        if (version := details.get("inputs_version")) != encoder.VERSION:
+            raise ValueError(f"its inputs have version {printable(version)}, not {encoder.VERSION}")
+        return CardsAgent(variant, weights, seed, options)
+    if network is None:
+        raise ValueError(
+            f"it holds the network {printable(name)}, and a file never imports code. Pass "
+            "network=ThatClass, or write the agent as PATH@module:Class"
+        )
+    return OwnNetworkAgent(variant, weights, seed, network, options)
