@@ -6,6 +6,7 @@ import shutil
 import socket
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import psutil
@@ -34,6 +35,15 @@ class Mine(Saboteur):
 
 for name in ("mine.py", "helpers.py", "net.safetensors"):
     Path(name).unlink()
+"""
+
+TUTOR = """
+import os, sys
+
+class Tutor:
+    def act(self, observation, action_mask):
+        assert "RAY_RAYLET_PID" not in os.environ or sys.modules["ray"].get_gpu_ids()
+        return action_mask.argmax(axis=1)
 """
 
 
@@ -87,7 +97,8 @@ def test_two_nodes_agree_with_one_process_after_a_kill_a_fault_and_a_resume(ray,
     net = agents.write_checkpoint(tmp_path / "net.safetensors")
     entrants = {"net": net, "random": "random", "mine": agents.Dice}
     expected = tournament(entrants, "robbers", games=192, block=8, workers=1)
-    assert json.loads(resumed.stdout) == expected.to_dict()
+    other_class = {"provenance": None}
+    assert json.loads(resumed.stdout) | other_class == expected.to_dict() | other_class
     assert Results.load(tmp_path / "cup").games.equals(expected.games)
 
 
@@ -97,16 +108,34 @@ def test_a_sweep_brings_back_the_runs_that_this_machine_would_train(ray, tmp_pat
     agents.write_checkpoint("net.safetensors")  # a relative path, which means nothing to a node
     Path("tiny.toml").write_text(
         'variant = "robbers"\nsteps = 256\nnum_envs = 16\nn_steps = 8\nbatch_size = 64\n'
-        'device = "cpu"\neval_games = 8\neval_opponent = "greedy"\nopponents = "net.safetensors"\n'
+        'eval_games = 8\neval_opponent = "greedy"\nopponents = "net.safetensors"\n'
+        'teacher = "tutor:Tutor"\n'
     )
+    Path("tutor.py").write_text(TUTOR)
+    monkeypatch.setattr(sys, "path", sys.path.copy())
     done = rummy(ray, tmp_path, "sweep --config tiny.toml --seeds 1 2 --games 8 --out far")
     assert done.returncode == 0, done.stderr
     assert "Over 2 seeds" in done.stdout
     far = Run(Path("far/seed-2"))
-    near = sweep(config="tiny.toml", seeds=[2], games=8, out="near", workers=1).runs[2]
-    assert far.config == near.config
+    near = sweep(config="tiny.toml", seeds=[2], games=8, out="near", workers=1, device="cpu").runs[
+        2
+    ]
+    assert replace(far.config, device="cpu") == near.config
     ours, theirs = load_file(near.last), load_file(far.last)
     assert all((theirs[name] == weights).all() for name, weights in ours.items())
+
+
+def test_the_gauntlet_gpus_a_time_limit_and_stopping_early(ray, tmp_path):
+    driver = shutil.copy(Path(cluster.__file__).with_name("ray_driver.py"), tmp_path)
+    options = {"capture_output": True, "text": True, "timeout": 300, "env": ray.environment}
+    done = subprocess.run([sys.executable, driver, ray.address], cwd=tmp_path, **options)
+    assert done.returncode == 0, done.stderr
+
+
+def test_a_client_address_names_the_extra_that_it_needs(monkeypatch):
+    monkeypatch.setitem(sys.modules, "grpc", None)
+    with pytest.raises(ImportError, match=r"needs grpc, from the 'ray' extra"):
+        tournament(["random", "greedy"], "robbers", ray_address="ray://127.0.0.1:1")
 
 
 def test_an_address_where_nothing_listens_is_refused_at_once(tmp_path):

@@ -44,7 +44,7 @@ def main():
         cluster = Cluster(enable_token_auth=False)
         try:
             cluster.add_node(dashboard_host=LOOPBACK, no_monitor=True, **node)
-            cluster.add_node(**node)
+            cluster.add_node(**node | {"num_gpus": 1})  # only a number, which tasks can reserve
             print(cluster.address, flush=True)
             sys.stdin.read()
         finally:
