@@ -6,6 +6,7 @@
 #   make bench        measure speed and memory beside the peers (ARGS=--help for options)
 #   make referee      compare the engine with the slow referee, at length
 #   make docs         rewrite the tables that the docs take from the code
+#   make leaderboard  play the gauntlet with the built-in agents, and rewrite its tables
 #   make constraints  pin the newest releases in constraints.txt
 
 PYTHON ?= python3
@@ -17,7 +18,7 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 TORCH := torch==2.13.0
 
-.PHONY: demo test lint bench referee docs constraints
+.PHONY: demo test lint bench referee docs leaderboard constraints
 .PRECIOUS: $(VENV)/has-%
 
 demo: $(VENV)/has-torch $(VENV)/has-train
@@ -42,6 +43,9 @@ referee: $(VENV)/has-torch $(VENV)/has-dev
 
 docs: $(VENV)/has-torch $(VENV)/has-dev
 	$(BIN)/python tests/docs/spec_tables.py
+
+leaderboard: $(VENV)/has-tournament
+	$(BIN)/python tests/docs/leaderboard.py $(ARGS)
 
 constraints:
 	$(PYTHON) -m venv --clear .venv-pins

@@ -1,5 +1,6 @@
 """The Gymnasium environment: one seat of the AEC env, with agents in the others."""
 
+import contextlib
 import functools
 import os
 from collections.abc import Callable, Sequence
@@ -164,7 +165,9 @@ def _ask(opponent: Actor, game: Game) -> Any:
     try:
         return opponent.act(game.observation(), game.action_mask())
     except (IndexError, ValueError):  # numpy's and torch's complaints about a missing batch axis
-        return opponent.act(game.observation()[None], game.action_mask()[None])[0]
+        with contextlib.suppress(Exception):
+            return opponent.act(game.observation()[None], game.action_mask()[None])[0]
+        raise
 
 
 @functools.cache

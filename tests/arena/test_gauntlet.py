@@ -97,8 +97,8 @@ def test_a_leaderboard_is_each_agents_gauntlet_the_best_first(only):
     board = leaderboard({"a|b": "random", "h": "heuristic"}, "robbers", deals=4, workers=1)
     assert list(board) == ["h", "a|b"]
     assert board["a|b"].rows.equals(gauntlet("random", "robbers", deals=4, workers=1).rows)
-    assert "| h | +0.0 [too few deals] |" in str(board)
-    assert "| a\\|b | -" in str(board)
+    assert "| h | 4 | +0.0 [too few deals] |" in str(board)
+    assert "| a\\|b | 4 | -" in str(board)
 
 
 def test_the_intervals_are_paired_and_the_worst_rows_is_wider():

@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from arena_kit.simulation import RPS, round_robin_of
 from rummy_training import tournament
 
 LABELS = [
@@ -28,7 +29,15 @@ QUIET_CHROMIUM = [
 
 @pytest.fixture(scope="module")
 def report(tmp_path_factory):
-    results = tournament(dict.fromkeys(LABELS, "random"), "robbers", games=48)
+    results = tournament(
+        dict.fromkeys(LABELS, "random"),
+        "robbers",
+        games=8,
+        round_robin=True,
+        players=2,
+        max_rounds=2,
+        workers=1,
+    )
     return results.to_html(tmp_path_factory.mktemp("report") / "report.html")
 
 
@@ -53,9 +62,15 @@ def test_a_browser_shows_the_report_and_fetches_and_runs_nothing(report):
         page.on("console", lambda message: events.append(message.text))
         page.on("request", lambda request: events.append(request.url))
         page.goto(report.as_uri())
-        for table in ("standings", "head-to-head", "play"):
+        for table in ("standings", "pairing-wins", "pairing-scores", "head-to-head", "play"):
             rows = page.locator(f"#{table} tbody th").all_inner_texts()
             assert {row.partition(" ")[2] for row in rows} == set(LABELS)
+        assert set(page.locator("#entrants tbody th").all_inner_texts()) == set(LABELS)
+        assert "--round-robin" in page.locator("#provenance code").inner_text()
         assert page.evaluate("[...document.images].map(x => x.naturalWidth > 500)") == [True] * 2
         assert page.locator("script").count() == 0
         assert [event for event in events if not event.startswith("data:")] == [report.as_uri()]
+        cycle = round_robin_of(RPS, 100, labels=tuple(LABELS[:3]))
+        page.goto(cycle.to_html(report.with_name("cycle.html")).as_uri())
+        assert page.locator(".warning").first.inner_text().startswith("A cycle: <script> beats")
+        assert page.locator("script").count() == 0

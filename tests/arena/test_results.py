@@ -88,6 +88,7 @@ def test_agreeing_on_every_deal_is_no_proof_of_being_equal():
     assert (lead.win_rate, lead.mean_score) == (0, 0)
     assert lead.win_interval == pytest.approx((-0.046, 0.046), abs=0.001)
     assert min(lead.score_interval[1], lead.rating_interval[1]) > 0
+    assert results.evaluation("greedy").score_interval[1] > 0
 
 
 def test_the_time_for_a_decision_is_each_entrants_own_and_leaves_out_compiling(tmp_path):

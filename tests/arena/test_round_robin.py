@@ -8,13 +8,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from arena_kit.simulation import round_robin_of
+from arena_kit.simulation import RPS, round_robin_of
 from rummy_training import Results, evaluate, tournament
 from rummy_training.arena import settings
 from rummy_training.arena.pairings import nash_average
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "tournament-v2"
-RPS = np.array([[0, -1, 1], [1, 0, -1], [-1, 1, 0]])
 NAMES = "rock", "paper", "scissors"
 
 

@@ -16,6 +16,8 @@ from rummy_training.arena.rows import GAME_COLUMNS
 from rummy_training.arena.schedule import Schedule
 from rummy_training.arena.statistics import Sample
 
+RPS = np.array([[0, -1, 1], [1, 0, -1], [-1, 1, 0]])  # rock, paper, scissors
+
 
 def schedule_of(entrants, deals, seed=0, field=0, players=4, block=4096):
     rules = resolve_options("robbers", {"players": players})

@@ -126,13 +126,15 @@ class Leaderboard(dict[str, Gauntlet]):
         first = next(iter(self.values()))
         measures = sorted(STYLES, key=lambda measure: measure != first.measure)
         titles = [f"mean lead, {STYLES[measure][0]}" for measure in measures]
-        cells = [["agent", titles[0], "worst row", "lead there", titles[1], "ms a decision"]]
+        cells = [
+            ["agent", "deals", titles[0], "worst row", "lead there", titles[1], "ms a decision"]
+        ]
         cells.append(["---"] * len(cells[0]))
         for label, result in self.items():
             means = [" ".join(_cells(result.means[measure], measure)) for measure in measures]
             worst = result.worst.row, " ".join(_cells(result.worst, first.measure))
-            time = text.milliseconds(result.seconds)
-            cells.append([label.replace("|", "\\|"), means[0], *worst, means[1], time])
+            deals, time = f"{result._about['deals']:,}", text.milliseconds(result.seconds)
+            cells.append([label.replace("|", "\\|"), deals, means[0], *worst, means[1], time])
         table = "\n".join(f"| {' | '.join(row)} |" for row in cells)
         return f"Leads over {REFERENCE} in {_title(first._about)}\n\n{table}"
 

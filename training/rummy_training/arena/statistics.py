@@ -102,11 +102,16 @@ class Sample:
         seated = np.sort(self.entrant, axis=1)
         return np.bincount(seated[np.diff(seated, axis=1, prepend=-1) > 0], minlength=self.size)
 
+    def score_margin(self, error: Array, deals: Any, games: Any) -> Array:
+        """The margin of a mean score. The same score on every deal is no proof of no other."""
+        reach = margin(error, deals)
+        return np.where(error > 1e-9, reach, padded(reach, games, score_swing(self)))
+
     def evaluations(self) -> list[Evaluation]:
         win, resampled = self.means(self.wins)
         win_low, win_high = wilson(win, self.standard_error(resampled), self.deals_played)
         score, resampled = self.means(self.rows["score"])
-        reach = margin(self.standard_error(resampled), self.deals_played)
+        reach = self.score_margin(self.standard_error(resampled), self.deals_played, self.games())
         return [
             Evaluation(
                 float(win[i]),

@@ -155,7 +155,8 @@ class Tables:
         pairings, deals = self._pairings, self._sample.deals
         win, win_error = mean_and_error(pairings.wins)
         score, error = mean_and_error(pairings.scores)
-        reach, games = margin(error, deals), np.full(win.shape, deals * pairings.players)
+        games = np.full(win.shape, deals * pairings.players)
+        reach = self._sample.score_margin(error, deals, games)
         figures = games, win, *wilson(win, win_error, deals), score, score - reach, score + reach
         cells = tuple(np.transpose([[self._index(label) for label in pair] for pair in pairs]))
         return pd.DataFrame({n: x[cells] for n, x in zip(_FIGURES, figures, strict=True)}, index)

@@ -1,0 +1,42 @@
+"""Plays the gauntlet with the built-in agents, and rewrites the tables of docs/gauntlet.md.
+
+`make leaderboard` runs it, in about 14 minutes of one core. Its argument is the number of workers.
+"""
+
+import re
+import sys
+from pathlib import Path
+
+from rummy_env.files import write_atomic
+from rummy_training import leaderboard
+from rummy_training.arena.scorecard import Leaderboard
+
+PAGE = Path(__file__).parents[2] / "docs" / "gauntlet.md"
+# The agents by their deals, None being the standard. Wide gaps need few, and search is slow.
+AGENTS = {
+    "american": {
+        None: ["ppo"],
+        200: ["greedy", "random"],
+        20: [{"agent": "search", "budget": 200}],
+    },
+    "robbers": {None: ["ppo"], 100: ["greedy", "random"], 20: ["search"]},
+}
+
+
+def put(name, text):
+    marks = rf"(?<=<!-- {name} -->\n).*?(?=<!-- end of {name} -->)"
+    write_atomic(PAGE, re.sub(marks, lambda _: text + "\n", PAGE.read_text("utf-8"), flags=re.S))
+
+
+def main(workers=None):
+    for variant, sizes in AGENTS.items():
+        results = {}
+        for deals, agents in sizes.items():
+            results |= leaderboard(agents, variant, deals=deals, workers=workers)
+        board = Leaderboard(sorted(results.items(), key=lambda item: -item[1].mean.lead))
+        put(variant, str(board).partition("\n\n")[2])
+        put(f"{variant} ppo", f"```text\n{results['ppo']}\n```")
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
