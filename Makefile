@@ -2,6 +2,7 @@
 #
 #   make demo         train an agent for each game, then play a tournament
 #   make test         run the tests
+#   make test-long    also the slow tests of tournaments
 #   make lint         run ruff, import-linter and mypy
 #   make bench        measure speed and memory beside the peers (ARGS=--help for options)
 #   make referee      compare the engine with the slow referee, at length
@@ -18,7 +19,7 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 TORCH := torch==2.13.0
 
-.PHONY: demo test lint bench referee docs leaderboard constraints
+.PHONY: demo test test-long lint bench referee docs leaderboard constraints
 .PRECIOUS: $(VENV)/has-%
 
 demo: $(VENV)/has-torch $(VENV)/has-train
@@ -28,6 +29,9 @@ demo: $(VENV)/has-torch $(VENV)/has-train
 test: $(VENV)/has-torch $(VENV)/has-dev
 	$(BIN)/python tests/warm_up.py
 	$(BIN)/python -m pytest -n $(WORKERS) --maxprocesses 8 --dist loadfile $(ARGS)
+
+test-long:
+	RUMMY_LONG_TESTS=1 $(MAKE) test ARGS="tests/arena $(ARGS)"
 
 lint: $(VENV)/has-torch $(VENV)/has-dev
 	$(BIN)/ruff check .

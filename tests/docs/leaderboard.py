@@ -34,8 +34,10 @@ def main(workers=None):
         for deals, agents in sizes.items():
             results |= leaderboard(agents, variant, deals=deals, workers=workers)
         board = Leaderboard(sorted(results.items(), key=lambda item: -item[1].mean.lead))
-        put(variant, str(board).partition("\n\n")[2])
-        put(f"{variant} ppo", f"```text\n{results['ppo']}\n```")
+        # Times say more about the machine than about the agents, and are left out.
+        put(variant, "\n".join(row.rsplit("|", 2)[0] + "|" for row in str(board).splitlines()[2:]))
+        rows = str(results["ppo"]).rpartition("\n")[0]
+        put(f"{variant} ppo", f"```text\n{rows}\n```")
 
 
 if __name__ == "__main__":
