@@ -2,10 +2,12 @@
 #
 #   make demo         train an agent for each game, then play a tournament
 #   make test         run the tests
+#   make test-long    also the slow tests of tournaments
 #   make lint         run ruff, import-linter and mypy
 #   make bench        measure speed and memory beside the peers (ARGS=--help for options)
 #   make referee      compare the engine with the slow referee, at length
 #   make docs         rewrite the tables that the docs take from the code
+#   make leaderboard  play the gauntlet with the built-in agents, and rewrite its tables
 #   make constraints  pin the newest releases in constraints.txt
 
 PYTHON ?= python3
@@ -17,7 +19,7 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 TORCH := torch==2.13.0
 
-.PHONY: demo test lint bench referee docs constraints
+.PHONY: demo test test-long lint bench referee docs leaderboard constraints
 .PRECIOUS: $(VENV)/has-%
 
 demo: $(VENV)/has-torch $(VENV)/has-train
@@ -27,6 +29,9 @@ demo: $(VENV)/has-torch $(VENV)/has-train
 test: $(VENV)/has-torch $(VENV)/has-dev
 	$(BIN)/python tests/warm_up.py
 	$(BIN)/python -m pytest -n $(WORKERS) --maxprocesses 8 --dist loadfile $(ARGS)
+
+test-long:
+	RUMMY_LONG_TESTS=1 $(MAKE) test ARGS="tests/arena $(ARGS)"
 
 lint: $(VENV)/has-torch $(VENV)/has-dev
 	$(BIN)/ruff check .
@@ -42,6 +47,9 @@ referee: $(VENV)/has-torch $(VENV)/has-dev
 
 docs: $(VENV)/has-torch $(VENV)/has-dev
 	$(BIN)/python tests/docs/spec_tables.py
+
+leaderboard: $(VENV)/has-tournament
+	$(BIN)/python tests/docs/leaderboard.py $(ARGS)
 
 constraints:
 	$(PYTHON) -m venv --clear .venv-pins
