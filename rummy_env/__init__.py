@@ -5,7 +5,9 @@ from rummy_env import rules
 from rummy_env.aec import env
 from rummy_env.batch import BatchEnv
 from rummy_env.cards import Card
+from rummy_env.context import Context
 from rummy_env.game import Game, IllegalAction
+from rummy_env.history import history_planes
 from rummy_env.melds import Meld, find_melds
 from rummy_env.records import Record
 from rummy_env.registration import register
@@ -16,6 +18,7 @@ from rummy_env.variant import Variant
 __all__ = [
     "BatchEnv",
     "Card",
+    "Context",
     "Game",
     "IllegalAction",
     "Meld",
@@ -24,6 +27,7 @@ __all__ = [
     "best_play",
     "env",
     "find_melds",
+    "history_planes",
     "register",
     "spec",
 ]

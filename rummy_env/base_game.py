@@ -7,6 +7,8 @@ import numpy as np
 
 from rummy_env.cards import ALL_CARDS, Card, cards_in
 from rummy_env.checks import whole_number
+from rummy_env.context import DEFAULT_LENGTH, Context
+from rummy_env.history import MAX_LENGTH, action_events, fresh_keys, turned
 from rummy_env.kernels.dispatch import DEAL, REFRESH
 from rummy_env.kernels.interpreted import Fields
 from rummy_env.kernels.jit import Array, Struct, thread_scratch
@@ -23,16 +25,19 @@ class BaseGame:
     current_player: int
     """The seat to move."""
     is_over: bool
-    history: list[tuple[int, int]]
-    """The seat and action of every step."""
     start: dict[str, Any] | None
     """The seed and position from which `history` replays; None if that is unknown."""
+    _whole = True
+    """Whether `_steps` goes back to the game's beginning."""
+    _trail: tuple[bytes, bytes] | None = None
+    """The events of the first steps and the record after them; None stands for `start`."""
 
     def _prepare(self, spaces: Spec, options: dict[str, Any], seed: int) -> None:
         self._spec, self._options = spaces, options
         self._games = blank_games(spaces, options, 1)
         self._games["seed"] = seed
-        self.history = []
+        self._steps: list[tuple[int, int]] = []
+        self._keys = fresh_keys(options["players"])
         self.start = {"seed": seed, "position": None}
         self._shown: Table = [], []
         self._observation = np.empty(spaces.observation_size, np.int8)
@@ -57,8 +62,9 @@ class BaseGame:
             return None
         game = copy.copy(self)
         game._prepare(self._spec, self._options, self.start["seed"])
+        game._trail = None
         game._begin(self.start["position"])
-        for _, action in self.history[:steps]:
+        for _, action in self._steps[:steps]:
             game._advance(action)
         return game
 
@@ -185,6 +191,55 @@ class BaseGame:
         self._spec._entries.reveal_games(self._games, _ONLY, self._spec.observation_size, rows)
         return rows.reshape(-1)
 
+    @property
+    def history(self) -> list[tuple[int, int]]:
+        """The seat and action of every step."""
+        if not self._whole:
+            raise ValueError(
+                "this game's earlier steps are unknown: it was copied from a batch that did not "
+                "keep them all, so give BatchEnv a history= as long as its games"
+            )
+        return self._steps
+
+    def public_history(self, player: int | None = None, *, length: int | None = None) -> Array:
+        """An int8 row for each step, oldest first, with seats counted from `player`.
+
+        With `length`, only so many of the latest, after rows of zeros if there are fewer.
+        """
+        seat, events = self._seat(player), self._events()
+        size = len(events) if length is None else whole_number("length", length, 0, MAX_LENGTH)
+        return turned(events, seat, self.players, size)
+
+    def context(self, player: int | None = None, *, length: int = DEFAULT_LENGTH) -> Context:
+        """What an agent with memory gets beside `observation(player)`."""
+        return Context(self.public_history(player, length=length), self._keys[self._seat(player)])
+
+    def _events(self) -> Array:
+        """Events are found when asked for, by playing the steps since the last time once more."""
+        steps, entries = self.history, self._spec._entries
+        if self._trail is None:
+            first = self._rewound(0)
+            assert first is not None, "a game without a start is given its trail"
+            self._trail = b"", first._games.tobytes()
+        known, state = self._trail
+        if new := steps[len(known) // 8 :]:
+            games = np.frombuffer(bytearray(state), self._spec._rules.record)
+            ring, count = np.zeros((1, len(new)), np.int64), np.zeros(1, np.int64)
+            room = thread_scratch(self._spec._rules.scratch), self.observation(), self.action_mask()
+            for left, (_, action) in enumerate(new, 1 - len(new)):
+                table = action_events(self._spec)
+                entries.log_events(games, _ONLY, np.array([action]), table, ring, count)
+                if left:
+                    entries.advance_one(games, action, *room)
+            known += ring.tobytes()
+            self._trail = known, self._games.tobytes()
+        return np.frombuffer(bytearray(known), np.int64)
+
+    def _cut_loose(self, events: Array | None) -> None:
+        """The cards no longer follow from `start`. These events, if any are known, led here."""
+        self.start, self._whole = None, events is not None
+        self._trail = None if events is None else (events.tobytes(), self._games.tobytes())
+
     def legal_actions(self) -> list[int]:
         return list(self._mask.nonzero()[0].tolist())
 
@@ -198,4 +253,4 @@ class BaseGame:
         self.__dict__.update(state)
         self._games = np.frombuffer(bytearray(state["_games"]), self._spec._rules.record)
         self._observation, self._mask = self._observation.copy(), self._mask.copy()
-        self.history = list(self.history)
+        self._steps = list(self._steps)

@@ -9,7 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rummy_env.checks import resolve_seed, whole_number
+from rummy_env.context import Context
 from rummy_env.game import Game, IllegalAction
+from rummy_env.history import EventLog, checked_length
 from rummy_env.kernels.dispatch import DEAL
 from rummy_env.kernels.jit import Array, thread_scratch
 from rummy_env.kernels.piles import BLOCKED, LIVE, TRUNCATED
@@ -54,7 +56,8 @@ class BatchEnv:
 
     Slot `i` first plays the game of seed `seed + i`. A finished game restarts by itself with a seed
     derived from its own; with `auto_reset=False` it stays until `reset`. Methods that take `envs`
-    work on those slots alone, and their rows follow that order.
+    work on those slots alone, and their rows follow that order. With `history`, the batch keeps
+    so many of each game's latest events.
     """
 
     def __init__(
@@ -65,6 +68,7 @@ class BatchEnv:
         *,
         threads: int = 1,
         auto_reset: bool = True,
+        history: int = 0,
         **options: Any,
     ) -> None:
         self._spec = spec(variant)
@@ -78,6 +82,10 @@ class BatchEnv:
         self._games = blank_games(self._spec, self._options, self.num_envs)
         self._games["seed"] = _seeds(resolve_seed(seed), self._all)
         self._dealt = np.zeros(self.num_envs, bool)
+        self.history = checked_length(history, self.num_envs)
+        self._log = None
+        if self.history:
+            self._log = EventLog(self._spec, self.num_envs, self.players, self.history)
 
     @property
     def options(self) -> dict[str, Any]:
@@ -101,6 +109,8 @@ class BatchEnv:
             seeds = _seeds(seed, slots)
         self._games["seed"][slots] = seeds
         self._dealt[slots] = True
+        if self._log:
+            self._log.begin(slots)
         return self._advance(slots, np.full(len(slots), DEAL, np.int64))
 
     def step(self, actions: ArrayLike, *, envs: ArrayLike | None = None) -> BatchStep:
@@ -111,7 +121,12 @@ class BatchEnv:
         if row >= 0:
             reason = self.game(slots[row])._why_illegal(int(chosen[row]))
             raise IllegalAction(f"game {slots[row]}: {reason}")
-        return self._advance(slots, chosen)
+        if self._log:
+            self._log.add(self._games, slots, chosen)
+        step = self._advance(slots, chosen)
+        if self._log and self.auto_reset:
+            self._log.begin(slots[step.terminated | step.truncated])
+        return step
 
     def _advance(self, slots: Array, actions: Array) -> BatchStep:
         size = len(slots)
@@ -141,12 +156,54 @@ class BatchEnv:
     def observe(self, players: ArrayLike, *, envs: ArrayLike | None = None) -> Array:
         """The observations of the given seats: one for all games, or one a game."""
         slots = self._slots(envs)
-        given = np.full(len(slots), players) if np.ndim(players) == 0 else players
-        seats = _integers("players", given, len(slots))
-        _check_range("players", seats, self.players)
+        seats = self._seats(players, slots)
         rows = np.zeros((len(slots), self._spec.observation_size), np.int8)
         self._spec._entries.observe_seats(self._games, slots, seats, rows)
         return rows
+
+    def public_history(
+        self,
+        players: ArrayLike | None = None,
+        *,
+        envs: ArrayLike | None = None,
+        length: int | None = None,
+    ) -> Array:
+        """Each game's latest events as int8 (games, history, 8), after rows of zeros if too few.
+
+        Seats are counted from `players`, by default the seat to move. `length` asks for fewer.
+        """
+        slots, log = self._slots(envs), self._kept()
+        size = log.length if length is None else whole_number("length", length, 0, log.length)
+        return log.read(slots, self._seats(players, slots), size)
+
+    def context(
+        self,
+        players: ArrayLike | None = None,
+        *,
+        envs: ArrayLike | None = None,
+        length: int | None = None,
+    ) -> Context:
+        """What an agent with memory gets: `public_history` and `seat_keys` of the same seats."""
+        slots = self._slots(envs)
+        keys = self._kept().keys[slots, self._seats(players, slots)]
+        return Context(self.public_history(players, envs=envs, length=length), keys)
+
+    def seat_keys(self, *, envs: ArrayLike | None = None) -> Array:
+        """The key of every seat, of shape (games, players). Each new game gets new ones."""
+        return self._kept().keys[self._slots(envs)]
+
+    def _kept(self) -> EventLog:
+        if self._log is None:
+            raise ValueError("this batch keeps no history: make it with history=256, for example")
+        return self._log
+
+    def _seats(self, players: Any, slots: Array) -> Array:
+        if players is None:
+            return self._games["player"][slots].astype(np.int64)
+        given = np.full(len(slots), players) if np.ndim(players) == 0 else players
+        seats = _integers("players", given, len(slots))
+        _check_range("players", seats, self.players)
+        return seats
 
     def state(self, *, envs: ArrayLike | None = None) -> Array:
         """Each game's `Game.state()`, which shows the hidden cards."""
@@ -170,9 +227,13 @@ class BatchEnv:
         )
 
     def game(self, env: int) -> Game:
-        """A copy of one slot's game."""
+        """A copy of one slot's game. It has a history only if the batch has kept all of it."""
         slots = self._slots([whole_number("env", env, 0, self.num_envs - 1)])
-        return Game._of_state(self._spec, self._options, self._games[slots])
+        events = self._log.whole(env) if self._log else None
+        game = Game._of_state(self._spec, self._options, self._games[slots], events)
+        if self._log:
+            game._keys = self._log.keys[env].copy()
+        return game
 
     def _slots(self, envs: ArrayLike | None, dealt: bool = True) -> Array:
         slots = self._all

@@ -12,6 +12,7 @@ from rummy_env.base_game import BaseGame
 from rummy_env.cards import Cards
 from rummy_env.checks import resolve_seed
 from rummy_env.files import printable
+from rummy_env.history import steps_of
 from rummy_env.kernels.dispatch import REFRESH
 from rummy_env.kernels.jit import Array, thread_scratch
 from rummy_env.kernels.resample import DEALING
@@ -66,12 +67,15 @@ class Game(BaseGame):
         return game
 
     @classmethod
-    def _of_state(cls, spaces: Spec, options: dict[str, Any], games: Array) -> Game:
+    def _of_state(
+        cls, spaces: Spec, options: dict[str, Any], games: Array, events: Array | None
+    ) -> Game:
         game = cls.__new__(cls)
         game._prepare(spaces, options, 0)
         game._games[:] = games
-        game.start = None
         game._advance(REFRESH)
+        game._cut_loose(events)
+        game._steps = [] if events is None else steps_of(spaces, events)
         return game
 
     def action_index(self, name: str) -> int:
@@ -83,7 +87,7 @@ class Game(BaseGame):
             action = self._as_index(action)
         if not (0 <= action < len(self._mask) and self._mask[action]):
             raise IllegalAction(self._why_illegal(action))
-        self.history.append((self.current_player, action))
+        self._steps.append((self.current_player, action))
         self._advance(action)
 
     def _why_illegal(self, action: int) -> str:
@@ -123,14 +127,14 @@ class Game(BaseGame):
         for card in rules.in_transit(self._record):
             known[mover, card] = max(known[mover, card], 1)
 
-        attempt = 0
+        attempt, events = 0, self._events() if self._whole else None
         while True:
             game = self.clone()
-            game.start = None
             self._spec._entries.redeal_game(game._games, seat, int(rng.integers(2**63)), dealing)
             rules.forget_hands(game._record)
             game._advance(REFRESH)
             if game.is_over or game._mask.any():
+                game._cut_loose(events)
                 return game
             attempt += 1
             if attempt >= _FAIR_REDEALS and attempt % 50 == 0:

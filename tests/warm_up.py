@@ -9,15 +9,16 @@ import numpy as np
 
 import rummy_agents
 from rummy_agents.features import encode
-from rummy_env import BatchEnv, Game, best_play, find_melds
+from rummy_env import BatchEnv, Game, best_play, find_melds, history_planes
 from rummy_env.rules import VARIANTS
 
 
 def engine(variant):
     game = Game.from_position(variant, ["2C", "3C", "4C", "5C"]).resample_hidden(0, seed=0)
     game.observation(1), game.state(), game.scores
-    batch = BatchEnv(variant, 1, seed=0)
+    batch = BatchEnv(variant, 1, seed=0, history=1)
     batch.step(batch.reset().action_mask.argmax(axis=1))
+    history_planes(batch.public_history(), batch.players)
     if variant == "robbers":
         best_play(table="", hand="5C 6C 7C"), find_melds(["5C 6C 7C"])
 

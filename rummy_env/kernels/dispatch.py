@@ -1,5 +1,4 @@
 """The kernels that Python calls, written once for all games. `Game` and `BatchEnv` play by these.
-
 The functions here are templates. `bind` compiles a copy of each with one game in place of `RULES`.
 """
 
@@ -7,6 +6,7 @@ from collections.abc import Callable, Sequence
 from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
+from rummy_env.kernels.events import event_of
 from rummy_env.kernels.jit import Array, Struct, each, entry, inlined
 from rummy_env.kernels.layout import Group, action_tables
 from rummy_env.kernels.piles import LIVE, reward_of
@@ -155,3 +155,13 @@ def redeal_game(games: Array, seat: int, seed: int, dealings: Array) -> None:
 def shuffle_cards(games: Array, cards: Array) -> None:
     seed_rng(games[0], games[0].seed)
     shuffle(games[0], cards, len(cards))
+
+
+def log_events(
+    games: Array, envs: Array, actions: Array, table: Array, rings: Array, counts: Array
+) -> None:
+    """Add the events of legal actions, which are yet to be taken, to their games' rings."""
+    for row in range(len(envs)):
+        env = envs[row]
+        rings[env, counts[env] % rings.shape[1]] = event_of(games[env], table[actions[row]])
+        counts[env] += 1

@@ -80,7 +80,7 @@ def in_order(hand: Iterable[Card]) -> list[Card]:
 
 def latest_turn(game: BaseGame) -> list[tuple[int, int]]:
     """The history of the turn in progress or, before its first action, of the last one."""
-    history = game.history
+    history = game._steps
     begin = len(history)
     while begin and history[begin - 1][0] == history[-1][0]:
         begin -= 1
@@ -150,7 +150,7 @@ def view_of(
 
 def turn_start(game: BaseGame) -> Snapshot | None:
     """The cards before the latest turn, found by replaying; None if the game has no record."""
-    earlier = game._rewound(len(game.history) - len(latest_turn(game)))
+    earlier = game._rewound(len(game._steps) - len(latest_turn(game)))
     return None if earlier is None else Snapshot.of(earlier)
 
 
@@ -218,7 +218,7 @@ def _melds(now: Snapshot, before: Snapshot) -> list[list[Shown]]:
 def _discards(game: BaseGame, chance: float) -> list[Shown]:
     pile = [Shown(str(card)) for card in reversed(game.discards)]
     if pile:
-        last = [game.action_name(action) for _, action in game.history[-1:]]
+        last = [game.action_name(action) for _, action in game._steps[-1:]]
         pile[-1] = Shown(pile[-1].face, last == [f"discard {pile[-1].face}"], chance)
     return pile
 

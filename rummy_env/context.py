@@ -1,0 +1,74 @@
+"""What an agent with memory gets beside its observations, and how any agent is asked to move."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from rummy_env.checks import whole_number
+from rummy_env.history import MAX_LENGTH
+from rummy_env.kernels.jit import Array
+
+__all__ = ["Context", "ask", "history_length"]
+
+DEFAULT_LENGTH = 256
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    """One row for each row of the observations. `context[rows]` picks some, as in numpy."""
+
+    history: Array
+    """The seat's latest events, as from `BatchEnv.public_history`: int8 (rows, events, 8)."""
+    key: Array
+    """A random int64, which stays the same for one seat of one game."""
+
+    def __getitem__(self, rows: Any) -> "Context":
+        return Context(self.history[rows], self.key[rows])
+
+
+def history_length(*agents: Any) -> int:
+    """How many events must be kept for these agents; 0 if no `act` names `context`.
+
+    An agent gets 256, unless its attribute `history_length` says otherwise. With 0 there, as in a
+    wrapper around an agent without memory, it gets no context.
+    """
+    return max(map(_length_for, agents), default=0)
+
+
+def ask(
+    agent: Any, observation: Array, action_mask: Array, context: Context | Callable[..., Context]
+) -> Any:
+    """Call `agent.act`, with the context if it wants one.
+
+    `context` may be a function such as `batch.context`, which is then called only if need be, with
+    the keyword `length`.
+    """
+    length = _length_for(agent)
+    if not length:
+        return agent.act(observation, action_mask)
+    if callable(context):
+        context = context(length=length)
+    if context.history.shape[-2] > length:
+        context = Context(context.history[..., -length:, :].copy(), context.key)
+    return agent.act(observation, action_mask, context=context)
+
+
+def _length_for(agent: Any) -> int:
+    act = getattr(agent, "act", None)
+    method = getattr(act, "__func__", None)
+    if not (_method_names_context(method) if method else _names_context(act)):
+        return 0
+    length = getattr(agent, "history_length", DEFAULT_LENGTH)
+    return whole_number("history_length", length, 0, MAX_LENGTH)
+
+
+def _names_context(act: Any) -> bool:
+    try:
+        return "context" in inspect.signature(act).parameters
+    except (TypeError, ValueError):  # No function, or a compiled one without a signature.
+        return False
+
+
+_method_names_context = functools.lru_cache(maxsize=256)(_names_context)

@@ -1,0 +1,140 @@
+"""The public history: what all seats have seen happen, as int8 rows, one for each action."""
+
+import functools
+import math
+import os
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rummy_env.cards import CARD_NAMES
+from rummy_env.checks import whole_number
+from rummy_env.kernels import events
+from rummy_env.kernels.bitboards import CARDS, NATURALS, RANKS, SUITS
+from rummy_env.kernels.events import COLUMNS, KINDS, PLANES
+from rummy_env.kernels.jit import Array
+from rummy_env.kernels.resample import MOST_SEATS
+from rummy_env.spaces import Spec
+
+__all__ = ["COLUMNS", "KINDS", "PLANES", "history_planes"]
+
+MAX_LENGTH, MAX_EVENTS = 100_000, 10**9
+"""The most events kept of one game, and of a whole batch."""
+
+
+def history_planes(history: ArrayLike, players: int) -> Array:
+    """Histories of shape (..., events, 8) as int8 counts of shape (..., 4 * players, 4, 13).
+
+    Channel `4 * seat + n` says how often that seat did `PLANES[n]` with each card, by suit and
+    rank: took it from the discards, discarded it, passed over it to draw, or laid it from the hand.
+    Jokers are left out.
+    """
+    given, players = np.asarray(history), whole_number("players", players, 1, MOST_SEATS)
+    if given.ndim < 2 or given.shape[-1] != len(COLUMNS) or given.dtype.kind not in "iuf":
+        raise ValueError(
+            f"a history is numbers of shape (..., events, {len(COLUMNS)}), "
+            f"not {given.dtype} of shape {given.shape}"
+        )
+    with np.errstate(invalid="ignore"):
+        rows = np.require(given, np.int8, ["C", "W", "E"])
+    games = math.prod(given.shape[:-2])
+    planes = np.zeros((games, players, len(PLANES), NATURALS), np.int8)
+    exact = given.dtype == np.int8 or np.array_equal(rows, given)
+    if not (
+        exact and events.sum_events(rows.view(np.int64).reshape(games, rows.shape[-2]), planes)
+    ):
+        raise ValueError(f"this is no history of a game of {players} players")
+    return planes.reshape(*given.shape[:-2], players * len(PLANES), SUITS, RANKS)
+
+
+def history_high(spaces: Spec, length: int) -> Array:
+    """The largest value at each place of a history of that length, whatever the options."""
+    seats, groups = spaces._rules.record["hands"].shape[0], spaces.action_groups
+    row = [
+        seats - 1,
+        len(KINDS) - 1,
+        *[CARDS] * 4,
+        len(groups) - 1,
+        max(g.size for g in groups) - 1,
+    ]
+    return np.tile(np.array(row, np.int8), (length, 1))
+
+
+def checked_length(history: object, games: int = 1) -> int:
+    length = whole_number("history", history, 0, MAX_LENGTH)
+    if length * games > MAX_EVENTS:
+        raise ValueError(f"a batch keeps at most {MAX_EVENTS:,} events, not {length * games:,}")
+    return length
+
+
+def fresh_keys(*shape: int) -> Array:
+    """Numbers from the system's entropy, which can tell nothing of any seed, slot or other key."""
+    return np.frombuffer(os.urandom(8 * math.prod(shape)), np.int64).reshape(shape) & 2**63 - 1
+
+
+@functools.cache
+def action_events(spaces: Spec) -> Array:
+    """The part of each action's event that its name gives: the first word, and the cards."""
+    rows = np.zeros((spaces.num_actions, len(COLUMNS)), np.int8)
+    for number, group in enumerate(spaces.action_groups):
+        for place in range(group.size):
+            verb, *rest = spaces.action_names[group.start + place].split()
+            named = [word.partition("=")[0] for word in rest if verb != "onto"]
+            cards = [CARD_NAMES.index(word) + 1 for word in named if word in CARD_NAMES]
+            kind = KINDS.index(verb) if verb in KINDS[1:] else events.OTHER
+            rows[group.start + place] = 0, kind, *[*cards, 0, 0, 0][:3], 0, number, place
+    return rows.view(np.int64)[:, 0].copy()
+
+
+def as_rows(packed: Array) -> Array:
+    return packed.view(np.int8).reshape(*packed.shape, len(COLUMNS))
+
+
+def turned(packed: Array, seat: int, players: int, length: int) -> Array:
+    """The last rows of one game's events, padded in front, with seats counted from `seat`."""
+    rows = np.zeros((1, length), np.int64)
+    if len(packed):
+        count, only, seats = np.array([[len(packed)], [0], [seat]], np.int64)
+        events.read_events(packed[None], count, only, seats, players, rows)
+    return as_rows(rows[0])
+
+
+def steps_of(spaces: Spec, packed: Array) -> list[tuple[int, int]]:
+    """The seat and action of each event."""
+    rows, starts = as_rows(packed), np.array([group.start for group in spaces.action_groups])
+    actions = starts[rows[:, events.GROUP]] + rows[:, events.PLACE]
+    return list(zip(rows[:, events.SEAT].tolist(), actions.tolist(), strict=True))
+
+
+class EventLog:
+    """The last `length` events of each game of a batch, and its seats' keys."""
+
+    def __init__(self, spaces: Spec, games: int, players: int, length: int) -> None:
+        self.spec, self.players, self.length = spaces, players, length
+        self.rings, self.counts = np.zeros((games, length), np.int64), np.zeros(games, np.int64)
+        self.keys = fresh_keys(games, players)
+
+    def begin(self, slots: Array) -> None:
+        """These slots hold new games."""
+        if len(slots):
+            self.counts[slots], self.keys[slots] = 0, fresh_keys(len(slots), self.players)
+
+    def add(self, games: Array, slots: Array, actions: Array) -> None:
+        """Note legal actions that are about to be taken."""
+        table = action_events(self.spec)
+        self.spec._entries.log_events(games, slots, actions, table, self.rings, self.counts)
+
+    def read(self, slots: Array, seats: Array, length: int) -> Array:
+        packed = np.empty((len(slots), length), np.int64)
+        events.read_events(self.rings, self.counts, slots, seats, self.players, packed)
+        return as_rows(packed)
+
+    def whole(self, slot: int) -> Array | None:
+        """All events of a slot's game, unless the first have been dropped."""
+        count = self.counts[slot]
+        return self.rings[slot, :count].copy() if count <= self.length else None
+
+    def put(self, slot: int, packed: Array) -> None:
+        """Give a slot the events of a game that is under way."""
+        places = np.arange(len(packed))[-self.length :]
+        self.rings[slot, places % self.length], self.counts[slot] = packed[places], len(packed)
