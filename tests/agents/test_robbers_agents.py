@@ -35,6 +35,13 @@ def endgame(hand, other):
 
 @pytest.mark.parametrize("options", OPTIONS, ids=str)
 def test_moves_are_legal_and_the_features_mark_the_heuristics(options):
+    """Where the heuristic lays little, its card is `cheapest`, but for the solver's choice.
+
+    A card that needs companions is priced by the first laying that the solver finds, and that
+    depends on the questions before, of which the features ask more. A card that fits alone has
+    one price.
+    """
+    cheapest = []
     agents = [rummy_agents.make(name, "robbers") for name in ("random", "greedy", "heuristic")]
     batch, rng, rows = BatchEnv("robbers", 20, 0, **options), np.random.default_rng(0), range(20)
     out = batch.reset()
@@ -46,7 +53,13 @@ def test_moves_are_legal_and_the_features_mark_the_heuristics(options):
         advised = np.bincount(owner, moves["advised"])
         chosen = moves[features.actions == actions[2][owner]]
         assert chosen["advised"].all() and chosen["plays"][advised > 1].all()
+        for row in np.flatnonzero(advised > 1):
+            cheapest.append(chosen["cheapest"][row])
+            if chosen["fits_alone"][row]:
+                alone = moves[(owner == row) & (moves["fits_alone"] > 0)]
+                assert chosen["dearer"][row] == alone["dearer"].min()
         out = batch.step(actions[rng.choice(3, 20, p=[0.1, 0.1, 0.8]), rows])
+    assert len(cheapest) > 20 and np.mean(cheapest) > 0.99
 
 
 def test_the_features_tell_cards_that_fit_nowhere_from_cards_that_clash():
@@ -179,7 +192,8 @@ def test_agents_refuse_what_is_no_decision_of_their_game():
         agent.act(other.observation(), other.action_mask())
     with pytest.raises(ValueError, match="no legal action"):
         agent.act(game.observation(1), game.action_mask(1))
-    with pytest.raises(ValueError, match="outside the observation space"):
-        agent.act(np.full(spec("robbers").observation_size, 9), game.action_mask())
+    for value in (9, -1):
+        with pytest.raises(ValueError, match="outside the observation space"):
+            agent.act(np.full(spec("robbers").observation_size, value), game.action_mask())
     with pytest.raises(ValueError, match="did you mean 'heuristic'"):
         rummy_agents.make("heuristc", "robbers")

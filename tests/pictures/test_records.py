@@ -122,3 +122,15 @@ def test_the_longest_record_fits_the_file_limit(tmp_path):
     path = Record("american", {}, 0, ["meld JK=5S JK=6S 7S"] * 100_000).save(tmp_path / "long.json")
     with pytest.raises(ValueError, match="action 1 of the record"):
         Record.load(path)
+
+
+def test_a_save_that_fails_keeps_the_old_file_and_leaves_no_draft(tmp_path, monkeypatch):
+    def full_disk(descriptor):
+        raise OSError(28, "No space left on device")
+
+    path = tmp_path / "game.json"
+    path.write_text("old")
+    monkeypatch.setattr("os.fsync", full_disk)
+    with pytest.raises(OSError, match=r"No space left.*game\.json"):
+        Record.load(AMERICAN).save(path)
+    assert (list(tmp_path.iterdir()), path.read_text()) == ([path], "old")

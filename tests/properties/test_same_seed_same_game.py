@@ -150,3 +150,10 @@ def test_writing_to_a_returned_mask_allows_no_illegal_action(variant):
     masks.fill(1)
     with pytest.raises(ValueError):
         batch.step(illegal)
+
+
+def test_a_reset_moves_on_only_the_slots_that_were_dealt():
+    batch = BatchEnv("robbers", 3, seed=10)
+    batch.reset(envs=[1])
+    batch.reset()
+    assert batch.seeds.tolist() == [10, next_seed(11), 12]

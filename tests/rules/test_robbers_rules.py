@@ -5,7 +5,7 @@ from rule_helpers import all_but, hand, meld_cards, offered, play, robbers, tabl
 
 from referee.melds import full_deck, group
 from referee.watching import names
-from rummy_env import Game
+from rummy_env import BatchEnv, Game, spec
 
 
 def danyliuk(cards, melds=(), points=40, **options):
@@ -194,3 +194,18 @@ def test_rule_6_a_high_ace_counts_in_a_run_that_goes_on_at_either_end(hand, poin
     assert game.action_index("end") in game.legal_actions()
     one_more = Game.from_position("robbers", **given, opening_points=points + 1)
     assert one_more.legal_actions() == [one_more.action_index("draw")]
+
+
+def test_the_opening_turn_counts_a_seats_own_turns():
+    batch = BatchEnv("robbers", 1, seed=0, players=3, auto_reset=False)
+    out, turns, first_laying = batch.reset(), [1, 1, 1], [0, 0, 0]
+    while not all(first_laying):
+        seat, action = out.player[0], out.action_mask[0].argmax()
+        name = spec("robbers").action_names[action]
+        if name.startswith("play") and not first_laying[seat]:
+            first_laying[seat] = turns[seat]
+        turns[seat] += name == "end"
+        out = batch.step([action])
+    while out.player[0] == seat:
+        out = batch.step([out.action_mask[0].argmax()])
+    assert batch.outcomes().opening_turn[0].tolist() == first_laying
