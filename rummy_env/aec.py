@@ -9,6 +9,7 @@ from gymnasium import logger, spaces
 from numpy.typing import NDArray
 
 from rummy_env.checks import next_seed
+from rummy_env.dtypes import checked_dtype
 from rummy_env.game import Game, IllegalAction
 from rummy_env.render import to_rgb, to_text
 from rummy_env.spaces import spec
@@ -16,7 +17,7 @@ from rummy_env.variant import resolve_options
 
 __all__ = ["RummyEnv", "env"]
 
-Observation = dict[str, NDArray[np.int8]]
+Observation = dict[str, NDArray[Any]]
 
 RENDER_MODES = ("ansi", "human", "rgb_array")
 FORFEIT_REWARD = -1.0
@@ -36,6 +37,7 @@ class RummyEnv(pettingzoo.AECEnv):
         *,
         render_mode: str | None = None,
         on_illegal: str = "raise",
+        observation_dtype: Any = "int8",
         **options: Any,
     ) -> None:
         layout = spec(variant)
@@ -49,17 +51,18 @@ class RummyEnv(pettingzoo.AECEnv):
         self._variant = layout.variant
         self._options = resolve_options(layout.variant, options)
         self._forfeits = forfeits(on_illegal)
+        self._dtype = checked_dtype(observation_dtype)
         self.possible_agents = [f"player_{seat}" for seat in range(self._options["players"])]
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
         self.action_spaces = {agent: spaces.Discrete(layout.num_actions) for agent in self._seats}
         self.observation_spaces = {
             agent: spaces.Dict(
-                observation=spaces.Box(0, layout.observation_high, dtype=np.int8),
+                observation=spaces.Box(0, layout.observation_high, dtype=self._dtype),
                 action_mask=spaces.Box(0, 1, (layout.num_actions,), np.int8),
             )
             for agent in self._seats
         }
-        self.state_space = spaces.Box(0, layout.state_high, dtype=np.int8)
+        self.state_space = spaces.Box(0, layout.state_high, dtype=self._dtype)
         self.agents: list[str] = []
         self._game: Game | None = None
         self._next_seed: int | None = None
@@ -85,7 +88,8 @@ class RummyEnv(pettingzoo.AECEnv):
         of `Game.from_position`, or a `Game` to copy. Other keys are ignored, as PettingZoo asks.
         """
         seed = self._next_seed if seed is None else seed
-        game = self._game = self._start(seed, (options or {}).get("position"))
+        position = (options or {}).get("position")
+        game = self._game = starting_game(self._variant, self._options, seed, position)
         self._next_seed = next_seed(game.seed if seed is None else seed)
         self._live = True
         self._skip_agent_selection = None
@@ -99,26 +103,6 @@ class RummyEnv(pettingzoo.AECEnv):
         if self.render_mode == "human":
             self.render()
 
-    def _start(self, seed: int | None, position: Game | Mapping[str, Any] | None) -> Game:
-        if position is None:
-            return Game(self._variant, seed=seed, **self._options)
-        if isinstance(position, Game):
-            if (position.variant, dict(position.options)) != (self._variant, self._options):
-                raise ValueError(
-                    f"the position is a game of {position.variant} with {dict(position.options)}, "
-                    f"but this env plays {self._variant} with {self._options}"
-                )
-            if position.is_over:
-                raise ValueError("cannot start from a game that is over")
-            return position.clone()
-        keys = set(position) if isinstance(position, Mapping) else set()
-        if "hands" not in keys or not keys.issubset(_POSITION_KEYS):
-            raise ValueError(
-                "a position is a Game, or a mapping with 'hands' and no keys other than "
-                + ", ".join(_POSITION_KEYS)
-            )
-        return Game.from_position(self._variant, **position, seed=seed, **self._options)
-
     def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
         """Yield the agent to move until all have left, or `max_iter` times."""
         self.game  # noqa: B018 (raises before the first reset)
@@ -131,20 +115,20 @@ class RummyEnv(pettingzoo.AECEnv):
         game, seat = self.game, self._seats.get(agent)
         if seat is None:
             raise ValueError(f"unknown agent {agent!r}; there are {', '.join(self._seats)}")
-        mask = game.action_mask(seat)
+        player = None if seat == game.current_player else seat  # None spares two checks
+        mask = game.action_mask(player)
         if not self._live:
             mask = np.zeros_like(mask)  # after a forfeit the game itself would go on
-        return {"observation": game.observation(seat), "action_mask": mask}
+        seen = game.observation(player).astype(self._dtype, copy=False)
+        return {"observation": seen, "action_mask": mask}
 
     def last(
         self, observe: bool = True
     ) -> tuple[Observation | None, float, bool, bool, dict[str, Any]]:
         """Observation, reward, terminated, truncated and info of the agent to move."""
-        game = self.game
-        if self._live and observe:
-            seen = {"observation": game.observation(), "action_mask": game.action_mask()}
-            return seen, 0.0, False, False, self.infos[self.agent_selection]
-        self._check_agents_remain()
+        if not self._live:
+            self.game  # noqa: B018 (raises before the first reset)
+            self._check_agents_remain()
         return super().last(observe)
 
     def step(self, action: Any) -> None:
@@ -158,6 +142,7 @@ class RummyEnv(pettingzoo.AECEnv):
             game.step(action)
         except IllegalAction as refusal:
             if not self._forfeits:
+                refusal.add_note('Actions must be masked: choose where "action_mask" is 1.')
                 raise
             self._forfeit(str(refusal))
             return
@@ -174,7 +159,8 @@ class RummyEnv(pettingzoo.AECEnv):
         share = -FORFEIT_REWARD / (len(self.agents) - 1)
         rewards = [FORFEIT_REWARD if a == self.agent_selection else share for a in self.agents]
         self._finish(rewards, truncated=False)
-        self.infos[self.agent_selection] = {"illegal": reason}
+        self.infos = {a: {"score": 0.0, "won": a != self.agent_selection} for a in self.agents}
+        self.infos[self.agent_selection]["illegal"] = reason
 
     def _finish(self, rewards: list[float], truncated: bool) -> None:
         self._live = False
@@ -187,9 +173,9 @@ class RummyEnv(pettingzoo.AECEnv):
         if not self.agents:
             raise RuntimeError("the game is over and every agent has left: call reset()")
 
-    def state(self) -> NDArray[np.int8]:
+    def state(self) -> NDArray[Any]:
         """The all-seeing view, for a central critic."""
-        return self.game.state()
+        return self.game.state().astype(self._dtype, copy=False)
 
     def render(self) -> str | NDArray[np.uint8] | None:
         """Show the game with every hand face up."""
@@ -200,7 +186,12 @@ class RummyEnv(pettingzoo.AECEnv):
 
 
 def env(
-    variant: str, *, render_mode: str | None = None, on_illegal: str = "raise", **options: Any
+    variant: str,
+    *,
+    render_mode: str | None = None,
+    on_illegal: str = "raise",
+    observation_dtype: Any = "int8",
+    **options: Any,
 ) -> RummyEnv:
     """A PettingZoo AEC environment whose agents are `player_0`, `player_1`, ...
 
@@ -210,9 +201,43 @@ def env(
             returns a picture.
         on_illegal: "raise" refuses an illegal action with `IllegalAction` and changes nothing.
             "forfeit" ends the game: the offender gets -1 and the others share +1.
+        observation_dtype: "int8", or "float32" for wrappers that scale observations.
         options: Rule options.
     """
-    return RummyEnv(variant, render_mode=render_mode, on_illegal=on_illegal, **options)
+    return RummyEnv(
+        variant,
+        render_mode=render_mode,
+        on_illegal=on_illegal,
+        observation_dtype=observation_dtype,
+        **options,
+    )
+
+
+def starting_game(
+    variant: str,
+    options: dict[str, Any],
+    seed: int | None,
+    position: Game | Mapping[str, Any] | None,
+) -> Game:
+    """The deal of `seed`, or the position that a `reset` was given."""
+    if position is None:
+        return Game(variant, seed=seed, **options)
+    if isinstance(position, Game):
+        if (position.variant, dict(position.options)) != (variant, options):
+            raise ValueError(
+                f"the position is a game of {position.variant} with {dict(position.options)}, "
+                f"but this env plays {variant} with {options}"
+            )
+        if position.is_over:
+            raise ValueError("cannot start from a game that is over")
+        return position.clone()
+    keys = set(position) if isinstance(position, Mapping) else set()
+    if "hands" not in keys or not keys.issubset(_POSITION_KEYS):
+        raise ValueError(
+            "a position is a Game, or a mapping with 'hands' and no keys other than "
+            + ", ".join(_POSITION_KEYS)
+        )
+    return Game.from_position(variant, **position, seed=seed, **options)
 
 
 def forfeits(on_illegal: str) -> bool:

@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rummy_env.checks import resolve_seed, whole_number
+from rummy_env.dtypes import checked_dtype
 from rummy_env.game import Game, IllegalAction
-from rummy_env.kernels.dispatch import DEAL
+from rummy_env.kernels.dispatch import DEAL, REFRESH
 from rummy_env.kernels.jit import Array, thread_scratch
 from rummy_env.kernels.piles import BLOCKED, LIVE, TRUNCATED
 from rummy_env.kernels.rng import SEED_LIMIT, next_seeds
@@ -55,6 +56,9 @@ class BatchEnv:
     Slot `i` first plays the game of seed `seed + i`. A finished game restarts by itself with a seed
     derived from its own; with `auto_reset=False` it stays until `reset`. Methods that take `envs`
     work on those slots alone, and their rows follow that order.
+
+    Batches of neighbouring seeds thus share most of their games. With `independent_seeds`, a seed
+    is hashed first, and they share none. `observation_dtype` is "int8" or "float32".
     """
 
     def __init__(
@@ -65,6 +69,8 @@ class BatchEnv:
         *,
         threads: int = 1,
         auto_reset: bool = True,
+        independent_seeds: bool = False,
+        observation_dtype: Any = "int8",
         **options: Any,
     ) -> None:
         self._spec = spec(variant)
@@ -73,10 +79,11 @@ class BatchEnv:
         self.players: int = self._options["players"]
         self.num_envs = whole_number("num_envs", num_envs, 1, MAX_ENVS)
         self.threads = whole_number("threads", threads, 1, MAX_THREADS)
-        self.auto_reset = bool(auto_reset)
+        self.auto_reset, self.independent_seeds = bool(auto_reset), bool(independent_seeds)
+        self._dtype = checked_dtype(observation_dtype)
         self._all = np.arange(self.num_envs, dtype=np.int64)
         self._games = blank_games(self._spec, self._options, self.num_envs)
-        self._games["seed"] = _seeds(resolve_seed(seed), self._all)
+        self._games["seed"] = slot_seeds(resolve_seed(seed), self._all, self.independent_seeds)
         self._dealt = np.zeros(self.num_envs, bool)
 
     @property
@@ -93,15 +100,25 @@ class BatchEnv:
         """Deal new games: from `seed + slot`, from one seed a game, or else each slot's next."""
         slots = self._slots(envs, dealt=False)
         if seed is None:
-            seeds = self._games["seed"][slots]
-            following = seeds.copy()
-            next_seeds(following)
-            seeds = np.where(self._dealt[slots], following, seeds)
+            seeds = self._next_seeds(slots)
         else:
-            seeds = _seeds(seed, slots)
+            seeds = slot_seeds(seed, slots, self.independent_seeds)
         self._games["seed"][slots] = seeds
         self._dealt[slots] = True
         return self._advance(slots, np.full(len(slots), DEAL, np.int64))
+
+    def _next_seeds(self, slots: Array) -> Array:
+        seeds = self._games["seed"][slots]
+        following = seeds.copy()
+        next_seeds(following)
+        return np.where(self._dealt[slots], following, seeds)
+
+    def _place(self, slot: int, game: Game) -> BatchStep:
+        """Put a copy of `game` in place of a slot's new deal. The slot keeps its chain of seeds."""
+        seed = self._games["seed"][slot]
+        self._games[slot] = game._games[0]
+        self._games["seed"][slot] = seed
+        return self._advance(np.array([slot], np.int64), np.array([REFRESH], np.int64))
 
     def step(self, actions: ArrayLike, *, envs: ArrayLike | None = None) -> BatchStep:
         """Take one action a game. If any is illegal, raise IllegalAction and change no game."""
@@ -136,7 +153,8 @@ class BatchEnv:
             other.result()
         truncated = statuses == TRUNCATED
         terminated = (statuses != LIVE) ^ truncated
-        return BatchStep(observations, masks, players, rewards, terminated, truncated)
+        seen = observations.astype(self._dtype, copy=False)
+        return BatchStep(seen, masks, players, rewards, terminated, truncated)
 
     def observe(self, players: ArrayLike, *, envs: ArrayLike | None = None) -> Array:
         """The observations of the given seats: one for all games, or one a game."""
@@ -146,14 +164,14 @@ class BatchEnv:
         _check_range("players", seats, self.players)
         rows = np.zeros((len(slots), self._spec.observation_size), np.int8)
         self._spec._entries.observe_seats(self._games, slots, seats, rows)
-        return rows
+        return rows.astype(self._dtype, copy=False)
 
     def state(self, *, envs: ArrayLike | None = None) -> Array:
         """Each game's `Game.state()`, which shows the hidden cards."""
         slots = self._slots(envs)
         rows = np.zeros((len(slots), self._spec.state_size), np.int8)
         self._spec._entries.reveal_games(self._games, slots, self._spec.observation_size, rows)
-        return rows
+        return rows.astype(self._dtype, copy=False)
 
     def outcomes(self, *, envs: ArrayLike | None = None) -> Outcomes:
         """The results of finished games, which only `auto_reset=False` keeps."""
@@ -210,9 +228,13 @@ def _check_range(name: str, values: Array, limit: int) -> None:
         raise ValueError(f"{name} must be from 0 to {limit - 1}, not {wrong}")
 
 
-def _seeds(seed: Any, slots: Array) -> Array:
+def slot_seeds(seed: Any, slots: Array, independent: bool) -> Array:
+    """The seeds of these slots' games, from one seed or from one for each."""
     if np.ndim(seed) == 0:
-        return (slots + resolve_seed(seed)) & (SEED_LIMIT - 1)
+        first = resolve_seed(seed)
+        if independent:
+            first = int(np.random.SeedSequence(first).generate_state(1, np.uint64)[0]) >> 1
+        return (slots + first) & (SEED_LIMIT - 1)
     seeds = _integers("seed", seed, len(slots))
     _check_range("seed", seeds, SEED_LIMIT)
     return seeds

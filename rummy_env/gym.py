@@ -1,10 +1,8 @@
 """The Gymnasium environment: one seat of the AEC env, with agents in the others."""
 
 import functools
-import os
-from collections.abc import Callable, Sequence
-from importlib import metadata
-from typing import Any, Protocol, runtime_checkable
+from collections.abc import Sequence
+from typing import Any
 
 import gymnasium
 import numpy as np
@@ -12,25 +10,17 @@ from numpy.typing import NDArray
 
 from rummy_env.aec import RENDER_MODES, RummyEnv, checked_render_mode, forfeits, show
 from rummy_env.checks import whole_number
+from rummy_env.dtypes import warn_if_cut
 from rummy_env.game import Game, IllegalAction
+from rummy_env.opponents import Opponent, Seated, ask_one, in_turn_order, make_opponent
 from rummy_env.variant import resolve_variant
 
 __all__ = ["SeatEnv"]
 
-_MAX_DEALS = 1000
+MAX_DEALS = 1000
 
 
-@runtime_checkable
-class Actor(Protocol):
-    """Anything that picks an action from one observation and its mask."""
-
-    def act(self, observation: Any, action_mask: Any, /) -> Any: ...
-
-
-Opponent = str | os.PathLike[str] | Callable[..., Actor] | Actor
-
-
-class SeatEnv(gymnasium.Env[NDArray[np.int8], Any]):
+class SeatEnv(gymnasium.Env[NDArray[Any], Any]):
     """One seat of a game. The opponents move between its steps.
 
     Args:
@@ -40,6 +30,7 @@ class SeatEnv(gymnasium.Env[NDArray[np.int8], Any]):
         seat: The learner's seat. By default it is drawn for each game.
         render_mode: As for the AEC env, but showing only what the learner may see.
         on_illegal: "raise", or "forfeit" to end the episode with a reward of -1.
+        observation_dtype: "int8", or "float32" for wrappers that scale observations.
         options: Rule options.
 
     A game that ends before the learner's first decision is no episode, and the next one is dealt.
@@ -55,28 +46,23 @@ class SeatEnv(gymnasium.Env[NDArray[np.int8], Any]):
         seat: int | None = None,
         render_mode: str | None = None,
         on_illegal: str = "raise",
+        observation_dtype: Any = "int8",
         **options: Any,
     ) -> None:
-        self._table = RummyEnv(variant, **options)
+        self._table = RummyEnv(variant, observation_dtype=observation_dtype, **options)
         self._forfeits = forfeits(on_illegal)
         players = self._table.max_num_agents
         if seat is not None:
             seat = whole_number("seat", seat, 0, players - 1)
-        if isinstance(opponents, str) or not isinstance(opponents, Sequence):
-            opponents = [opponents] * (players - 1)
-        if len(opponents) != players - 1:
-            raise ValueError(
-                f"{players} players need one opponent or a list of {players - 1}, "
-                f"not of {len(opponents)}"
-            )
+        entries = in_turn_order(opponents, players)
         self.render_mode = checked_render_mode(render_mode)
         self.observation_space = self._table.observation_space("player_0")["observation"]
         self.action_space = self._table.action_space("player_0")
         self.seat = seat or 0
         self._fixed_seat = seat
-        self._variant = resolve_variant(variant)
-        self._options, self._entries = options, list(opponents)
-        self._opponents = [self._make(entry) for entry in self._entries]
+        make = functools.partial(make_opponent, variant=resolve_variant(variant), options=options)
+        self._opponents = [Seated(entry, make, self.np_random) for entry in entries]
+        self._dealing_rng: np.random.Generator | None = None
         self._running = False
 
     @property
@@ -86,26 +72,36 @@ class SeatEnv(gymnasium.Env[NDArray[np.int8], Any]):
 
     def action_masks(self) -> NDArray[np.bool_]:
         """The learner's legal actions, under the name that MaskablePPO looks for."""
-        return self._table.observe(self._agent)["action_mask"].astype(bool)
+        return self._seen()["action_mask"].astype(bool)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[NDArray[np.int8], dict[str, Any]]:
-        """Deal as the AEC env does. A seed also restarts the opponents that were given by name."""
-        self._table.reset(seed, options)
+    ) -> tuple[NDArray[Any], dict[str, Any]]:
+        """Deal as the AEC env does. A seed also restarts the opponents that were given by name.
+
+        A generator that was assigned to `np_random` takes the place of a seed.
+        """
+        warn_if_cut()
+        if seed is None and self.np_random is not self._dealing_rng:
+            self._table.reset(int(self.np_random.integers(2**63)), options)
+        else:
+            self._table.reset(seed, options)
         if seed is not None:
             super().reset(seed=int(seed))
-            self._opponents = [self._make(entry) for entry in self._entries]
+        if self.np_random is not self._dealing_rng:
+            self._dealing_rng = self.np_random
+            for opponent in self._opponents:
+                opponent.restart(self.np_random)
         drawn = int(self.np_random.integers(self._table.max_num_agents))
         self.seat = drawn if self._fixed_seat is None else self._fixed_seat
-        for _ in range(_MAX_DEALS):
+        for _ in range(MAX_DEALS):
             self._move_opponents()
             if self._running:
                 return self._look()
             self._table.reset(None, options)
-        raise RuntimeError(f"{_MAX_DEALS} games in a row ended before seat {self.seat} could move")
+        raise RuntimeError(f"{MAX_DEALS} games in a row ended before seat {self.seat} could move")
 
-    def step(self, action: Any) -> tuple[NDArray[np.int8], float, bool, bool, dict[str, Any]]:
+    def step(self, action: Any) -> tuple[NDArray[Any], float, bool, bool, dict[str, Any]]:
         """Play an action, by index or name, and let the opponents answer."""
         if not self._running:
             raise gymnasium.error.ResetNeeded("no episode is running: call reset()")
@@ -114,7 +110,7 @@ class SeatEnv(gymnasium.Env[NDArray[np.int8], Any]):
             table.step(action)
         except IllegalAction as refusal:
             if not self._forfeits:
-                raise
+                raise unmasked(refusal) from None
             table._forfeit(str(refusal))
         self._move_opponents()
         observation, info = self._look()
@@ -139,37 +135,36 @@ class SeatEnv(gymnasium.Env[NDArray[np.int8], Any]):
             seat = game.current_player
             opponent = self._opponents[(seat - self.seat) % game.players - 1]
             try:
-                table.step(_ask(opponent, game))
+                table.step(ask_one(opponent.agent, game.observation(), game.action_mask()))
             except IllegalAction as refusal:  # a faulty opponent is no win for the learner
                 raise IllegalAction(f"the opponent in seat {seat}: {refusal}") from refusal
 
-    def _look(self) -> tuple[NDArray[np.int8], dict[str, Any]]:
+    def _look(self) -> tuple[NDArray[Any], dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
-        seen = self._table.observe(self._agent)
+        seen = self._seen()
         info = {"action_mask": seen["action_mask"], **self._table.infos[self._agent]}
         return seen["observation"], info
 
-    def _make(self, entry: Opponent) -> Actor:
-        if isinstance(entry, type) or not isinstance(entry, Actor):
-            seed = int(self.np_random.integers(2**31))
-            entry = _agent_factory()(entry, self._variant, seed=seed, **self._options)
-        variant = getattr(entry, "variant", self._variant)
-        if variant != self._variant:
-            raise ValueError(f"an opponent made for {variant!r} cannot play {self._variant!r}")
-        return entry
+    def _seen(self) -> dict[str, NDArray[Any]]:
+        seen = self._table.observe(self._agent)
+        if not self._running:
+            seen["action_mask"] = idle_mask(len(seen["action_mask"]))
+        return seen
 
 
-def _ask(opponent: Actor, game: Game) -> Any:
-    try:
-        return opponent.act(game.observation(), game.action_mask())
-    except (IndexError, ValueError):  # numpy's and torch's complaints about a missing batch axis
-        return opponent.act(game.observation()[None], game.action_mask()[None])[0]
+def idle_mask(actions: int) -> NDArray[np.int8]:
+    """The mask after an episode, for which a vector env still wants an action, and ignores it.
+
+    It allows action 0 alone, so that sampling works and a policy learns nothing from the step.
+    """
+    return np.eye(1, actions, dtype=np.int8)[0]
 
 
-@functools.cache
-def _agent_factory() -> Any:
-    """The agents depend on the games, never the reverse, so they plug in by an entry point."""
-    for point in metadata.entry_points(group="rummy_env", name="make_agent"):
-        return point.load()
-    raise ImportError("opponents by name need the package installed: run pip install . in a clone")
+def unmasked(refusal: IllegalAction) -> IllegalAction:
+    """The refusal of a learner's action, with its likely cause."""
+    return IllegalAction(
+        f"{refusal}. Actions must be masked: choose among those that action_masks() allows. In "
+        "Stable-Baselines3, use sb3_contrib's MaskablePPO in place of PPO, its evaluate_policy and "
+        "MaskableEvalCallback, and predict(observation, action_masks=...)"
+    )

@@ -20,6 +20,7 @@ def register(variant: Variant) -> None:
         raise ValueError(f"{variant.env_id!r} is taken, or is no lower-case name with a version")
     REGISTRY[variant.env_id] = variant
     name, arguments = registry_id(variant.key), {"variant": variant.key}
-    gymnasium.register(name, "rummy_env.gym:SeatEnv", kwargs=arguments)
+    vector = "rummy_env.vector:make_vector_env"
+    gymnasium.register(name, "rummy_env.gym:SeatEnv", vector_entry_point=vector, kwargs=arguments)
     if hasattr(pettingzoo, "register"):  # the registry came with PettingZoo 1.27
         pettingzoo.register("aec", name, "rummy_env.aec:env", kwargs=arguments)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from rummy_env.cards import words
+from rummy_env.dtypes import as_observation
 from rummy_env.files import printable
 from rummy_env.kernels.bitboards import CARDS, NATURALS
 from rummy_env.kernels.dispatch import bind
@@ -42,7 +43,7 @@ class Spec:
 
     def view(self, observation: Array) -> Array:
         """One observation or many by field name: `spec.view(observation)["hand"]`."""
-        rows = np.ascontiguousarray(observation, np.int8)
+        rows = np.ascontiguousarray(as_observation(observation))
         if rows.shape[-1] != self.observation_size:
             raise ValueError(
                 f"an observation of {self.env_id} has {self.observation_size} values, "

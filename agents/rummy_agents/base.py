@@ -6,6 +6,7 @@ import numpy as np
 
 from rummy_env import spec
 from rummy_env.checks import resolve_seed
+from rummy_env.dtypes import as_mask, as_observation
 from rummy_env.kernels.jit import Array
 
 __all__ = ["Agent"]
@@ -62,8 +63,8 @@ class Agent:
 def checked_rows(variant: str, observation: Array, action_mask: Array) -> tuple[Array, Array]:
     """Observations and masks as contiguous int8 rows that are safe to hand to a kernel."""
     spaces = spec(variant)
-    observations = np.atleast_2d(np.require(observation, np.int8, ["C", "W", "E"]))
-    masks = np.atleast_2d(np.require(action_mask, np.int8, ["C", "W", "E"]))
+    observations = np.atleast_2d(np.require(as_observation(observation), np.int8, ["C", "W", "E"]))
+    masks = np.atleast_2d(np.require(as_mask(action_mask), np.int8, ["C", "W", "E"]))
     expected = (len(masks), spaces.observation_size), (len(masks), spaces.num_actions)
     if (observations.shape, masks.shape) != expected:
         raise ValueError(

@@ -12,6 +12,7 @@ from sb3_contrib.common.maskable.utils import get_action_masks
 
 from rummy_training.vec_env import SeatVecEnv
 
+pytestmark = pytest.mark.filterwarnings("ignore:a second SeatVecEnv")
 both_games = pytest.mark.parametrize("variant", ["american", "robbers"])
 
 

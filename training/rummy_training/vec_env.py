@@ -1,24 +1,28 @@
 """A Stable-Baselines3 `VecEnv` straight on `BatchEnv`: one learning seat in each game."""
 
+import functools
 import math
-from collections.abc import Hashable, Iterable, Mapping
+import warnings
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from gymnasium import spaces
 from numpy.typing import NDArray
 
 import rummy_agents
-from rummy_agents.base import Agent
 from rummy_agents.references import is_object
-from rummy_env import BatchEnv, spec
+from rummy_env import BatchEnv
+from rummy_env.batch import slot_seeds
 from rummy_env.extras import require
+from rummy_env.opponents import Seated
+from rummy_env.seats import Endings, SeatBatch
 
 if TYPE_CHECKING:
     from stable_baselines3.common.vec_env import VecEnv
     from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 else:
     VecEnv = require("stable_baselines3.common.vec_env", "train").VecEnv
+Monitor = require("stable_baselines3.common.monitor", "train").Monitor
 
 __all__ = ["SeatVecEnv"]
 
@@ -27,7 +31,15 @@ Pool = Opponent | Iterable[Opponent] | Mapping[Any, float]
 Slots = NDArray[np.intp]
 
 
-class SeatVecEnv(VecEnv):
+class _DefaultSeed(int):
+    """Tells a seed that was left out from the same one given."""
+
+
+_DEFAULT_SEED = _DefaultSeed(0)
+_made_without_seed: set[str] = set()
+
+
+class SeatVecEnv(SeatBatch, VecEnv):
     """Many games, each seen from one seat. The other seats move in batches between steps.
 
     Args:
@@ -37,80 +49,106 @@ class SeatVecEnv(VecEnv):
         seed: Slot `i` first plays the game of `seed + i`, as in `BatchEnv`.
         skip_forced: Play the learner's move automatically whenever only one is legal.
         threads: Threads for the engine.
+        independent_seeds: Hash the seed first, so that neighbouring seeds share no games.
+        observation_dtype: "int8", or "float32", which `VecNormalize` needs.
+        render_mode, on_illegal: As for `SeatEnv`.
         options: Rule options.
 
     The learner moves up one seat with each game. A game that ends before the learner's first
     decision is no episode, and the next one is dealt.
     """
 
-    render_mode = None
-
     def __init__(
         self,
         variant: str,
         num_envs: int,
         opponents: Pool = "heuristic",
-        seed: int = 0,
+        seed: int | None = _DEFAULT_SEED,
         *,
         skip_forced: bool = False,
         threads: int = 1,
+        independent_seeds: bool = False,
+        observation_dtype: Any = "int8",
+        render_mode: str | None = None,
+        on_illegal: str = "raise",
         **options: Any,
     ) -> None:
-        self.batch = BatchEnv(
-            variant, num_envs, seed=seed, threads=threads, auto_reset=False, **options
-        )
-        layout = spec(variant)
-        super().__init__(
+        batch = BatchEnv(
+            variant,
             num_envs,
-            spaces.Box(0, layout.observation_high, dtype=np.int8),
-            spaces.Discrete(layout.num_actions),
+            seed,
+            threads=threads,
+            auto_reset=False,
+            independent_seeds=independent_seeds,
+            **options,
         )
-        self.seats = np.zeros(num_envs, np.int64)
-        self._skip_forced = skip_forced
-        self._lengths = np.zeros(num_envs, np.int64)
-        self._masks = np.zeros((num_envs, layout.num_actions), bool)
+        SeatBatch.__init__(
+            self,
+            batch,
+            skip_forced=skip_forced,
+            observation_dtype=observation_dtype,
+            render_mode=render_mode,
+            on_illegal=on_illegal,
+        )
+        VecEnv.__init__(self, num_envs, *self._slot_spaces())
         self._actions = np.zeros(num_envs, np.int64)
-        self._started = False
         self._rng = np.random.default_rng(seed)
-        # Seats refer to opponents by ticket, so that one can leave the pool in mid-game.
-        self._tickets = np.full((num_envs, self.batch.players), -1)
-        self._roster: dict[int, tuple[Opponent, Agent]] = {}
         self.set_opponents(opponents)
         self.seed(seed)
+        if seed is _DEFAULT_SEED:
+            if batch.variant in _made_without_seed:
+                warnings.warn(
+                    "a second SeatVecEnv without a seed deals the same games as the first: give "
+                    "each its own seed, and independent_seeds=True",
+                    stacklevel=2,
+                )
+            _made_without_seed.add(batch.variant)
 
     def set_opponents(self, opponents: Pool) -> None:
         """Set the pool from which every other seat of each new game is drawn.
 
         Give one opponent, a list of equally likely ones, or a mapping from opponent to weight.
-        An opponent is anything that `rummy_agents.make` takes. Games in progress keep
-        their opponents.
+        An opponent is anything that `rummy_agents.make` takes. A file is read now, even if it was
+        named before. Games in progress keep their opponents.
         """
         weights = _weights(opponents, self.batch.variant)
+        make = functools.partial(
+            rummy_agents.make, variant=self.batch.variant, **self.batch.options
+        )
         roster = dict(self._roster)
-        known = {entry: ticket for ticket, (entry, _) in roster.items()}
+        known = {seated.entry: ticket for ticket, seated in roster.items()}
         for entry in weights:
-            if entry not in known:
+            if entry not in known or roster[known[entry]].from_file:
+                # Reading a file again leaves the draws of seats and opponents as they were.
+                rng = self._rng.spawn(1)[0] if entry in known else self._rng
                 known[entry] = max(roster, default=-1) + 1
-                roster[known[entry]] = (entry, self._make(entry))
+                roster[known[entry]] = Seated(entry, make, rng)
         self._pool = np.array([known[entry] for entry in weights])
         self._chances = np.array(list(weights.values())) / sum(weights.values())
         self._roster = {ticket: roster[ticket] for ticket in self._in_use()}
 
-    def action_masks(self) -> NDArray[np.bool_]:
-        """The learner's legal actions, one row a slot."""
-        return self._masks
+    def seed(self, seed: int | None = None) -> Sequence[int | None]:
+        """Set the seed of the next `reset`. Returns the seed of each slot's game."""
+        first = super().seed(seed)[0]
+        return list(slot_seeds(first, self._all, self.batch.independent_seeds).tolist())
 
-    def reset(self) -> NDArray[np.int8]:
-        """Deal every slot a new game, and play on to the learner's first decision."""
-        slots, seed = np.arange(self.num_envs), self._seeds[0]
-        out = self.batch.reset(seed=seed)
+    def reset(self) -> NDArray[Any]:
+        """Deal new games, or the `position` of `set_options`, and play on to the learner."""
+        seed, options = self._seeds[0], self._options
+        if len(options) != self.num_envs:
+            raise ValueError(f"set_options takes one dict or {self.num_envs}, not {len(options)}")
+        given = {slot: (own or {}).get("position") for slot, own in enumerate(options)}
+        positions = {slot: position for slot, position in given.items() if position is not None}
+        self._reset_options()
+        self._check_positions(positions)
         if seed is not None:
             self._rng = np.random.default_rng(seed)
-            self.seats = slots - 1
-            self._roster = {t: (entry, self._make(entry)) for t, (entry, _) in self._roster.items()}
+            self.seats = self._all - 1
+            for ticket in self._pool.tolist():
+                self._roster[ticket].restart(self._rng)
+        observations, self._masks = self._reset(self._all, seed, positions)
         self._reset_seeds()
-        self._take_seats(slots)
-        return self._play_on(out)[0]
+        return self._shown(observations)
 
     def step_async(self, actions: NDArray[Any]) -> None:
         self._actions = actions
@@ -118,93 +156,64 @@ class SeatVecEnv(VecEnv):
     def step_wait(self) -> tuple[Any, NDArray[Any], NDArray[Any], list[dict[str, Any]]]:
         if not self._started:
             raise RuntimeError("call reset() before step()")
-        out = self.batch.step(self._actions)
-        self._lengths += 1
-        return self._play_on(out)
-
-    def _play_on(self, out: Any) -> tuple[Any, NDArray[Any], NDArray[Any], list[dict[str, Any]]]:
-        """Move the opponents, and deal anew, until the learner has to decide in every slot."""
-        self._started = False  # an opponent that raises leaves the slots between two steps
         # All are new arrays: SB3 keeps references to the last step's.
-        observations, masks = out.observation, out.action_mask
+        out = self._move(self._actions)
+        observations, self._masks, endings = self._play_on(out, self._all, restart=True)
         rewards = np.zeros(self.num_envs, np.float32)
         dones = np.zeros(self.num_envs, bool)
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
-        slots = np.arange(self.num_envs)
-        while True:
-            over = np.flatnonzero(out.terminated | out.truncated)
-            if over.size:
-                for slot, info in self._endings(slots[over], out.rewards[over]):
-                    rewards[slot], dones[slot], infos[slot] = info["episode"]["r"], True, info
-                dealt = self.batch.reset(envs=slots[over])
-                self._take_seats(slots[over])
-                out.observation[over] = dealt.observation
-                out.action_mask[over] = dealt.action_mask
-                out.player[over] = dealt.player
-            choice = out.action_mask.sum(axis=1, dtype=np.int16) > 1
-            ready = out.player == self.seats[slots]
-            if self._skip_forced:
-                ready &= choice
-            if out.observation is not observations:
-                observations[slots[ready]] = out.observation[ready]
-                masks[slots[ready]] = out.action_mask[ready]
-            if ready.all():
-                break
-            actions = self._choose(out, slots, choice & ~ready)[~ready]
-            slots = slots[~ready]
-            out = self.batch.step(actions, envs=slots)
-        self._masks, self._started = masks.view(bool), True
-        return observations, rewards, dones, infos
+        for end in endings:
+            rewards[end.slots], dones[end.slots] = end.rewards, True
+            for row, slot in enumerate(end.slots.tolist()):
+                infos[slot] = self._final_info(end, row)
+        return self._shown(observations), rewards, dones, infos
 
-    def _choose(self, out: Any, slots: Slots, asked: NDArray[np.bool_]) -> NDArray[np.intp]:
-        """One call to each opponent for its `asked` rows; elsewhere the first legal action."""
-        actions: NDArray[np.intp] = out.action_mask.view(bool).argmax(axis=1)
-        tickets = self._tickets[slots, out.player]
-        for ticket in np.unique(tickets[asked]).tolist():
-            rows = np.flatnonzero(asked & (tickets == ticket))
-            _, agent = self._roster[ticket]
-            actions[rows] = agent.act(out.observation[rows], out.action_mask[rows])
-        return actions
+    def _shown(self, observations: NDArray[Any]) -> NDArray[Any]:
+        if self.render_mode == "human":
+            self.render()
+        return observations
 
-    def _endings(self, slots: Slots, rewards: NDArray[Any]) -> Iterable[tuple[int, dict[str, Any]]]:
-        """The final info of each finished game in which the learner made a decision."""
-        seats = self.seats[slots]
-        outcomes = self.batch.outcomes(envs=slots)
-        shares = outcomes.winners / np.maximum(outcomes.winners.sum(axis=1, keepdims=True), 1)
-        final = self.batch.observe(seats, envs=slots)
-        for row in np.flatnonzero(self._lengths[slots]):
-            slot, seat = int(slots[row]), int(seats[row])
-            tickets = self._tickets[slot].tolist()
-            info = {
-                "terminal_observation": final[row],
-                "TimeLimit.truncated": bool(outcomes.truncated[row]),
-                "episode": {"r": float(rewards[row, seat]), "l": int(self._lengths[slot])},
-                "is_success": float(shares[row, seat]),
-                "score": float(outcomes.scores[row, seat]),
-                "seat": seat,
-                "opponents": [self._roster[t][0] for t in tickets[seat + 1 :] + tickets[:seat]],
-            }
-            yield slot, info
+    def _final_info(self, end: Endings, row: int) -> dict[str, Any]:
+        seat, tickets = int(end.seats[row]), end.tickets[row].tolist()
+        return {
+            "terminal_observation": end.observations[row],
+            "TimeLimit.truncated": bool(end.truncated[row]),
+            "episode": {"r": float(end.rewards[row]), "l": int(end.lengths[row])},
+            "is_success": float(end.shares[row]),
+            "won": bool(end.shares[row]),
+            "score": float(end.scores[row]),
+            "seat": seat,
+            "opponents": [self._roster[t].entry for t in tickets[seat + 1 :] + tickets[:seat]],
+            **({"illegal": end.illegal[row]} if end.illegal[row] else {}),
+        }
 
     def _take_seats(self, slots: Slots) -> None:
         players = self.batch.players
         self.seats[slots] = (self.seats[slots] + 1) % players
         self._tickets[slots] = self._rng.choice(self._pool, (len(slots), players), p=self._chances)
         self._tickets[slots, self.seats[slots]] = -1
-        self._lengths[slots] = 0
 
     def _in_use(self) -> list[int]:
         return [int(ticket) for ticket in np.union1d(self._pool, self._tickets) if ticket >= 0]
 
-    def _make(self, entry: Opponent) -> Agent:
-        seed = 0 if is_object(entry) else int(self._rng.integers(2**31))
-        return rummy_agents.make(entry, self.batch.variant, seed=seed, **self.batch.options)
+    def get_images(self) -> Sequence[NDArray[Any] | None]:
+        if self.render_mode != "rgb_array":
+            raise ValueError('pictures need an env that was made with render_mode="rgb_array"')
+        return self.env_method("render")
+
+    def render(self, mode: str | None = None) -> Any:
+        """Every game from its learner's seat: as one text, printed, or tiled into one picture."""
+        if self.render_mode == "ansi" and mode in (None, "ansi"):
+            return "\n\n".join(self.env_method("render"))
+        return super().render(mode)
 
     def close(self) -> None:
         """Nothing is held open."""
 
     def get_attr(self, attr_name: str, indices: "VecEnvIndices" = None) -> list[Any]:
-        return [getattr(self, attr_name)] * len(list(self._get_indices(indices)))
+        if attr_name == "reset_infos":
+            return [self.reset_infos[slot] for slot in self._slots(indices)]
+        return [self._of_slot(attr_name, slot) for slot in self._slots(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: "VecEnvIndices" = None) -> None:
         raise AttributeError(f"cannot set {attr_name!r}: the slots are not separate environments")
@@ -212,12 +221,18 @@ class SeatVecEnv(VecEnv):
     def env_method(
         self, method_name: str, *args: Any, indices: "VecEnvIndices" = None, **kwargs: Any
     ) -> list[Any]:
-        if method_name != "action_masks":
-            raise AttributeError(f"the slots offer only 'action_masks', not {method_name!r}")
-        return list(self._masks[list(self._get_indices(indices))])
+        if method_name == "action_masks":
+            return list(self._masks[self._slots(indices)])
+        if method_name == "render":
+            return [self._show(slot) for slot in self._slots(indices)]
+        raise AttributeError(f"the slots offer 'action_masks' and 'render', not {method_name!r}")
 
     def env_is_wrapped(self, wrapper_class: type, indices: "VecEnvIndices" = None) -> list[bool]:
-        return [False for _ in self._get_indices(indices)]
+        """The slots count as monitored, so SB3 reads `episode` and not the wrappers' rewards."""
+        return [wrapper_class is Monitor for _ in self._slots(indices)]
+
+    def _slots(self, indices: "VecEnvIndices") -> list[int]:
+        return list(self._all[list(self._get_indices(indices))].tolist())
 
 
 def _weights(opponents: Pool, variant: str) -> dict[Opponent, float]:

@@ -41,7 +41,7 @@ class CardPPO(MaskablePPO):
         self.config = config
         super().__init__(
             "MlpPolicy",
-            SeatVecEnv(config.variant, config.num_envs, "random", **config.rules),
+            SeatVecEnv(config.variant, config.num_envs, "random", 0, **config.rules),
             learning_rate=lambda remaining: config.learning_rate * remaining,
             n_steps=config.n_steps,
             batch_size=config.batch_size,

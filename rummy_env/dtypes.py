@@ -1,0 +1,73 @@
+"""Observations as int8 or float32, and conversions that lose nothing."""
+
+import inspect
+import warnings
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rummy_env.files import printable
+from rummy_env.kernels.jit import Array
+
+_SCALING_WRAPPERS = {"VecNormalize", "NormalizeObservation", "RescaleObservation"}
+
+
+def checked_dtype(observation_dtype: Any) -> Any:
+    for dtype in (np.dtype(np.int8), np.dtype(np.float32)):
+        if observation_dtype in (dtype.name, dtype.type) or observation_dtype is dtype:
+            return dtype
+    shown = printable(repr(observation_dtype), 40)
+    raise ValueError(f"observation_dtype must be 'int8' or 'float32', not {shown}")
+
+
+def as_int8(values: ArrayLike, rule: str) -> Array:
+    """`values` as int8 if that changes none of them; else a ValueError that begins with `rule`."""
+    given = np.asarray(values)
+    if given.dtype == np.int8:
+        return given
+    if given.dtype.kind not in "biufO" or isinstance(values, dict):
+        raise ValueError(f"{rule}; got {printable(repr(values), 40)}")
+    try:
+        with np.errstate(invalid="ignore"):
+            converted = given.astype(np.int8)
+    except (TypeError, ValueError, OverflowError):
+        raise ValueError(f"{rule}; got {printable(repr(values), 40)}") from None
+    if given.dtype != bool and (changed := converted != given).any():
+        raise ValueError(f"{rule}; got the value {printable(given[changed][0], 40)}")
+    return converted
+
+
+def as_observation(values: ArrayLike) -> Array:
+    rule = "an observation holds small whole numbers, as the env gave them, not scaled or shifted"
+    return as_int8(values, rule)
+
+
+def as_mask(values: ArrayLike) -> Array:
+    rule = (
+        "a mask holds 1 for a legal action and 0 for the others (of an additive one, pass `== 0`)"
+    )
+    mask = as_int8(values, rule)
+    if mask.size and mask.view(np.uint8).max() > 1:
+        raise ValueError(f"{rule}; got the value {mask[mask.view(np.uint8) > 1][0]}")
+    return mask
+
+
+def warn_if_cut() -> None:
+    """Warn if the `reset` under way came through a wrapper that scales into an integer space.
+
+    An env has no reference to its wrappers, so only the chain of calls shows them.
+    """
+    frame = inspect.currentframe()
+    while frame := frame and frame.f_back:
+        if frame.f_code.co_name != "reset":
+            continue
+        wrapper: Any = frame.f_locals.get("self")
+        names = _SCALING_WRAPPERS.intersection(kind.__name__ for kind in type(wrapper).__mro__)
+        scales = names and getattr(wrapper, "norm_obs", True)
+        if scales and wrapper.observation_space.dtype == np.int8:
+            warnings.warn(
+                f"{names.pop()} keeps the int8 observation space, so scaled values are cut to "
+                'whole numbers, most of them to 0: make the env with observation_dtype="float32"',
+                stacklevel=2,
+            )
