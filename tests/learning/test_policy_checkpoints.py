@@ -9,7 +9,7 @@ import pytest
 import safetensors.numpy
 
 import rummy_agents
-from rummy_agents import checkpoint, features, policy, scoring, trained
+from rummy_agents import checkpoint, features, policy, ppo, scoring, trained
 from rummy_env import BatchEnv
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "run-v1" / "best.safetensors"
