@@ -1,6 +1,5 @@
 """The Gymnasium environment: one seat of the AEC env, with agents in the others."""
 
-import contextlib
 import functools
 from collections.abc import Sequence
 from typing import Any
@@ -152,15 +151,6 @@ class SeatEnv(gymnasium.Env[NDArray[Any], Any]):
         if not self._running:
             seen["action_mask"] = idle_mask(len(seen["action_mask"]))
         return seen
-
-
-def _ask(opponent: Actor, game: Game) -> Any:
-    try:
-        return opponent.act(game.observation(), game.action_mask())
-    except (IndexError, ValueError):  # numpy's and torch's complaints about a missing batch axis
-        with contextlib.suppress(Exception):
-            return opponent.act(game.observation()[None], game.action_mask()[None])[0]
-        raise
 
 
 def idle_mask(actions: int) -> NDArray[np.int8]:

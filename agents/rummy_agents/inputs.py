@@ -5,9 +5,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from rummy_env.history import COLUMNS
 from rummy_env.kernels.jit import Array
 
 NO_ACTION = -1
+NO_HISTORY = np.zeros((0, 0, len(COLUMNS)), np.int8)
 
 
 class Inputs(NamedTuple):

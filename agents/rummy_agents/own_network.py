@@ -1,5 +1,6 @@
 """A user's torch network: building it, checking what it returns, and playing it."""
 
+import inspect
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from rummy_agents import references
 from rummy_agents.checkpoint import Tensors
 from rummy_agents.scoring import ScoringAgent
 from rummy_env import spec
+from rummy_env.checks import whole_number
 from rummy_env.extras import require
 from rummy_env.files import printable
 from rummy_env.kernels.jit import Array
@@ -30,9 +32,17 @@ def build(network: Any, variant: str, options: dict[str, Any]) -> Any:
         ) from error
 
 
-def outputs(network: Any, observation: Any, action_mask: Any) -> tuple[Any, Any]:
+def history_length(network: Any) -> int:
+    """A `forward` that names `history` gets 256 events, or the network's `history_length`."""
+    if "history" not in inspect.signature(network.forward).parameters:
+        return 0
+    return whole_number("history_length", getattr(network, "history_length", 256), 1, 4096)
+
+
+def outputs(network: Any, observation: Any, action_mask: Any, history: Any) -> tuple[Any, Any]:
     """The logits and values of a batch of tensors, if they have the right shapes."""
-    name, found = type(network).__name__, network(observation, action_mask)
+    more = {"history": history.long()} if history.numel() else {}
+    name, found = type(network).__name__, network(observation.float(), action_mask, **more)
     if not isinstance(found, tuple | list) or len(found) != 2:
         raise ValueError(f"{name}.forward must return two tensors: logits and value")
     shapes = {"logits": tuple(action_mask.shape), "value": (len(action_mask),)}
@@ -66,11 +76,11 @@ class OwnNetworkAgent(ScoringAgent):
         with require("torch", "train").random.fork_rng(devices=[]):
             self.network = build(network, variant, options).requires_grad_(False).eval()
         load_weights(self.network, weights)
-        self.weights = weights
+        self.weights, self.history_length = weights, history_length(self.network)
 
-    def logits(self, observation: Array, action_mask: Array) -> Array:
+    def logits(self, observation: Array, action_mask: Array, history: Array) -> Array:
         tensor, legal = require("torch", "train").from_numpy, action_mask != 0
-        found = outputs(self.network, tensor(observation).float(), tensor(legal.copy()))[0]
+        found = outputs(self.network, *map(tensor, (observation, legal.copy(), history)))[0]
         logits: Array = found.detach().float().numpy()[legal]
         check_finite(self.network, logits=logits)
         return logits

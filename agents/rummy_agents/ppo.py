@@ -16,5 +16,5 @@ class PPOAgent(ScoringAgent):
         if {key: tensor.shape for key, tensor in weights.items()} != policy.shapes(variant, width):
             raise ValueError("it is damaged: its tensors do not form a policy")
 
-    def logits(self, observation: Array, action_mask: Array) -> Array:
+    def logits(self, observation: Array, action_mask: Array, history: Array) -> Array:
         return policy.score_moves(self.weights, encode(self.variant, observation, action_mask))

@@ -1,30 +1,60 @@
 """What all trained agents share: a logit for each legal action, and the highest is played."""
 
+from typing import Any
+
 import numpy as np
 
 from rummy_agents.base import Agent
+from rummy_agents.inputs import NO_HISTORY
+from rummy_env.context import Context
 from rummy_env.kernels.jit import Array
 
 
 class ScoringAgent(Agent):
     """Plays its policy's most probable move; `probabilities` gives the whole policy."""
 
-    def logits(self, observation: Array, action_mask: Array) -> Array:
+    history_length = 0
+    """How many events the network reads. With any, it needs a `context` to play."""
+    weights: dict[str, Array]
+
+    def logits(self, observation: Array, action_mask: Array, history: Array) -> Array:
         """One for each legal action, in the order of `np.nonzero(action_mask)`."""
         raise NotImplementedError
+
+    def act(self, observation: Array, action_mask: Array, context: Context | None = None) -> Any:
+        if not self.history_length:
+            return super().act(observation, action_mask)
+        actions = self.probabilities(observation, action_mask, context).argmax(axis=-1)
+        return actions if np.ndim(observation) == 2 else int(actions)
+
+    def probabilities(
+        self, observation: Array, action_mask: Array, context: Context | None = None
+    ) -> Array:
+        if not self.history_length:
+            return super().probabilities(observation, action_mask)
+        if context is None:
+            raise ValueError("this agent's network reads the history, so it needs a context")
+        rows = self._rows(observation, action_mask)
+        history = context.history.reshape(len(rows[0]), *context.history.shape[-2:])
+        lacking = max(self.history_length - history.shape[1], 0)
+        history = np.pad(history[:, -self.history_length :], ((0, 0), (lacking, 0), (0, 0)))
+        chances = self.action_probabilities(*rows, history)
+        return chances if np.ndim(observation) == 2 else chances[0]
 
     def choose_actions(self, observation: Array, action_mask: Array) -> Array:
         rows, actions = np.divmod(np.flatnonzero(action_mask != 0), action_mask.shape[1])
         if len(rows) == len(action_mask):  # Nothing to choose from, or no rows at all.
             return actions
         offsets = np.searchsorted(rows, np.arange(len(action_mask) + 1))
-        chosen: Array = actions[best_moves(self.logits(observation, action_mask), offsets)]
-        return chosen
+        chosen = best_moves(self.logits(observation, action_mask, NO_HISTORY), offsets)
+        return np.asarray(actions[chosen])
 
-    def action_probabilities(self, observation: Array, action_mask: Array) -> Array:
+    def action_probabilities(
+        self, observation: Array, action_mask: Array, history: Array = NO_HISTORY
+    ) -> Array:
         logits = np.full(action_mask.shape, -np.inf)
         if len(logits):
-            logits[np.nonzero(action_mask)] = self.logits(observation, action_mask)
+            logits[np.nonzero(action_mask)] = self.logits(observation, action_mask, history)
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
         shares: Array = odds / odds.sum(axis=1, keepdims=True)
         return shares

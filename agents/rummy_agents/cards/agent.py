@@ -1,9 +1,10 @@
 """The agent that plays a `cards` network. It runs in numpy, so it needs no torch."""
 
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from rummy_agents.cards.encoder import Encoder
 from rummy_agents.cards.network import Operations, forward, layer_sizes
@@ -14,6 +15,7 @@ from rummy_env.checks import suggestion, whole_number
 from rummy_env.files import printable
 from rummy_env.kernels.jit import Array
 
+_libraries = cache(ThreadpoolController)
 _NUMPY = Operations(
     relu=lambda x: np.maximum(x, 0, out=x),
     take=lambda x, indices: x.take(indices, axis=0),
@@ -21,15 +23,15 @@ _NUMPY = Operations(
 )
 
 
-OPTIONS: dict[str, Any] = {"width": 48, "depth": 2, "facts": True}
+OPTIONS: dict[str, Any] = {"width": 48, "depth": 2, "facts": True, "history": 0}
 
 
 def plan(variant: str, options: dict[str, Any]) -> tuple[Encoder, dict[str, tuple[int, int]]]:
     """The encoder and the layers' sizes for the network's options."""
     for name in options.keys() - OPTIONS.keys():
         raise ValueError(f"cards has no option '{printable(name)}': {suggestion(name, OPTIONS)}")
-    width, depth, facts = (OPTIONS | options).values()
-    encoder = Encoder(variant, facts)
+    width, depth, facts, history = (OPTIONS | options).values()
+    encoder = Encoder(variant, facts, whole_number("history", history, 0, 4096))
     width, depth = whole_number("width", width, 1, 1024), whole_number("depth", depth, 0, 32)
     return encoder, layer_sizes(encoder, width, depth)
 
@@ -38,6 +40,7 @@ class CardsAgent(ScoringAgent):
     def __init__(self, variant: str, weights: Tensors, seed: int, options: dict[str, Any]) -> None:
         super().__init__(variant, seed)
         self.weights, (self._encode, sizes) = weights, plan(variant, options)
+        self.history_length = self._encode.history
         shapes = {f"layers.{name}.weight": size[::-1] for name, size in sizes.items()}
         shapes |= {f"layers.{name}.bias": size[1:] for name, size in sizes.items()}
         if {name: tensor.shape for name, tensor in weights.items()} != shapes:
@@ -47,12 +50,12 @@ class CardsAgent(ScoringAgent):
             for name in sizes
         }
 
-    def logits(self, observation: Array, action_mask: Array) -> Array:
-        inputs = self._encode(observation, action_mask)
-        logits: Array = forward(self._layers, _NUMPY, inputs, Moves.of(inputs, self._encode.kinds))[
-            0
-        ]
-        return logits
+    def logits(self, observation: Array, action_mask: Array, history: Array) -> Array:
+        inputs = self._encode(observation, action_mask, history)
+        moves = Moves.of(inputs, self._encode.kinds)
+        # Threads gain nothing on such small products, and on busy cores they crawl.
+        with _libraries().limit(limits=1, user_api="blas"):
+            return np.asarray(forward(self._layers, _NUMPY, inputs, moves)[0])
 
 
 def _linear(weight: Array, bias: Array, inputs: Array) -> Array:

@@ -10,13 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from rummy_agents.inputs import NO_ACTION, Inputs, kinds_of
+from rummy_agents.inputs import NO_ACTION, NO_HISTORY, Inputs, kinds_of
 from rummy_env import spec
 from rummy_env.cards import CARD_NAMES, RANK_NAMES
 from rummy_env.checks import suggestion
 from rummy_env.files import printable
+from rummy_env.history import PLANES, history_planes
 from rummy_env.kernels import bitboards as bits
 from rummy_env.kernels.jit import Array, each, entry, inlined, kernel
+from rummy_env.kernels.resample import MOST_SEATS
 
 VERSION = 1
 """Checkpoints name the inputs that they were trained on, so these never change once released."""
@@ -38,8 +40,8 @@ _RANK_FACTS = np.array(
 class Encoder:
     """Turns observations and masks into `Inputs`. Only the named groups of `facts` are shown."""
 
-    def __init__(self, variant: str, facts: Iterable[str] | bool = True) -> None:
-        self.spec = spec(variant)
+    def __init__(self, variant: str, facts: Iterable[str] | bool = True, history: int = 0) -> None:
+        self.spec, self.history = spec(variant), history
         try:
             game = importlib.import_module(f"rummy_agents.{self.spec.variant}.facts")
         except ModuleNotFoundError:
@@ -53,6 +55,7 @@ class Encoder:
         self._first_column = len(game.ROW.names)
         self.row_size = self._first_column + self._heads.shape[1] + _RANK_FACTS.shape[1]
         self.row_size += _AROUND * (self._wide + 1) + len(game.NARROW)
+        self.row_size += 2 * (_AROUND + 1) * (history > 0)
 
         shown = list(game.FACTS) if facts is True else list(facts or ())  # type: ignore[arg-type]
         for name in shown:
@@ -63,8 +66,8 @@ class Encoder:
         hidden = " ".join(game.FACTS[name] for name in game.FACTS if name not in shown).split()
         self._hidden = [np.flatnonzero(np.isin(t.names, hidden)) for t in (game.CONTEXT, game.ROW)]
 
-    def __call__(self, observations: Array, masks: Array) -> Inputs:
-        """Both are checked int8 rows, and every mask has a legal action."""
+    def __call__(self, observations: Array, masks: Array, history: Array = NO_HISTORY) -> Inputs:
+        """These are checked int8 rows, and every mask has a legal action."""
         seen, size = self.spec.view(observations), len(observations)
         every = self.spec.planes(observations).reshape(size, -1, bits.NATURALS)
         planes = every.take([self.spec.plane_names.index(name) for name in self._planes], axis=1)
@@ -77,8 +80,13 @@ class Encoder:
 
         context = np.zeros((size, self.context_size), np.float32)
         rows = np.zeros((len(actions), self.row_size), np.float32)
-        wide = np.concatenate([planes[:, : self._wide], stuck[:, None]], axis=1)
-        shown = wide, planes[:, self._wide :].copy(), self._heads
+        wide, narrow = [planes[:, : self._wide], stuck[:, None]], [planes[:, self._wide :]]
+        if self.history:  # What the next seat, and the further ones, threw and passed over.
+            done = history_planes(history, MOST_SEATS).reshape(size, MOST_SEATS, -1, bits.NATURALS)
+            done = done[:, :, [PLANES.index("discarded"), PLANES.index("passed")]]
+            wide.append(np.minimum(done[:, 1], 2))
+            narrow.append(np.minimum(done[:, 2:].sum(axis=1), 2).astype(np.int8))
+        shown = np.concatenate(wide, axis=1), np.concatenate(narrow, axis=1), self._heads
         _write_rows(shown, actions, cards, counts, self._first_column, rows)
         self._write_facts(observations, (context, rows, actions, counts))
         context[:, self._hidden[0]] = rows[:, self._hidden[1]] = 0

@@ -11,6 +11,7 @@ from rummy_env.kernels import bitboards as bits
 from rummy_env.kernels.jit import (
     Array,
     Struct,
+    each,
     entry,
     inlined,
     kernel,
@@ -20,17 +21,22 @@ from rummy_env.kernels.jit import (
 )
 from rummy_env.robbers.actions import DISCARD, FIRST_ACTION, GROUP_OF, PLAY, TAKE, TURN
 from rummy_env.robbers.observation import as_observation
+from rummy_env.robbers.solver import laying
 from rummy_env.robbers.solver.scratch import WORK
+from rummy_env.robbers.solver.search import solve
 
 WIDE = "unseen", "table", "laid"
 NARROW = ("discards",)
 
 FACTS = {
-    "solver": "all_fits all_but_one clashes clashes_twice can_tie can_lead fits_alone goes_out",
+    "solver": "all_fits all_but_one clashes clashes_twice can_tie can_lead "
+    "fits_alone fits_in_two goes_out",
     "outs": "helps_melds helps_halves helps_nobody follow_ups outs table_melds table_halves "
     "table_far stuck_outs",
 }
-ROW = np.dtype(floats("fits_alone goes_out helps_melds helps_halves helps_nobody follow_ups outs"))
+ROW = np.dtype(
+    floats("fits_alone fits_in_two goes_out helps_melds helps_halves helps_nobody follow_ups outs")
+)
 CONTEXT = np.dtype(
     floats("""
         all_fits all_but_one clashes clashes_twice can_tie can_lead
@@ -114,6 +120,21 @@ def _write_hand(analysis: Struct, fewest: int, work: Struct, to: Struct) -> None
 
 
 @kernel
+def _fits_with_a_neighbour(analysis: Struct, card: int, work: Struct) -> bool:
+    """Whether the table is valid with this card and one more, close to it, from the hand."""
+    if card == bits.JOKER:
+        return False
+    for other in each(analysis.playable & bits.partners(1 << card)):
+        bits.copy_bag(analysis.whole, analysis.table)
+        bits.put(analysis.whole, card)
+        bits.put(analysis.whole, other)
+        laying.ask(work, analysis.whole, analysis.hand, 0)
+        if solve(work, work.question):
+            return True
+    return False
+
+
+@kernel
 def _write_move(analysis: Struct, action: int, top: int, work: Struct, to: Struct) -> None:
     group, takes = GROUP_OF[action], action == FIRST_ACTION[TURN] + TAKE
     card = top if takes else action - FIRST_ACTION[group]
@@ -122,9 +143,13 @@ def _write_move(analysis: Struct, action: int, top: int, work: Struct, to: Struc
     elif group == PLAY or takes:
         to.goes_out = takes and ask.goes_out_with(analysis, card, work)
         to.fits_alone = ask.fits_alone(analysis, card, work)
+        to.fits_in_two = to.fits_alone != 0 or _fits_with_a_neighbour(analysis, card, work)
         own, table = 1 << card & bits.DECK, analysis.table.once
         melds, halves = ask.help_given(analysis, own)
-        to.helps_melds, to.helps_halves = melds / 3, halves / 5
+        if card == bits.JOKER:  # It completes every half, and pairs with any card.
+            melds = ask.unseen_among(analysis, bits.partners(table) & ~bits.completers(table))
+            halves = ask.unseen_among(analysis, ~bits.partners(table))
+        to.helps_melds, to.helps_halves = _squashed(melds / 2), _squashed(halves / 3)
         to.helps_nobody = melds + halves == 0
         invited = bits.completers(table | own) & ~bits.completers(table)
         to.follow_ups = popcount(invited & analysis.hand.once)

@@ -8,7 +8,7 @@ import os
 import re
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from rummy_agents.references import Named, as_text, is_object
 from rummy_agents.trained import CARDS, FEATURES
@@ -43,6 +43,14 @@ def _setting(
     defaults = default, default if others is None else others
     about = {"doc": doc, "range": (low, high), "defaults": defaults}
     return field(default=default if others is None else None, metadata=about)
+
+
+class TableKind(NamedTuple):
+    share: float
+    """Of the games that are played side by side."""
+    rules: dict[str, Any]
+    opponents: dict[str, float] | None
+    """None for those of the run."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -117,20 +125,13 @@ class TrainConfig:
             raise ValueError("tables must be a list, such as [{players = 3}, {players = 5}]")
         put("tables", [_plain("each of tables", table) for table in self.tables])
         put("scheduled", _checked("scheduled", self.scheduled, str))
-        league = _LEAGUES[others] if self.opponents is None else self.opponents
-        shares: dict[str, float] = {}
-        for agent, share in _table("opponents", league).items():
-            name = _checked("an opponent", _agent(agent, shares), str)
-            shares[name] = _checked(f"the share of {printable(name)}", share, float, 0, 10**6)
-        put("opponents", shares)
+        put("opponents", _league(_LEAGUES[others] if self.opponents is None else self.opponents))
         self._check_together()
 
     def _check_together(self) -> None:
-        if not any(self.opponents.values()):
-            raise ValueError("opponents must give at least one agent a share above 0")
         if self.network == FEATURES and (self.tables or self.network_options):
             raise ValueError("tables and network_options need a network other than features")
-        if not 0 < sum(share for share, _ in self.table_rules()) < math.inf:
+        if not 0 < sum(kind.share for kind in self.table_kinds()) < math.inf:
             raise ValueError("tables must give at least one table a share above 0")
         if self.threads > min(self.num_envs, self.batch_size // 2):
             raise ValueError("each of threads needs a game, and two steps of a minibatch")
@@ -170,11 +171,14 @@ class TrainConfig:
             else {**self.network_options}
         )
 
-    def table_rules(self) -> list[tuple[float, dict[str, Any]]]:
-        """The share and the rule options of each kind of table."""
-        tables = [{**self.rules, **table} for table in self.tables or [{}]]
-        shares = [_checked("a table's share", t.pop("share", 1), float, 0, 10**6) for t in tables]
-        return [(s, resolve_options(self.variant, t)) for s, t in zip(shares, tables, strict=True)]
+    def table_kinds(self) -> list["TableKind"]:
+        kinds = []
+        for table in self.tables or [{}]:
+            rules = {**self.rules, **table}
+            share = _checked("a table's share", rules.pop("share", 1), float, 0, 10**6)
+            own = _league(rules.pop("opponents")) if "opponents" in rules else None
+            kinds.append(TableKind(share, resolve_options(self.variant, rules), own))
+        return kinds
 
     def thread_count(self) -> int:
         """By default as many as have enough to do. An opponent that is an object gets only one."""
@@ -218,8 +222,6 @@ def resolve_config(*sources: ConfigSource, **settings: Any) -> TrainConfig:
             (rules if key in rule_names else merged)[key] = value
     if "variant" not in merged:
         raise ValueError(f"name the game, {game_names()}, or give a config that has a variant")
-    if isinstance(only := _agent(merged.get("opponents")), str | os.PathLike):
-        merged["opponents"] = {only: 1.0}
     return TrainConfig(rules=rules, **merged)
 
 
@@ -234,6 +236,19 @@ def _data(source: ConfigSource) -> Mapping[str, Any]:
 def _agent(value: Any, taken: Container[str] = ()) -> Any:
     """A class or an object as text that stands for it; anything else as it is."""
     return as_text(value, taken) if is_object(value) or callable(value) else value
+
+
+def _league(opponents: Any) -> dict[str, float]:
+    """One agent, or a table of agents and their shares."""
+    if isinstance(only := _agent(opponents), str | os.PathLike):
+        opponents = {only: 1.0}
+    shares: dict[str, float] = {}
+    for agent, share in _table("opponents", opponents).items():
+        name = _checked("an opponent", _agent(agent, shares), str)
+        shares[name] = _checked(f"the share of {printable(name)}", share, float, 0, 10**6)
+    if not any(shares.values()):
+        raise ValueError("opponents must give at least one agent a share above 0")
+    return shares
 
 
 def _network(value: Any) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 
 import rummy_agents
 from rummy_agents.base import Agent
+from rummy_agents.trained import FEATURES
 from rummy_training.learning.config import TrainConfig
 
 SELF, PAST = "self", "past"
@@ -58,24 +59,30 @@ def draw_opponents(
     learner: Agent | None,
     snapshots: Sequence[Path],
     rng: np.random.Generator,
+    drawn: dict[str, list[Agent | None]] | None = None,
 ) -> dict[Agent | None, float]:
-    """Each agent of a stage with its share. Until there is a snapshot, "past" is the learner."""
+    """Each agent of a stage with its share. Until there is a snapshot, "past" is the learner.
+
+    Calls that share `drawn` share their agents, which keeps those agents' batches large.
+    """
     shares: dict[Agent | None, float] = {}
+    drawn = {} if drawn is None else drawn
     for name, share in sorted(stage.opponents.items()):
         if share == 0:
             continue
-        if name == PAST and snapshots:
+        if name == PAST and snapshots and name not in drawn:
             chosen = rng.permutation(len(snapshots))[:PAST_PER_STAGE]
-            agents: list[Agent | None] = [make_agent(config, snapshots[i], rng) for i in chosen]
-        else:
-            agents = [learner if name in (SELF, PAST) else make_agent(config, name, rng)]
-        for agent in agents:
-            shares[agent] = shares.get(agent, 0) + share / len(agents)
+            drawn[name] = [make_agent(config, snapshots[i], rng) for i in chosen]
+        elif name not in drawn:
+            drawn[name] = [learner if name in (SELF, PAST) else make_agent(config, name, rng)]
+        for agent in drawn[name]:
+            shares[agent] = shares.get(agent, 0) + share / len(drawn[name])
     return shares
 
 
-def check_agents(config: TrainConfig) -> None:
-    """Refuse an unknown agent or a bad checkpoint now, not an hour into the run."""
-    names = [name for name in config.opponents if name not in (SELF, PAST)]
-    for name in (*names, config.teacher, config.eval_opponent):
-        make_agent(config, name, np.random.default_rng(0))
+def check_agents(config: TrainConfig) -> list[Agent]:
+    """Refuse an unknown agent or a bad checkpoint now, not an hour in. Returns the opponents."""
+    leagues = [config.opponents, *(kind.opponents or {} for kind in config.table_kinds())]
+    names = [name for league in leagues for name in league if name not in (SELF, PAST)]
+    helpers = [config.eval_opponent, *[config.teacher] * (config.network == FEATURES)]
+    return [make_agent(config, x, np.random.default_rng(0)) for x in names + helpers][: len(names)]

@@ -11,6 +11,7 @@ from rummy_agents.cards import network as cards
 from rummy_agents.cards.agent import plan
 from rummy_agents.inputs import Inputs, Moves, kinds_of
 from rummy_env import spec
+from rummy_env.history import COLUMNS
 from rummy_env.kernels.jit import Array
 
 
@@ -18,8 +19,10 @@ class Network(nn.Module):
     """Gives the logits of the legal moves only, and a value for each decision."""
 
     kinds: Array
+    history: int
+    """How many events it reads."""
 
-    def encode(self, observations: Array, masks: Array) -> Inputs:
+    def encode(self, observations: Array, masks: Array, history: Array) -> Inputs:
         """What is kept of some decisions, for now and for learning from them."""
         raise NotImplementedError
 
@@ -74,7 +77,7 @@ class CardsNetwork(Network):
     def __init__(self, variant: str, options: dict[str, Any]) -> None:
         super().__init__()
         self._encoder, sizes = plan(variant, options)
-        self.kinds = self._encoder.kinds
+        self.kinds, self.history = self._encoder.kinds, self._encoder.history
         layers = {name: _Linear(*size) for name, size in sizes.items()}
         for name, layer in layers.items():
             gain = 0.01 if name in ("logit", "kind", "value") else 1.0
@@ -82,20 +85,22 @@ class CardsNetwork(Network):
             nn.init.zeros_(layer.bias)
         self.layers: Any = nn.ModuleDict(layers)
 
-    def encode(self, observations: Array, masks: Array) -> Inputs:
-        return self._encoder(observations, masks)
+    def encode(self, observations: Array, masks: Array, history: Array) -> Inputs:
+        return self._encoder(observations, masks, history)
 
     def forward(self, inputs: Any, moves: Any) -> tuple[Tensor, Tensor]:
         return cards.forward(self.layers, _TORCH, inputs, moves)
 
 
 class OwnNetwork(Network):
-    """Keeps the observation as the context, and the mask as a list of the legal actions."""
+    """Keeps the observation and history as the context, and the mask as the legal actions."""
 
     def __init__(self, variant: str, network: Any, options: dict[str, Any]) -> None:
         super().__init__()
         self.module: nn.Module = own_network.build(network, variant, options)
         self.kinds = kinds_of(spec(variant).action_names)
+        self.history = own_network.history_length(self.module)
+        self._size = spec(variant).observation_size
         if not any(weights.requires_grad for weights in self.module.parameters()):
             raise ValueError(f"{type(self.module).__name__} has no parameters to train")
 
@@ -103,15 +108,19 @@ class OwnNetwork(Network):
     def own(self) -> nn.Module:
         return self.module
 
-    def encode(self, observations: Array, masks: Array) -> Inputs:
+    def encode(self, observations: Array, masks: Array, history: Array) -> Inputs:
         owners, actions = np.divmod(np.flatnonzero(masks != 0), masks.shape[1])
         counts = np.bincount(owners, minlength=len(masks))
+        if self.history:
+            observations = np.hstack([observations, history.reshape(len(masks), -1)])
         return Inputs(observations, np.empty((len(actions), 0), np.float32), actions, counts)
 
     def forward(self, inputs: Any, moves: Any) -> tuple[Tensor, Tensor]:
         masks = inputs.context.new_zeros(len(inputs.context), len(self.kinds), dtype=torch.bool)
         masks[moves.owners, moves.actions] = True
-        logits, values = own_network.outputs(self.module, inputs.context.float(), masks)
+        seen, history = inputs.context[:, : self._size], inputs.context[:, self._size :]
+        history = history.reshape(len(masks), self.history, len(COLUMNS))
+        logits, values = own_network.outputs(self.module, seen, masks, history)
         legal = logits.reshape(-1).index_select(0, moves.owners * len(self.kinds) + moves.actions)
         return legal.float(), values.float()
 

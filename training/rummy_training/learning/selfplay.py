@@ -6,6 +6,8 @@ gradient of its own decisions. The gradients are added in a fixed order, so a ru
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +19,7 @@ from stable_baselines3.common.utils import FloatSchedule, explained_variance
 from rummy_agents import own_network, trained
 from rummy_agents.inputs import Inputs
 from rummy_agents.scoring import best_moves
+from rummy_env.context import history_length
 from rummy_env.kernels.jit import Array
 from rummy_training.learning import league
 from rummy_training.learning.experience import Samples
@@ -50,9 +53,19 @@ class SelfPlayPPO(Learner):
         if not self._tables:
             rngs = np.random.default_rng([config.seed, self.num_timesteps]).spawn(self._threads)
             sizes = _shares(config.num_envs, self._threads)
-            self._tables = [Tables(config, n, rng) for n, rng in zip(sizes, rngs, strict=True)]
+            history = max(self.policy.network.history, history_length(*league.check_agents(config)))
+            self._tables = [
+                Tables(config, n, rng, history) for n, rng in zip(sizes, rngs, strict=True)
+            ]
         for tables in self._tables:
-            tables.set_opponents(league.draw_opponents(config, stage, None, snapshots, tables.rng))
+            draw = partial(
+                league.draw_opponents, learner=None, snapshots=snapshots, rng=tables.rng, drawn={}
+            )
+            stages = (
+                replace(stage, opponents=kind.opponents or stage.opponents)
+                for kind in config.table_kinds()
+            )
+            tables.set_opponents([draw(config, own) for own in stages])
 
     def close(self) -> None:
         self._pool.shutdown()
@@ -89,15 +102,15 @@ class SelfPlayPPO(Learner):
     def _play(self, tables: Tables, count: int) -> Samples:
         tables.endings.clear()
         while tables.experience.settled < count:
-            tables.step(self._decide)
+            tables.step(self._decide, self.policy.network.history)
         return tables.experience.take(count, self.gamma, self.gae_lambda)
 
     def _decide(
-        self, observations: Array, masks: Array, rng: np.random.Generator
+        self, observations: Array, masks: Array, history: Array, rng: np.random.Generator
     ) -> tuple[Inputs, Array, dict[str, Array]]:
         """Sample each game's move by the Gumbel-max trick."""
         network = self.policy.network
-        inputs = network.encode(observations, masks)
+        inputs = network.encode(observations, masks, history)
         moves, logits, values = network.evaluate(inputs, self.device)
         found = log_softmax(logits, moves.owners, len(masks)), logits, values, *moves[1:4:2]
         log_probs, logits, values, actions, offsets = (x.cpu().numpy() for x in found)

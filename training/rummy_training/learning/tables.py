@@ -1,19 +1,21 @@
 """One thread's games: who sits where, and moving them all on by one action."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from rummy_agents.base import Agent
-from rummy_agents.inputs import Inputs
+from rummy_agents.inputs import NO_HISTORY, Inputs
 from rummy_env import BatchEnv, spec
+from rummy_env.context import Context, ask
 from rummy_env.kernels.jit import Array
 from rummy_training.learning.config import TrainConfig
 from rummy_training.learning.experience import Experience
 
-Decide = Callable[[Array, Array, np.random.Generator], tuple[Inputs, Array, dict[str, Array]]]
-"""From observations and masks to their inputs, the actions, and the columns of `Experience`."""
+Decide = Callable[..., tuple[Inputs, Array, dict[str, Array]]]
+"""From observations, masks, histories and a generator to inputs, actions and further columns."""
 
 _LEARNER, _BEGUN = 0, 127
 _IDLE_VERBS = "draw", "end", "discard"
@@ -22,15 +24,19 @@ _IDLE_VERBS = "draw", "end", "discard"
 class Tables:
     """Games that never stop, in which the network has at least one seat and learns from each."""
 
-    def __init__(self, config: TrainConfig, games: int, rng: np.random.Generator) -> None:
+    def __init__(
+        self, config: TrainConfig, games: int, rng: np.random.Generator, history: int
+    ) -> None:
+        """`history` is the most events that the network or any opponent reads."""
         self.rng, self._config, self._spec = rng, config, spec(config.variant)
-        shares, rules = zip(*config.table_rules(), strict=True)
+        shares, rules, _ = zip(*config.table_kinds(), strict=True)
         cuts = np.round(np.cumsum([0, *shares]) / sum(shares) * games).astype(int).tolist()
         self._parts = [
-            (slice(start, stop), BatchEnv(config.variant, stop - start, **options))
+            (slice(start, stop), BatchEnv(config.variant, stop - start, history=history, **options))
             for start, stop, options in zip(cuts, cuts[1:], rules, strict=False)
             if stop > start
         ]
+        self._kinds = np.repeat(np.arange(len(shares)), np.diff(cuts))
         self._players = np.concatenate([[b.players] * b.num_envs for _, b in self._parts])
         self._seats = np.zeros((games, self._players.max()), np.int64)
         self._lengths = np.zeros_like(self._seats)
@@ -38,17 +44,20 @@ class Tables:
         verbs = [name.split()[0] for name in self._spec.action_names]
         self._idle = np.flatnonzero(np.isin(verbs, _IDLE_VERBS))
         self._agents: list[Agent] = []
-        self._chances = np.ones(1)
+        self._thresholds = np.ones((len(shares), 1))
         self._now: Any = None
         self.experience = Experience(*self._seats.shape)
         self.endings: list[dict[str, Any]] = []
         """An SB3 info for each learning seat of each finished game, until it is cleared."""
 
-    def set_opponents(self, shares: Mapping[Agent | None, float]) -> None:
-        """Who takes the other seats; None is the learner. In mid-game, an agent is replaced."""
-        self._agents = [agent for agent in shares if agent is not None]
-        chances = np.array([shares.get(None, 0), *(shares[agent] for agent in self._agents)])
-        self._chances = chances / chances.sum()
+    def set_opponents(self, leagues: Sequence[Mapping[Agent | None, float]]) -> None:
+        """For each kind of table, the shares of the other seats. None is the learner.
+
+        A game in progress goes on with the agents that take its old ones' places in the list.
+        """
+        self._agents = list(dict.fromkeys(x for shares in leagues for x in shares if x is not None))
+        sums = np.cumsum([[each.get(x, 0) for x in (None, *self._agents)] for each in leagues], 1)
+        self._thresholds = sums / sums[:, -1:]
         self._seats = np.minimum(self._seats, len(self._agents))
         if self._now is None:
             self._seat(np.arange(len(self._seats)))
@@ -56,7 +65,7 @@ class Tables:
                 [b.reset(self.rng.integers(2**63, size=b.num_envs)) for _, b in self._parts]
             )
 
-    def step(self, decide: Decide) -> None:
+    def step(self, decide: Decide, history: int) -> None:
         observations, masks, movers = self._now
         legal = masks.view(bool)
         actions = legal.argmax(axis=1)
@@ -70,9 +79,12 @@ class Tables:
             asked[early] = False
         for number, agent in enumerate(self._agents, 1):
             if (rows := np.flatnonzero(asked & (sitters == number))).size:
-                actions[rows] = agent.act(observations[rows], masks[rows])
+                actions[rows] = ask(
+                    agent, observations[rows], masks[rows], partial(self._context, rows)
+                )
         if (rows := np.flatnonzero(asked & (sitters == _LEARNER))).size:
-            inputs, actions[rows], columns = decide(observations[rows], masks[rows], self.rng)
+            past = self._context(rows, history).history if history else NO_HISTORY
+            inputs, actions[rows], columns = decide(observations[rows], masks[rows], past, self.rng)
             self.experience.add(rows, movers[rows], inputs, **columns)
             self._lengths[rows, movers[rows]] += 1
 
@@ -84,6 +96,15 @@ class Tables:
             for (part, batch), step in zip(self._parts, steps, strict=True):
                 rewards[part, : batch.players] = step.rewards
             self._finish(np.flatnonzero(over), rewards[over])
+
+    def _context(self, games: Array, length: int) -> Context:
+        parts = [
+            batch.context(
+                envs=games[(part.start <= games) & (games < part.stop)] - part.start, length=length
+            )
+            for part, batch in self._parts
+        ]
+        return Context(*map(np.concatenate, zip(*((p.history, p.key) for p in parts), strict=True)))
 
     def _gather(self, steps: list[Any]) -> None:
         """Keep the observations, masks and movers of all the batches, as if they were one."""
@@ -103,8 +124,8 @@ class Tables:
 
     def _seat(self, games: Array) -> None:
         config, rng, size = self._config, self.rng, len(games)
-        draws = (size, self._seats.shape[1] if config.mixed_tables else 1)
-        self._seats[games] = rng.choice(len(self._chances), draws, p=self._chances)
+        draws = rng.random((size, self._seats.shape[1] if config.mixed_tables else 1, 1))
+        self._seats[games] = (draws >= self._thresholds[self._kinds[games], None]).sum(axis=2)
         self._seats[games, rng.integers(self._players[games])] = _LEARNER
         self._lengths[games] = 0
         stocks = rng.integers(config.late_stock + 1, size=size)
