@@ -8,6 +8,7 @@ from concurrent.futures import ProcessPoolExecutor
 import numpy as np
 
 import rummy_agents
+from rummy_agents.cards.encoder import Encoder
 from rummy_agents.features import encode
 from rummy_env import BatchEnv, Game, best_play, find_melds, history_planes
 from rummy_env.rules import VARIANTS
@@ -26,7 +27,7 @@ def engine(variant):
 def agents(variant):
     game = Game(variant, seed=0)
     seen = game.observation(), game.action_mask()
-    encode(variant, *seen)
+    encode(variant, *seen), Encoder(variant)(*(part[None] for part in seen))
     for name in ("random", "greedy", "heuristic", "search"):
         agent = rummy_agents.make(name, variant)
         action = agent.act(*seen)

@@ -14,7 +14,7 @@ from rummy_env.variant import find_variant, resolve_options, resolve_variant
 
 __all__ = ["NAMES", "Agent", "make"]
 
-NAMES = ("random", "greedy", "heuristic", "search", "ppo")
+NAMES = ("random", "greedy", "heuristic", "search", "ppo", "selfplay")
 """The built-in agents."""
 
 
@@ -26,8 +26,10 @@ def make(name: Any, variant: str, seed: int | None = 0, **options: Any) -> Agent
     A class gets those of `variant`, `seed` and the rule options that it names, and all other
     options. Built-in agents read the rules from their observations, so there the rule options are
     only checked. `search` also takes `budget`, the number of games it plays out for a decision.
+    A checkpoint of your own network needs `network`, or the form "PATH@module:Class".
     """
-    variant = resolve_variant(variant)
+    variant, (name, named) = resolve_variant(variant), references.with_network(name)
+    options = named | options
     if (code := references.code_of(name)) is not None:
         given = {key: options.pop(key) for key in find_variant(variant).options if key in options}
         player = references.build(code, variant, seed, resolve_options(variant, given), options)

@@ -81,6 +81,15 @@ def code_of(reference: Any) -> Any:
     return reference
 
 
+def with_network(reference: Any) -> tuple[Any, dict[str, str]]:
+    """`PATH@module:Class` as a checkpoint and its `network`; any other reference as it is."""
+    if isinstance(reference, str) and not isinstance(reference, Named):
+        path, _, network = reference.rpartition("@")
+        if CLASS_PATH.fullmatch(network) and os.path.exists(os.path.expanduser(path)):
+            return path, {"network": network}
+    return reference, {}
+
+
 def class_path(code: Any) -> str | None:
     """`module:Class`, if importing that gives this class or function."""
     module, name = getattr(code, "__module__", ""), getattr(code, "__qualname__", "")

@@ -27,3 +27,10 @@ def test_torchrl_updates_its_policy_from_wins_and_losses():
     moves = [(env.game.rewards[seat], action) for seat, action in env.game.history]
     assert moves == list(zip(rows["value_target"][:, 0], rows["action"], strict=True))
     assert {reward for reward, _ in moves} == {-1, 1}
+
+
+def test_the_self_play_loop_is_short_and_learns():
+    path = EXAMPLES / "self_play.py"
+    assert len(path.read_text("utf-8").splitlines()) < 200
+    before, after = runpy.run_path(str(path))["main"](rounds=8)
+    assert after > max(before + 0.1, 0.4)

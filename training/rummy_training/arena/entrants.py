@@ -15,6 +15,7 @@ import numpy as np
 
 import rummy_agents
 from rummy_agents import references
+from rummy_agents.own_network import OwnNetworkAgent
 from rummy_env.files import printable
 from rummy_training.arena.schedule import MAX_ENTRANTS, MAX_LABEL, derive_seed
 
@@ -51,7 +52,9 @@ def resolve(entries: Any, variant: str, rules: Mapping[str, Any]) -> list[Entran
         label = settings.pop("label", label)
         if "agent" not in settings:
             raise ValueError(f"the entrant {printable(label or entry)} has no 'agent'")
-        for agent, agent_label in _expand(settings.pop("agent"), label):
+        reference, named = references.with_network(settings.pop("agent"))
+        settings = named | settings
+        for agent, agent_label in _expand(reference, label):
             if len(entrants) == MAX_ENTRANTS:
                 raise ValueError(f"there are more entrants than the limit of {MAX_ENTRANTS}")
             entrant = _entrant(agent, variant, rules, settings)
@@ -151,11 +154,13 @@ def _checkpoint(path: Path, agent: Any, extra: dict[str, Any]) -> Entrant:
     run = path.parent.parent if path.parent.name == "snapshots" else path.parent
     in_run = path.parent.name == "snapshots" or path.stem == "best"
     label = f"{run.name}/{path.stem}" if in_run else path.stem
+    source: Any = {"agent": str(path), **extra}
+    module = None
+    if isinstance(agent, OwnNetworkAgent):
+        module, network = type(agent.network).__module__, _source(extra["network"], {})
+        source = network and {**source, "network": network["agent"]}
     return Entrant(
-        label,
-        partial(_build, agent, agent.variant, {}),
-        f"sha256:{digest}",
-        {"agent": str(path), **extra},
+        label, partial(_build, agent, agent.variant, {}), f"sha256:{digest}", source, module
     )
 
 

@@ -12,7 +12,9 @@ from rummy_training.learning.config import SETTINGS
 def add_settings(parser: argparse.ArgumentParser, skip: tuple[str, ...] = ()) -> None:
     """Add --config, an option for each setting not in `skip`, and the rule options."""
     group = parser.add_argument_group("settings (they override the config)")
-    group.add_argument("--config", metavar="FILE", help="a TOML file of settings")
+    group.add_argument(
+        "--config", metavar="FILE", help="a TOML file of settings, or a recipe: selfplay, ppo"
+    )
     if "opponents" not in skip:
         group.add_argument(
             "--opponents",

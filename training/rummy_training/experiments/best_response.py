@@ -1,18 +1,23 @@
 """`exploit`: how much a best response gains against a frozen agent."""
 
+import os
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-import rummy_agents
-from rummy_agents.ppo import PPOAgent
-from rummy_agents.references import as_text, code_of
+from rummy_agents import checkpoint
+from rummy_agents.references import as_text, code_of, with_network
+from rummy_agents.scoring import ScoringAgent
+from rummy_agents.trained import CARDS, FEATURES, path_of, settings_of
 from rummy_env.files import StrPath, printable
+from rummy_env.variant import option_names
+from rummy_training.arena.entrants import is_built_in
 from rummy_training.arena.statistics import Evaluation
 from rummy_training.arena.tournament import evaluate
 from rummy_training.learning.config import ConfigSource, resolve_config
 from rummy_training.learning.folder import Run, unused_folder
+from rummy_training.learning.league import make_agent
 from rummy_training.learning.run import train
 
 
@@ -58,24 +63,49 @@ def exploit(
 ) -> Exploitation:
     """Train against `target` in every other seat, then measure the result on `games` new games.
 
-    A checkpoint's response starts from that checkpoint's weights. The other arguments are those
+    A checkpoint's response starts from its weights, unless `network` names another kind.
+    The other arguments are those
     of `train`; a run that is interrupted continues with `train(out=..., resume=True)`.
     """
     name = as_text(target)
-    given = resolve_config(config, variant=variant, **settings)
+    source, named = with_network(name)
+    basics = {
+        key: settings[key] for key in ("network", "rules", *option_names()) if key in settings
+    }
+    given = resolve_config(named, config, variant=variant, **basics)
     for key in ("opponents", "eval_opponent"):
         if settings.get(key) is not None:
             raise ValueError(f"exploit sets {key} itself, to the target")
-    games = resolve_config(given, eval_games=games).eval_games
-    agent = rummy_agents.make(name, given.variant, **given.rules)
-    start = {}
-    if isinstance(agent, PPOAgent) and code_of(name) is None:
-        start = {"init": name, "width": len(agent.weights["hidden.bias"]), "imitation_steps": 0}
-    fixed = {"variant": variant, "opponents": name, "eval_opponent": name}
-    chosen = resolve_config(start, config, settings, fixed)
+    agent = make_agent(given, name, np.random.default_rng(0))
+    start = _start(source, given.variant) if isinstance(agent, ScoringAgent) else {}
+    network = {key: start[key] for key in start if key == "network"}
+    wanted = resolve_config(network | named, config, variant=variant, **settings)
+    if start and _family(wanted.network) != _family(start["network"]):
+        start = {}  # Another network cannot start from these weights.
+    fixed = {"opponents": name, "eval_opponent": name}
+    chosen = resolve_config(start | named, config, **(settings | fixed), variant=variant)
+    games = resolve_config(chosen, eval_games=games).eval_games
     out = unused_folder(f"{chosen.variant}-exploit") if out is None else out
     run = train(config=chosen, out=out, progress=progress)
     result = evaluate(
-        run.best, chosen.variant, opponents=name, games=games, seed=chosen.seed, **chosen.rules
+        chosen.entry(run.best),
+        chosen.variant,
+        opponents=chosen.entry(name),
+        games=games,
+        seed=chosen.seed,
+        **chosen.rules,
     )
     return Exploitation(name, run, result)
+
+
+def _start(source: str, variant: str) -> dict[str, Any]:
+    """The settings that go on from a trained agent's weights, if those are in a file."""
+    if code_of(source) is not None:
+        return {}
+    source = source.strip().lower() if is_built_in(source) else os.path.expanduser(source)
+    stored = checkpoint.read(path_of(source, variant), variant)
+    return {**settings_of(*stored), "init": source, "imitation_steps": 0}
+
+
+def _family(network: str) -> str | None:
+    return network if network in (FEATURES, CARDS) else None

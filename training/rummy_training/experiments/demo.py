@@ -1,4 +1,4 @@
-"""`demo`: train a fresh agent for each game, and enter it in a tournament."""
+"""`demo`: learn each game from raw cards by self-play, then play a tournament."""
 
 import subprocess
 import sys
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from rummy_env.extras import require
 from rummy_env.files import StrPath, printable
+from rummy_env.rules import VARIANTS
 from rummy_env.variant import find_variant
 from rummy_training.arena.tournament import evaluate, tournament
 from rummy_training.learning.config import TrainConfig, resolve_config
@@ -20,15 +21,9 @@ if TYPE_CHECKING:
 
 RIVALS = ("heuristic", "greedy", "random")
 
-_STEPS = {"american": 300_000, "robbers": 160_000}
-_FULL = {"checkpoint_every": 100_000, "eval_games": 400}
-_QUICK = {
-    "steps": 6144,
-    "imitation_steps": 4096,
-    "num_envs": 64,
-    "batch_size": 128,
-    "eval_games": 16,
-}
+_RECIPE = {"network": "cards", "eval_opponent": "greedy"}
+_FULL = {"steps": 720_896, "checkpoint_every": 65_536, "eval_games": 400}
+_QUICK = {"steps": 4096, "num_envs": 64, "batch_size": 128, "eval_games": 16}
 
 
 def demo(
@@ -43,9 +38,7 @@ def demo(
         progress: Show progress bars, and print each table when it is ready.
     """
     recipe, games = (_QUICK, 48) if quick else (_FULL, 2000)
-    configs = [
-        resolve_config({"steps": n}, recipe, variant=v, seed=seed) for v, n in _STEPS.items()
-    ]
+    configs = [resolve_config(_RECIPE, recipe, variant=name, seed=seed) for name in VARIANTS]
     folder = unused_folder("demo") if out is None else Path(out)
     check_empty(folder)
     require("rummy_training.learning.loop", "train")
@@ -58,18 +51,17 @@ def demo(
 def _show(config: TrainConfig, out: Path, games: int, progress: bool) -> "Results":
     variant, seed = config.variant, config.seed
     if progress:
-        print(
-            f"\n{find_variant(variant).title}: training a PPO agent in {printable(out)}", flush=True
-        )
+        title = find_variant(variant).title
+        print(f"\n{title}: self-play from random weights, in {printable(out)}", flush=True)
     run = train(config=config, out=out, progress=progress)
     entrants = {"fresh": run.best, **{name: name for name in RIVALS}}
     results = tournament(entrants, variant, games=games, seed=seed, workers=1, progress=progress)
     if progress:
-        duel = evaluate(run.best, variant, "random", games=games // 4, seed=seed)
+        duel = evaluate(run.best, variant, "greedy", games=games // 4, seed=seed)
         low, high = duel.win_interval
         print(results)
         print(
-            f"Against three random players, fresh wins {duel.win_rate:.1%} "
+            f"Against three greedy players, fresh wins {duel.win_rate:.1%} "
             f"({low:.1%} to {high:.1%}; par {duel.par:.0%}).",
             flush=True,
         )
@@ -79,7 +71,7 @@ def _show(config: TrainConfig, out: Path, games: int, progress: bool) -> "Result
 @contextmanager
 def _compiling(variant: str) -> Iterator[None]:
     """Meanwhile compile a game into the cache, on another core. A failure costs only time."""
-    command = [sys.executable, "-m", "rummy_training", "evaluate", variant, "ppo"]
+    command = [sys.executable, "-m", "rummy_training", "evaluate", variant, "selfplay"]
     command += ["--games", "4", "--workers", "1"]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         try:

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from rummy_agents.references import Named, code_of
+from rummy_agents.trained import FEATURES
 from rummy_env.extras import require
 from rummy_env.files import StrPath, printable, write_atomic
 from rummy_training.arena.entrants import is_built_in, resolve
@@ -73,12 +74,20 @@ def sweep(
     if "seed" in settings:
         raise ValueError("a sweep takes seeds, not seed")
     recipe = resolve_config(config, variant=variant, **settings)
+    if recipe.network != FEATURES:  # The seeds share the cores, and must not depend on them.
+        recipe = replace(recipe, threads=recipe.threads or 1)
     gpus = {"cpu": 0, "auto": None}.get(recipe.device, 1) if ray_address is not None else 0
     crew = Workers(workers, ray_address, gpus)
     configs = {seed: replace(recipe, seed=seed) for seed in _check_seeds(seeds)}
     agents = [*(getattr(recipe, name) for name in AGENT_SETTINGS), *recipe.opponents]
     named = [name for name in agents if name.lower() not in LEAGUE_WORDS]
-    modules = {e.module for e in resolve(named, recipe.variant, recipe.rules) if e.module}
+    modules = {
+        e.module
+        for e in resolve([*map(recipe.entry, named)], recipe.variant, recipe.rules)
+        if e.module
+    }
+    if recipe.has_own_network:
+        modules.add(code_of(recipe.network).__module__)
     count("games", games, 2 * recipe.rules["players"], MAX_GAMES // (len(configs) + 1))
     if resume and (out is None or not Path(out).is_dir()):
         raise ValueError("to resume, give the sweep's folder as out")
@@ -103,9 +112,9 @@ def sweep(
                         _unpack(archive, runs[seed], configs[seed])
                     advance(1)
             results = tournament(
-                {_name(seed): run.best for seed, run in runs.items()},
+                {_name(seed): recipe.entry(run.best) for seed, run in runs.items()},
                 recipe.variant,
-                opponents=recipe.eval_opponent,
+                opponents=recipe.entry(recipe.eval_opponent),
                 games=games,
                 seed=DEALS,
                 workers=workers,
@@ -166,7 +175,9 @@ def _with_code(config: TrainConfig) -> TrainConfig:
 
 
 def _replace_agents(config: TrainConfig, change: Callable[[str], str]) -> TrainConfig:
-    changed: dict[str, Any] = {key: change(getattr(config, key)) for key in AGENT_SETTINGS}
+    changed: dict[str, Any] = {
+        key: change(getattr(config, key)) for key in (*AGENT_SETTINGS, "network")
+    }
     opponents = {change(name): share for name, share in config.opponents.items()}
     return replace(config, opponents=opponents, **changed)
 

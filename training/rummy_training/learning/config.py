@@ -8,10 +8,11 @@ import os
 import re
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from rummy_agents.references import Named, as_text, is_object
-from rummy_agents.trained import CARDS, FEATURES
+from rummy_agents.trained import CARDS, FEATURES, SHIPPED
 from rummy_env.checks import suggestion
 from rummy_env.extras import require
 from rummy_env.files import StrPath, printable, read_toml
@@ -171,6 +172,11 @@ class TrainConfig:
             else {**self.network_options}
         )
 
+    def entry(self, agent: Any) -> dict[str, Any]:
+        """An agent as a tournament takes it. A checkpoint may be of the run's own network."""
+        own = self.has_own_network and os.path.isfile(agent)
+        return {"agent": agent, **({"network": self.network} if own else {})}
+
     def table_kinds(self) -> list["TableKind"]:
         kinds = []
         for table in self.tables or [{}]:
@@ -202,12 +208,15 @@ def resolve_config(*sources: ConfigSource, **settings: Any) -> TrainConfig:
     """Merge configs (TOML paths, dicts or `TrainConfig`s), then `settings`; later ones win.
 
     A rule option, such as `players`, may stand among the settings or in the `rules` table.
+    The names "ppo" and "selfplay" stand for the recipes of those agents.
     `opponents` may be one agent. A setting of None counts as not given.
     """
     merged: dict[str, Any] = {}
     rules: dict[str, Any] = {}
     rule_names = option_names()
     for source in (*sources, settings):
+        if isinstance(source, str) and source in SHIPPED and not os.path.isfile(source):
+            source = _recipe(source, settings.get("variant") or merged.get("variant"))
         layer = {key: value for key, value in _data(source).items() if value is not None}
         version = layer.pop("config_version", CONFIG_VERSION)
         if version != CONFIG_VERSION:
@@ -223,6 +232,12 @@ def resolve_config(*sources: ConfigSource, **settings: Any) -> TrainConfig:
     if "variant" not in merged:
         raise ValueError(f"name the game, {game_names()}, or give a config that has a variant")
     return TrainConfig(rules=rules, **merged)
+
+
+def _recipe(agent: str, variant: str | None) -> Path:
+    if variant is None:
+        raise ValueError(f"name the game, {game_names()}, whose {agent} recipe is meant")
+    return Path(__file__).parents[1] / "recipes" / f"{resolve_variant(variant)}-{agent}.toml"
 
 
 def _data(source: ConfigSource) -> Mapping[str, Any]:

@@ -1,6 +1,5 @@
 """The stages of a run, and whom the learner meets in each."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -47,10 +46,9 @@ def plan(config: TrainConfig, done: int = 0) -> list[Stage]:
 
 
 def make_agent(config: TrainConfig, name: str | Path, rng: np.random.Generator) -> Agent:
-    """Any agent, for the run's rules. A checkpoint may be of the run's own network."""
-    own = {"network": config.network} if config.has_own_network and os.path.isfile(name) else {}
-    seed = int(rng.integers(2**31))
-    return rummy_agents.make(name, config.variant, seed=seed, **config.rules, **own)
+    """Any agent, for the run's rules."""
+    entry, seed = config.entry(name), int(rng.integers(2**31))
+    return rummy_agents.make(entry.pop("agent"), config.variant, seed, **config.rules, **entry)
 
 
 def draw_opponents(

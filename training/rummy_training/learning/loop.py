@@ -1,11 +1,9 @@
 """The training loop: stages of rollouts, each closed by an evaluation and a checkpoint."""
 
 import math
-import os
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from typing import Any
 
 import torch
 from rich.console import Console
@@ -156,13 +154,10 @@ class Trainer(BaseCallback):
 
     def _evaluate(self) -> dict[str, float]:
         config = self.config
-        opponents: Any = config.eval_opponent
-        if config.has_own_network and os.path.isfile(opponents):
-            opponents = {"agent": opponents, "network": config.network}
         result = evaluate(
             self.model.agent(),
             config.variant,
-            opponents=opponents,
+            opponents=config.entry(config.eval_opponent),
             games=config.eval_games,
             seed=SELECTION_SEED,
             workers=1,

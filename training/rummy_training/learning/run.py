@@ -29,7 +29,7 @@ def train(
 
     Args:
         variant: "american" or "robbers"; a config may give it instead.
-        config: A TOML file, a dict or a `TrainConfig`.
+        config: A TOML file, a dict, a `TrainConfig`, or the recipe "selfplay" or "ppo".
         out: The run folder, new or empty. By default an unused one under `runs/`.
         resume: Continue the run in `out` from its last checkpoint. Only `steps`, `device` and
             `threads` may differ from its own settings.
@@ -50,7 +50,7 @@ def train(
         raise ValueError("to resume, give the run's folder as out")
     else:
         run = Run(Path(out))
-        chosen = _resumed(run, config, {"variant": variant, **settings})
+        chosen = _resumed(run, config, variant=variant, **settings)
     for name in set(chosen.scheduled.split()) - schedules.keys():
         raise ValueError(f"{printable(name)} followed a schedule: pass that to train again")
     trainer = require("rummy_training.learning.loop", "train").Trainer(run, chosen, schedules)
@@ -71,12 +71,12 @@ def fixed_settings(config: TrainConfig) -> dict[str, Any]:
     return {**config.to_dict(), **dict.fromkeys(["rules", *_MAY_CHANGE]), **config.rules}
 
 
-def _resumed(run: Run, *changes: ConfigSource) -> TrainConfig:
+def _resumed(run: Run, config: ConfigSource, **settings: Any) -> TrainConfig:
     """The run's own config, with the changes that leave its past meaningful."""
     if not folder.config_path(run).is_file():
         raise ValueError(f"{printable(run.folder)} holds no run to resume: it has no config.toml")
     own = run.config
-    chosen = resolve_config(own, *changes)
+    chosen = resolve_config(own, config, **settings)
     before, after = fixed_settings(own), fixed_settings(chosen)
     for key, value in before.items():
         if after[key] != value:

@@ -17,8 +17,9 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.utils import FloatSchedule, explained_variance
 
 from rummy_agents import own_network, trained
-from rummy_agents.inputs import Inputs
+from rummy_agents.inputs import NO_HISTORY, Inputs
 from rummy_agents.scoring import best_moves
+from rummy_env import BatchEnv
 from rummy_env.context import history_length
 from rummy_env.kernels.jit import Array
 from rummy_training.learning import league
@@ -47,6 +48,16 @@ class SelfPlayPPO(Learner):
         self._threads = config.thread_count()
         self._pool = ThreadPoolExecutor(max(self._threads - 1, 1), "rummy-train")
         self._tables: list[Tables] = []
+        self._try_network()
+
+    @torch.no_grad()
+    def _try_network(self) -> None:
+        """Find a wrong shape or a NaN now, before the run has a folder."""
+        config, length = self.config, self.policy.eval().network.history
+        batch = BatchEnv(config.variant, 3, config.seed, history=length, **config.rules)
+        out = batch.reset()
+        history = batch.public_history() if length else NO_HISTORY
+        self._decide(out.observation, out.action_mask, history, np.random.default_rng(0))
 
     def start_stage(self, stage: league.Stage, snapshots: list[Path]) -> None:
         config = self.config

@@ -1,0 +1,159 @@
+"""The studies of docs/learning.md. Each prints its table, and keeps its runs to go on from.
+
+python -m benchmarks.learning speed curves parts history
+"""
+
+import argparse
+import json
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+import torch
+from matplotlib.figure import Figure
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.vec_env import DummyVecEnv
+
+from benchmarks.figures import machine, rounded
+from rummy_agents.sb3 import SB3Agent
+from rummy_env.files import write_atomic
+from rummy_env.rules import BUILT_IN
+from rummy_training import Evaluation, Run, evaluate, train
+from rummy_training.learning.loop import SELECTION_SEED
+
+RUNS = Path("runs/learning")
+PICTURE = Path(__file__).parents[1] / "docs/images/learning.png"
+SEEDS, TEST_SEED = range(3), 2
+STOCK_ENVS, STOCK_POINTS = 8, 4
+
+_SHORT = {"steps": 600_000}
+_ENDGAME = {
+    "steps": 1_000_000,
+    "late_share": 0.9,
+    "late_stock": 2,
+    "gae_lambda": 0.6,
+    "kl_coef": 0.05,
+}
+PARTS: dict[str, dict[str, dict[str, Any]]] = {
+    "american": {
+        "everything": _SHORT,
+        "no facts": _SHORT | {"network_options": {"facts": False}},
+        "`deadwood` facts only": _SHORT | {"network_options": {"facts": ["deadwood"]}},
+        "`distance` facts only": _SHORT | {"network_options": {"facts": ["distance"]}},
+        "`kl_coef = 0.03`": _SHORT | {"kl_coef": 0.03},
+        '`opponents = "heuristic"`': _SHORT | {"opponents": "heuristic"},
+    },
+    "robbers": {
+        "everything": _ENDGAME,
+        "`solver` facts only": _ENDGAME | {"network_options": {"facts": ["solver"]}},
+        "`outs` facts only": _ENDGAME | {"network_options": {"facts": ["outs"]}},
+        "no late starts": _ENDGAME | {"late_share": 0},
+    },
+}
+
+
+def trained(name: str, variant: str, **settings: Any) -> Run:
+    run = Run(RUNS / f"{variant}-{name}")
+    settings = {"threads": 1, "eval_games": 8, "checkpoint_every": 10**9, **settings}
+    resume = run.folder.exists()
+    return train(
+        variant, network="cards", out=run.folder, resume=resume, progress=False, **settings
+    )
+
+
+def measured(run: Run, field: str, games: int) -> Evaluation:
+    return evaluate(run.last, run.config.variant, field, games=games, seed=TEST_SEED, workers=1)
+
+
+def cells(result: Evaluation) -> str:
+    wins = "{:.1%} [{:.1%}, {:.1%}]".format(result.win_rate, *result.win_interval)
+    return wins + " | {:+.1f} [{:+.1f}, {:+.1f}]".format(result.mean_score, *result.score_interval)
+
+
+def speed() -> None:
+    """Samples a second by the clock: the median update of a short run's second half."""
+    for game in BUILT_IN:
+        rates = []
+        for threads in (1, 2):
+            with tempfile.TemporaryDirectory() as out:
+                settings = {"steps": 400_000, "threads": threads, "eval_games": 8}
+                run = train(game.name, network="cards", out=out, progress=False, **settings)
+                rates.append(run.metrics()["steps_per_second"].tail(12).median())
+        print(f"| {game.title} | {' | '.join(map(rounded, rates))} | {rates[1] / rates[0]:.2f} x |")
+    print(machine())
+
+
+def stock(variant: str, seconds: float) -> list[list[float]]:
+    """MaskablePPO's defaults against three `greedy`: processor time, steps and win rate."""
+    path = RUNS / f"{variant}-stock.json"
+    if not path.exists():
+        env_id, points, spent = f"rummy/{variant}-v0", [], 0.0
+        envs = DummyVecEnv([lambda: gymnasium.make(env_id, opponents="greedy")] * STOCK_ENVS)
+        model = MaskablePPO("MlpPolicy", envs, n_steps=2048 // STOCK_ENVS, seed=0, device="cpu")
+        for point in range(1, STOCK_POINTS + 1):
+            while spent < seconds * point / STOCK_POINTS:
+                began = time.process_time()
+                model.learn(2048, reset_num_timesteps=False)
+                spent += time.process_time() - began
+            agent = SB3Agent(model, variant)
+            result = evaluate(agent, variant, "greedy", games=400, seed=SELECTION_SEED, workers=1)
+            points.append([spent, model.num_timesteps, result.win_rate])
+        write_atomic(path, json.dumps(points))
+    return list(json.loads(path.read_text()))
+
+
+def curves() -> None:
+    """The defaults from three seeds, beside stock MaskablePPO for the same processor time."""
+    figure = Figure(figsize=(9, 3.4), layout="constrained")
+    watched = {"checkpoint_every": 200_000, "eval_opponent": "greedy", "eval_games": 400}
+    for game, axes in zip(BUILT_IN, figure.subplots(1, 2, sharey=True), strict=True):
+        for seed in SEEDS:
+            run = trained(f"seed-{seed}", game.name, seed=seed, steps=3_000_000, **watched)
+            rows = run.metrics().dropna(subset="eval_win_rate")
+            spent = rows["cpu_seconds"].iloc[-1]
+            label = "cards, three seeds" if seed == 0 else None
+            axes.plot(rows["cpu_seconds"], 100 * rows["eval_win_rate"], "C0", lw=1.2, label=label)
+            result = measured(run, "greedy", 2000)
+            print(
+                f"| {game.title} | `cards`, seed {seed} | {run.steps:,} | {spent:.0f} s | {cells(result)} |",
+                flush=True,
+            )
+        seconds, steps, wins = zip(*stock(game.name, spent), strict=True)
+        print(f"| {game.title} | stock | {steps[-1]:,} | {seconds[-1]:.0f} s | {wins[-1]:.1%} | |")
+        axes.plot(seconds, [100 * win for win in wins], "C1o-", ms=3, label="stock MaskablePPO")
+        axes.axhline(25, color="grey", ls="--", lw=1, label="par")
+        axes.set(title=game.title, xlabel="seconds of one core", xlim=(0, None), ylim=(0, 100))
+    figure.axes[0].set_ylabel("% won against three greedy")
+    figure.axes[0].legend()
+    figure.savefig(PICTURE, dpi=100)
+
+
+def parts() -> None:
+    """Short runs that each leave out or change one part, against three `heuristic`."""
+    for game in BUILT_IN:
+        for number, (name, settings) in enumerate(PARTS[game.name].items()):
+            result = measured(trained(f"part-{number}", game.name, **settings), "heuristic", 2400)
+            print(f"| {game.title} | {name} | {cells(result)} |", flush=True)
+
+
+def history() -> None:
+    """Double Rummy with and without the planes of what the others threw and passed over."""
+    league = {"self": 1, "heuristic": 2}
+    for seed in SEEDS:
+        for events in (0, 128):
+            settings = {"seed": seed, "opponents": league, "network_options": {"history": events}}
+            run = trained(f"history-{events}-{seed}", "american", steps=1_000_000, **settings)
+            print(f"| {seed} | {events} | {cells(measured(run, 'heuristic', 8000))} |", flush=True)
+
+
+STUDIES: dict[str, Callable[[], None]] = {f.__name__: f for f in (speed, curves, parts, history)}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("studies", nargs="+", choices=STUDIES)
+    torch.set_num_threads(1)
+    for study in parser.parse_args().studies:
+        STUDIES[study]()
