@@ -1,6 +1,6 @@
 """Plays the gauntlet with the built-in agents, and rewrites the tables of docs/gauntlet.md.
 
-`make leaderboard` runs it, in about 14 minutes of one core. Its argument is the number of workers.
+`make leaderboard` runs it, in about 12 minutes of one core. Its argument is the number of workers.
 """
 
 import re
