@@ -68,7 +68,7 @@ def in_make(agent):
 
 
 def in_vec_env(agent):
-    SeatVecEnv("robbers", 4, agent).reset()
+    SeatVecEnv("robbers", 4, agent, seed=0).reset()
 
 
 def in_config(agent):
@@ -162,7 +162,7 @@ def test_every_place_takes_every_kind_of_reference(place, kind, monkeypatch):
 
         return call
 
-    for name in {method, "action_probabilities"} & vars(owner).keys():
+    for name in {method, "action_probabilities"} & set(dir(owner)):
         monkeypatch.setattr(owner, name, spy(getattr(owner, name)))
     (FUNCTIONS | COMMANDS)[place](reference)
     assert any(asked)
