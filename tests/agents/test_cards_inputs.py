@@ -95,11 +95,10 @@ def test_no_deadwood_means_that_the_hand_goes_out():
             action = agent.act(game.observation(), game.action_mask())
             game.step(action)
             if game.action_name(action) in ("draw", "take"):
-                can_swap = any(game.action_name(a).startswith("swap") for a in game.legal_actions())
-                out = bool(shown(game)[0]["no_deadwood"])
-                assert out == can_go_out(game) or (
-                    not out and (can_swap or not game.opened[game.current_player])
-                ), game
+                context = shown(game)[0]
+                out = bool(context["no_deadwood"])
+                if out or not context["swaps_held"]:  # The count leaves out what a swap would win.
+                    assert out == can_go_out(game), game
                 found += out
     assert found >= 20
 

@@ -15,11 +15,11 @@ PAGE = Path(__file__).parents[2] / "docs" / "gauntlet.md"
 # The agents by their deals, None being the standard. Wide gaps need few, and search is slow.
 AGENTS = {
     "american": {
-        None: ["ppo"],
+        None: ["ppo", "selfplay"],
         200: ["greedy", "random"],
         20: [{"agent": "search", "budget": 200}],
     },
-    "robbers": {None: ["ppo"], 100: ["greedy", "random"], 20: ["search"]},
+    "robbers": {None: ["ppo", "selfplay"], 100: ["greedy", "random"], 20: ["search"]},
 }
 
 

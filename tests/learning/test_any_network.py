@@ -210,6 +210,7 @@ class Watcher(BaseCallback):
         self.rates.append(self.model.policy.optimizer.param_groups[0]["lr"])
 
 
+@pytest.mark.filterwarnings("ignore:Training and eval env")
 @pytest.mark.parametrize("network", ["features", "cards", Small])
 def test_callbacks_schedules_and_loggers_of_stable_baselines_work(tmp_path, network):
     watcher, env = Watcher(stop_at=800), gymnasium.make("rummy/robbers-v0", opponents="random")

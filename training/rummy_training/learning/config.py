@@ -52,6 +52,7 @@ class TableKind(NamedTuple):
     rules: dict[str, Any]
     opponents: dict[str, float] | None
     """None for those of the run."""
+    late_share: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,7 +91,7 @@ class TrainConfig:
     n_epochs: int = _setting(2, "passes over each rollout", 1, 100, others=1)
     learning_rate: float = _setting(3e-3, "Adam's first step size; falls linearly to 0", 0, 1)
     gamma: float = _setting(1.0, "discount", 0, 1)
-    gae_lambda: float = _setting(0.8, "lambda of the advantage estimate", 0, 1, others=0.9)
+    gae_lambda: float = _setting(0.8, "lambda of the advantage estimate", 0, 1, others=0.7)
     clip_range: float = _setting(0.2, "PPO's limit on the probability ratio", 0.001, 1)
     ent_coef: float = _setting(0.004, "weight of the entropy bonus", 0, 10, others=0.0)
     kl_coef: float = _setting(0.15, "first weight of the pull towards even kinds of move", 0, 10)
@@ -183,7 +184,8 @@ class TrainConfig:
             rules = {**self.rules, **table}
             share = _checked("a table's share", rules.pop("share", 1), float, 0, 10**6)
             own = _league(rules.pop("opponents")) if "opponents" in rules else None
-            kinds.append(TableKind(share, resolve_options(self.variant, rules), own))
+            late = _checked("late_share", rules.pop("late_share", self.late_share), float, 0, 1)
+            kinds.append(TableKind(share, resolve_options(self.variant, rules), own, late))
         return kinds
 
     def thread_count(self) -> int:

@@ -22,17 +22,18 @@ class Policy(nn.Module):
         """Follow the sum of several gradients."""
         for weights, parts in zip(self.trained, zip(*gradients, strict=True), strict=True):
             weights.grad = sum(parts[1:], parts[0]).contiguous()
-        if not nn.utils.clip_grad_norm_(self.trained, max_norm, foreach=True).isfinite():
-            raise ValueError(f"the gradient of {self._broken(gradients)} is NaN or infinite")
+        norm = nn.utils.get_total_norm([weights.grad for weights in self.trained], foreach=True)
+        if not norm.isfinite():
+            raise ValueError(f"the gradient of {self._broken()} is NaN or infinite")
+        nn.utils.clip_grads_with_norm_(self.trained, max_norm, norm, foreach=True)
         self.optimizer.step()
 
-    def _broken(self, gradients: Sequence[Sequence[Tensor]]) -> str:
-        own = self.network.own
-        names = [name for name, weights in own.named_parameters() if weights.requires_grad]
-        for name, *parts in zip(names, *gradients, strict=True):
-            if not torch.stack(parts).isfinite().all():
-                return f"{type(own).__name__}.{name}"
-        return type(own).__name__
+    def _broken(self) -> str:
+        name = type(self.network.own).__name__
+        for part, weights in self.network.own.named_parameters():
+            if weights.grad is not None and not weights.grad.isfinite().all():
+                return f"{name}.{part}"
+        return name
 
     def weights(self) -> Tensors:
         """A copy of the network, as a checkpoint holds it."""

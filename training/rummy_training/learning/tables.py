@@ -29,7 +29,7 @@ class Tables:
     ) -> None:
         """`history` is the most events that the network or any opponent reads."""
         self.rng, self._config, self._spec = rng, config, spec(config.variant)
-        shares, rules, _ = zip(*config.table_kinds(), strict=True)
+        shares, rules, _, late_shares = zip(*config.table_kinds(), strict=True)
         cuts = np.round(np.cumsum([0, *shares]) / sum(shares) * games).astype(int).tolist()
         self._parts = [
             (slice(start, stop), BatchEnv(config.variant, stop - start, history=history, **options))
@@ -37,6 +37,7 @@ class Tables:
             if stop > start
         ]
         self._kinds = np.repeat(np.arange(len(shares)), np.diff(cuts))
+        self._late_shares = np.array(late_shares)[self._kinds]
         self._players = np.concatenate([[b.players] * b.num_envs for _, b in self._parts])
         self._seats = np.zeros((games, self._players.max()), np.int64)
         self._lengths = np.zeros_like(self._seats)
@@ -71,7 +72,7 @@ class Tables:
         actions = legal.argmax(axis=1)
         sitters = self._seats[np.arange(len(movers)), movers]
         asked = masks.sum(axis=1, dtype=np.int16) > 1
-        if self._config.late_share:
+        if self._late_shares.any():
             self._begins_at[self._spec.view(observations)["stock_size"] <= self._begins_at] = _BEGUN
             early = np.flatnonzero(self._begins_at != _BEGUN)
             luck = 1 + self.rng.random((len(early), len(self._idle)), np.float32)
@@ -128,5 +129,6 @@ class Tables:
         self._seats[games] = (draws >= self._thresholds[self._kinds[games], None]).sum(axis=2)
         self._seats[games, rng.integers(self._players[games])] = _LEARNER
         self._lengths[games] = 0
+        late = rng.random(size) < self._late_shares[games]
         stocks = rng.integers(config.late_stock + 1, size=size)
-        self._begins_at[games] = np.where(rng.random(size) < config.late_share, stocks, _BEGUN)
+        self._begins_at[games] = np.where(late, stocks, _BEGUN)
