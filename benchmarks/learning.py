@@ -79,7 +79,7 @@ def speed() -> None:
         rates = []
         for threads in (1, 2):
             with tempfile.TemporaryDirectory() as out:
-                settings = {"steps": 400_000, "threads": threads, "eval_games": 8}
+                settings: Any = {"steps": 400_000, "threads": threads, "eval_games": 8}
                 run = train(game.name, network="cards", out=out, progress=False, **settings)
                 rates.append(run.metrics()["steps_per_second"].tail(12).median())
         print(f"| {game.title} | {' | '.join(map(rounded, rates))} | {rates[1] / rates[0]:.2f} x |")

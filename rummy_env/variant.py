@@ -117,7 +117,7 @@ class Variant:
         """Observations by field name, as 52 counts for each channel of `Spec.planes`."""
         by_card = (field.name for field in self.fields if field.shape in ((NATURALS,), (CARDS,)))
         planes = {name: seen[name][..., :NATURALS] for name in by_card}
-        placed = sum(planes[name] for name in ("hand", "table", "discards") if name in planes)
+        placed: Any = sum(planes[name] for name in ("hand", "table", "discards") if name in planes)
         return planes | {"unseen": 2 - placed}
 
     def rummies(self, games: Array) -> Array:

@@ -42,7 +42,7 @@ class DoubleRummy(Variant):
 
     def planes(self, seen: Array) -> dict[str, Array]:
         planes, known = super().planes(seen), seen["known"][..., :NATURALS]
-        others = sum(known[..., seat, :] for seat in range(1, state.SEATS))
+        others: Any = sum(known[..., seat, :] for seat in range(1, state.SEATS))
         planes["unseen"] -= others
         own, following = known[..., 0, :], known[..., 1, :]
         return planes | {"known_own": own, "known_next": following, "known_others": others}

@@ -41,7 +41,9 @@ class CardsAgent(ScoringAgent):
         super().__init__(variant, seed)
         self.weights, (self._encode, sizes) = weights, plan(variant, options)
         self.history_length = self._encode.history
-        shapes = {f"layers.{name}.weight": size[::-1] for name, size in sizes.items()}
+        shapes: dict[str, Any] = {
+            f"layers.{name}.weight": size[::-1] for name, size in sizes.items()
+        }
         shapes |= {f"layers.{name}.bias": size[1:] for name, size in sizes.items()}
         if {name: tensor.shape for name, tensor in weights.items()} != shapes:
             raise ValueError("its tensors do not form a cards network")

@@ -61,7 +61,7 @@ class TrainConfig:
 
     variant: str
     rules: Mapping[str, Any] = field(default_factory=dict)
-    opponents: Mapping[str, float] = field(default=None)  # type: ignore[assignment]
+    opponents: Mapping[str, float] = field(default=None)  # type: ignore[arg-type]
     network_options: Mapping[str, Any] = field(default_factory=dict)
     tables: Sequence[Mapping[str, Any]] = ()
     scheduled: str = ""
@@ -70,7 +70,7 @@ class TrainConfig:
     seed: int = _setting(0, "seeds the weights, the deals and the opponents", 0, 2**63 - 1)
     steps: int = _setting(2_000_000, "length of the run, imitation included", 1, _MAX_STEPS)
     mixed_tables: bool = _setting(True, "draw an opponent for each seat, not one for the table")
-    init: str = _setting("", "start from this checkpoint's policy, or from ppo, the shipped one")
+    init: str = _setting("", "start from this checkpoint's policy, or from ppo or selfplay")
     teacher: str = _setting("heuristic", "the agent to imitate")
     imitation_steps: int = _setting(
         65_536, "steps of imitation before PPO", 0, _MAX_STEPS, others=0

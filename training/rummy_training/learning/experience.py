@@ -62,8 +62,8 @@ class Experience:
         advantages = np.zeros(len(decisions), np.float32)
         _write_advantages(decisions, gamma, gae_lambda, advantages)
         rows = np.flatnonzero(decisions["next"] != _OPEN)[:count]
-        columns = (decisions[name][rows] for name in ("place", "log_prob", "value"))
-        samples = Samples(inputs, rows, *columns, advantages[rows])
+        places, log_probs, values = (decisions[x][rows] for x in ("place", "log_prob", "value"))
+        samples = Samples(inputs, rows, places, log_probs, values, advantages[rows])
 
         # What stays is open, or newer than all that goes, so it links to nothing that goes.
         kept = np.delete(np.arange(len(decisions)), rows)

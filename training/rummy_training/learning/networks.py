@@ -37,7 +37,7 @@ class Network(nn.Module):
 
     def evaluate(self, inputs: Inputs, device: torch.device) -> tuple[Any, Tensor, Tensor]:
         """The legal moves as tensors, their logits, and the values."""
-        parts = inputs, Moves.of(inputs, self.kinds)
+        parts: Any = inputs, Moves.of(inputs, self.kinds)
         tensors = [part._make(torch.from_numpy(x).to(device) for x in part) for part in parts]
         logits, values = self(*tensors)
         return tensors[1], logits, values

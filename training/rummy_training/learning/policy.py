@@ -20,9 +20,10 @@ class Policy(nn.Module):
 
     def step(self, gradients: Sequence[Sequence[Tensor]], max_norm: float) -> None:
         """Follow the sum of several gradients."""
-        for weights, parts in zip(self.trained, zip(*gradients, strict=True), strict=True):
-            weights.grad = sum(parts[1:], parts[0]).contiguous()
-        norm = nn.utils.get_total_norm([weights.grad for weights in self.trained], foreach=True)
+        sums = [sum(parts[1:], parts[0]).contiguous() for parts in zip(*gradients, strict=True)]
+        for weights, gradient in zip(self.trained, sums, strict=True):
+            weights.grad = gradient
+        norm = nn.utils.get_total_norm(sums, foreach=True)
         if not norm.isfinite():
             raise ValueError(f"the gradient of {self._broken()} is NaN or infinite")
         nn.utils.clip_grads_with_norm_(self.trained, max_norm, norm, foreach=True)

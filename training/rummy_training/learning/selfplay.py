@@ -122,9 +122,14 @@ class SelfPlayPPO(Learner):
         """Sample each game's move by the Gumbel-max trick."""
         network = self.policy.network
         inputs = network.encode(observations, masks, history)
-        moves, logits, values = network.evaluate(inputs, self.device)
-        found = log_softmax(logits, moves.owners, len(masks)), logits, values, *moves[1:4:2]
-        log_probs, logits, values, actions, offsets = (x.cpu().numpy() for x in found)
+        moves, *outputs = network.evaluate(inputs, self.device)
+        found = (
+            *outputs,
+            log_softmax(outputs[0], moves.owners, len(masks)),
+            moves.actions,
+            moves.offsets,
+        )
+        logits, values, log_probs, actions, offsets = (x.cpu().numpy() for x in found)
         own_network.check_finite(network.own, logits=logits, value=values)
         chosen = best_moves(log_probs + rng.gumbel(size=len(log_probs)), offsets)
         columns = {"place": chosen - offsets[:-1], "log_prob": log_probs[chosen], "value": values}
@@ -142,23 +147,20 @@ class SelfPlayPPO(Learner):
         self._kl_coef = self.schedules.get("kl_coef", lambda _: falling)(remaining)
         self._clip = self.clip_range(remaining)  # type: ignore[operator]
 
-        batches, sums = -(-config.rollout // self.batch_size), np.zeros(len(_METRICS))
+        batches, sums = -(-config.rollout // config.batch_size), np.zeros(len(_METRICS))
         for _ in range(self.n_epochs):
             orders = [
                 np.array_split(tables.rng.permutation(len(part.rows)), batches)
                 for tables, part in zip(self._tables, samples, strict=True)
             ]
             for picks in zip(*orders, strict=True):
-                gradients, figures = zip(
-                    *self._on_each_thread(self._gradient, samples, picks), strict=True
-                )
-                self.policy.step(gradients, self.max_grad_norm)
-                sums += np.sum(figures, axis=0)
+                found = self._on_each_thread(self._gradient, samples, picks)
+                self.policy.step([gradient for gradient, _ in found], self.max_grad_norm)
+                sums += np.sum([part for _, part in found], axis=0)
         self._samples = []
         self._n_updates += self.n_epochs
-        figures = dict(
-            zip(_METRICS, (sums / (self.n_epochs * config.rollout)).tolist(), strict=True)
-        )
+        means = sums / (self.n_epochs * config.rollout)
+        figures = dict(zip(_METRICS, means.tolist(), strict=True))
         figures["explained_variance"] = float(explained_variance(values, returns))
         for name, figure in figures.items():
             self.logger.record(f"train/{name}", figure)
