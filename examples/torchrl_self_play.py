@@ -18,7 +18,7 @@ VARIANT = "robbers"
 
 
 def make_env() -> PettingZooWrapper:
-    aec = rummy_env.env(VARIANT, players=2)
+    aec = rummy_env.env(VARIANT, players=2, observation_dtype="float32")
     return PettingZooWrapper(aec, use_mask=True, group_map={"player": aec.possible_agents}, seed=0)
 
 
@@ -27,7 +27,7 @@ def play(env: PettingZooWrapper, actor: ProbabilisticActor) -> TensorDict:
 
     def policy(step: TensorDict) -> TensorDict:
         seats = step["player"]
-        seats["features"] = seats["observation", "observation"].float()
+        seats["features"] = seats["observation", "observation"]
         actor(seats)
         return step
 

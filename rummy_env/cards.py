@@ -73,10 +73,31 @@ _BY_NAME = dict(zip(CARD_NAMES, ALL_CARDS, strict=True))
 Cards = str | Iterable[str | int]
 
 
+class _Respelled(str):
+    """A word that names no card, with the text that it came from."""
+
+    text: str
+
+
 def words(text: str) -> list[str]:
     """The words of typed text, in the standard spelling of cards."""
     if len(text) > MAX_TEXT:
         raise ValueError(f"the text is longer than the limit of {MAX_TEXT:,} characters")
+    found = _respell(text)
+    for place, word in enumerate(found):
+        if word not in _BY_NAME:
+            found[place] = respelled = _Respelled(word)
+            respelled.text = text
+    return found
+
+
+def as_typed(word: str) -> str:
+    """A word from `words` as the user wrote it, if it names no card."""
+    pieces = word.text.translate(_SEPARATORS).split() if isinstance(word, _Respelled) else []
+    return next((piece for piece in pieces if _respell(piece) == [word]), str(word))
+
+
+def _respell(text: str) -> list[str]:
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).translate(_SPELLINGS)
     text = text.upper().translate(_SEPARATORS).replace("10", "T").replace("JOKER", "JK")
@@ -91,8 +112,8 @@ def card_named(word: str) -> Card:
     if word.startswith("JK=") and word[3:] in CARD_NAMES[:JOKER]:
         return ALL_CARDS[JOKER]
     raise ValueError(
-        f"'{printable(word, 20)}' is not a card: write a rank (A 2 3 4 5 6 7 8 9 T J Q K) "
-        "and then a suit (C D H S), or JK for a joker"
+        f"'{printable(as_typed(word), 20)}' is not a card: write a rank "
+        "(A 2 3 4 5 6 7 8 9 T J Q K) and then a suit (C D H S), or JK for a joker"
     )
 
 

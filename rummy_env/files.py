@@ -1,9 +1,11 @@
 """Reading users' files within limits, and writing files so that a crash loses nothing."""
 
+import contextlib
 import io
 import json
 import os
 import secrets
+import stat
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -21,28 +23,53 @@ def printable(text: object, limit: int = 200) -> str:
     return shown + "..." * (len(whole) > limit)
 
 
+def user_path(path: StrPath) -> Path:
+    """The path with a leading `~` as the home folder, as a shell would give it."""
+    return Path(os.path.expanduser(path))
+
+
 def write_atomic(path: StrPath, data: str | bytes) -> Path:
-    """Replace `path` by `data` in one step, or leave it as it was."""
-    path = Path(path)
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
+    """Replace the file at `path` by `data` in one step, or leave it as it was.
+
+    A link stays a link, and the file keeps its permissions. A pipe or a device is written to.
+    """
+    path, content = user_path(path), data.encode() if isinstance(data, str) else data
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with draft.open("xb") as file:
-                file.write(data.encode() if isinstance(data, str) else data)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+            old = path.stat()
+        except FileNotFoundError:
+            old = None
+        if old and not stat.S_ISREG(old.st_mode):
+            path.write_bytes(content)
+        else:
+            _replace(Path(os.path.realpath(path)), content, old)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error
     return path
 
 
+def _replace(path: Path, content: bytes, old: os.stat_result | None) -> None:
+    draft = path.with_name(f".{path.name[:50]}.{secrets.token_hex(4)}.tmp")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with draft.open("xb") as file:
+            if old and os.name == "posix":
+                with contextlib.suppress(OSError):  # Only root may give a file away.
+                    os.chown(draft, -1, old.st_gid)
+                    os.chown(draft, old.st_uid, -1)
+                with contextlib.suppress(PermissionError):  # FAT, for one, has no permissions.
+                    draft.chmod(stat.S_IMODE(old.st_mode))
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
 def read_text(path: StrPath, max_bytes: int = MAX_BYTES) -> str:
     """The text of a UTF-8 or UTF-16 file, without its byte order mark and with plain newlines."""
-    with open(path, "rb") as file:
+    with open(user_path(path), "rb") as file:
         data = file.read(max_bytes + 1)
     if len(data) > max_bytes:
         raise ValueError(f"{printable(path)} is larger than the limit of {max_bytes:,} bytes")

@@ -1,6 +1,7 @@
 """Your own MaskablePPO model as an agent."""
 
 import copy
+import warnings
 from typing import Any
 
 import numpy as np
@@ -12,12 +13,15 @@ __all__ = ["SB3Agent"]
 
 
 class SB3Agent(Agent):
-    """Plays the most probable move of a `MaskablePPO` trained on plain observations.
+    """Plays the most probable move of a `MaskablePPO`, as `model.predict` would.
 
-    The agent is a copy of the policy as it is now: further training does not change it.
+    The agent is a copy of the policy as it is now: further training does not change it. It scales
+    observations by the model's `VecNormalize`. A saved model does not hold that, so load the model
+    with its env, or give the `VecNormalize` as `normalize`. Other wrappers' changes to observations
+    cannot be repeated.
     """
 
-    def __init__(self, model: Any, variant: str, seed: int = 0) -> None:
+    def __init__(self, model: Any, variant: str, seed: int = 0, *, normalize: Any = None) -> None:
         super().__init__(variant, seed)
         policy = getattr(model, "policy", None)
         if not hasattr(getattr(policy, "action_dist", None), "apply_masking"):
@@ -29,18 +33,67 @@ class SB3Agent(Agent):
                 f"the model takes observations of shape {shape} and has {actions} actions, but "
                 f"{game.env_id} has shape ({game.observation_size},) and {game.num_actions} actions"
             )
+        space = model.observation_space
+        if space.low.any() or not np.array_equal(space.high, game.observation_high):
+            warnings.warn(
+                "the model was trained on observations that a wrapper had changed, and SB3Agent "
+                "repeats only VecNormalize: write an Agent that makes the same change",
+                stacklevel=2,
+            )
+        self._scaler = _scaler(model, normalize)
         # Tournaments copy agents, and the distribution that training leaves behind holds a graph
         # of gradients, which cannot be copied. Each call makes a new one.
-        left_behind = {id(model.policy.action_dist.distribution): None}
+        left_behind = {id(getattr(model.policy.action_dist, "distribution", None)): None}
         self._policy = copy.deepcopy(model.policy, left_behind).requires_grad_(False)
+        self._policy.set_training_mode(False)
 
     def choose_actions(self, observation: Array, action_mask: Array) -> Array:
         actions, _ = self._policy.predict(
-            observation, action_masks=action_mask.astype(bool), deterministic=True
+            self._scaled(observation), action_masks=action_mask.astype(bool), deterministic=True
         )
         return np.asarray(actions, dtype=np.int64)
 
     def action_probabilities(self, observation: Array, action_mask: Array) -> Array:
-        tensor, _ = self._policy.obs_to_tensor(observation)
+        tensor, _ = self._policy.obs_to_tensor(self._scaled(observation))
         masked = self._policy.get_distribution(tensor, action_mask.astype(bool))
         return np.asarray(masked.distribution.probs.detach().cpu().numpy(), dtype=np.float64)
+
+    def _scaled(self, observation: Array) -> Any:
+        if self._scaler is None:
+            return observation
+        mean, deviation, clip = self._scaler
+        return np.clip((observation - mean) / deviation, -clip, clip).astype(np.float32)
+
+
+def _scaler(model: Any, normalize: Any) -> tuple[Array, Array, float] | None:
+    """The mean, the deviation and the bound by which the model's observations were scaled."""
+    normalize = model.get_vec_normalize_env() if normalize is None else normalize
+    if normalize is None:
+        _check_unscaled(model)
+        return None
+    if not hasattr(normalize, "norm_obs"):
+        raise ValueError(f"normalize must be a VecNormalize, not {type(normalize).__name__}")
+    if not normalize.norm_obs:
+        return None
+    if model.observation_space.dtype == np.int8:
+        warnings.warn(
+            "the model learned from scaled observations that were cut to whole numbers: "
+            'train it on an env with observation_dtype="float32"',
+            stacklevel=3,
+        )
+    moments = normalize.obs_rms
+    return moments.mean.copy(), np.sqrt(moments.var + normalize.epsilon), normalize.clip_obs
+
+
+def _check_unscaled(model: Any) -> None:
+    """SB3 saves the last observation, and under `VecNormalize` alone an unscaled one as well."""
+    if model._last_original_obs is None:
+        return
+    message = (
+        "the model was trained under VecNormalize, whose statistics are not saved with it: "
+        "pass normalize=VecNormalize.load(path, env)"
+    )
+    if model._last_obs is None:  # Dropped on loading with an env. Perhaps only rewards were scaled.
+        warnings.warn(message, stacklevel=4)
+    elif (model._last_obs % 1).any():
+        raise ValueError(message)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from rummy_env.cards import card_named
+from rummy_env.cards import as_typed, card_named
 from rummy_env.melds import Meld
 
 EXAMPLES = "draw, take, meld 5S 6S 7S, add 8S, add JK=8S, swap 9C or discard 9C"
@@ -23,7 +23,7 @@ A turn: draw or take, lay cards if you can, then discard.
 
 def spelled(verb: str, rest: list[str]) -> list[str]:
     if verb == "MELD":
-        meld = Meld.parse(" ".join(rest))
+        meld = Meld.parse(" ".join(map(as_typed, rest)))
         if len(meld) > 3 or all(card.is_joker for card in meld.cards):
             raise ValueError(
                 f"'meld {meld}' is not one action: lay three cards, two of them jokers at most, "

@@ -34,3 +34,14 @@ def test_the_self_play_loop_is_short_and_learns():
     assert len(path.read_text("utf-8").splitlines()) < 200
     before, after = runpy.run_path(str(path))["main"](rounds=8)
     assert after > max(before + 0.1, 0.4)
+
+
+def test_tianshou_learns_from_legal_moves_and_sees_wins_and_losses(capsys):
+    main = runpy.run_path(str(EXAMPLES / "tianshou_dqn.py"))["main"]
+    (early, _), (trained, buffer) = (main(steps=steps, games=2) for steps in (80, 800))
+    for before, after in zip(early.model.parameters(), trained.model.parameters(), strict=True):
+        assert after.isfinite().all() and not torch.equal(before, after)
+    rows, _ = buffer.sample(0)
+    assert len(rows) >= 800 and rows.obs.mask[range(len(rows)), rows.act].all()
+    assert rows.obs.mask.mean() < 0.5 and set(rows.rew[rows.done]) == {-1, 1}
+    assert "over 2 games" in capsys.readouterr().out

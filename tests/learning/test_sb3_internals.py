@@ -3,7 +3,7 @@
 `SeatVecEnv`: `_seeds`, `_reset_seeds`, `_options`, `_reset_options` and `_get_indices`.
 The learner: `_setup_model`, `_setup_lr_schedule`, `_update_current_progress_remaining`,
 `_current_progress_remaining` and `_update_learning_rate`.
-`SB3Agent` uses none, but leans on the undocumented `policy.action_dist`.
+`SB3Agent`: `_last_obs`, `_last_original_obs` and the undocumented `policy.action_dist`.
 Run this file before raising the upper bounds in pyproject.toml.
 """
 
@@ -15,7 +15,7 @@ import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import PPO
 from stable_baselines3.common.logger import Logger
-from stable_baselines3.common.vec_env import DummyVecEnv
+from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
 
 @pytest.fixture
@@ -69,3 +69,12 @@ def test_only_a_maskable_policy_applies_masks_and_it_keeps_its_last_distribution
     assert hasattr(policy.action_dist, "apply_masking")
     made = policy.get_distribution(torch.zeros(1, 4)).distribution
     assert policy.action_dist.distribution is made and made.logits.requires_grad
+
+
+def test_a_saved_model_keeps_an_unscaled_observation_only_from_vec_normalize(env, tmp_path):
+    for games in (env, VecNormalize(env)):
+        model = MaskablePPO("MlpPolicy", games, device="cpu").learn(0, use_masking=False)
+        model.save(tmp_path / "model")
+        loaded = MaskablePPO.load(tmp_path / "model", device="cpu")
+        assert (loaded._last_original_obs is None) == (games is env)
+        assert (loaded._last_obs == model._last_obs).all()

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 
 from rummy_env import Game, IllegalAction, Meld, spec
-from rummy_env.cards import cards_text, words
+from rummy_env.cards import as_typed, cards_text, words
 from rummy_env.checks import suggestion
 from rummy_env.files import printable
 from rummy_env.variant import find_variant
@@ -66,7 +66,7 @@ def _moves(verbs: Mapping[str, str], line: str) -> list[list[str]]:
         if word.lower() in verbs:
             moves.append([word.lower()])
         elif moves:
-            moves[-1].append(word)
+            moves[-1].append(as_typed(word))
         else:
             known = [*verbs, *", ".join(COMMANDS).split(", ")]
             typed = printable(line.split()[0], 20)

@@ -1,0 +1,23 @@
+import pytest
+
+from rummy_env import Card, Game, Meld, best_play
+from rummy_training.commands.play_moves import after_typing
+
+READERS = {
+    "card": Card.parse,
+    "meld": lambda word: Meld.parse(f"5s, 6s, {word}"),
+    "hand": lambda word: best_play("", f"10h {word}"),
+    "position": lambda word: Game.from_position("robbers", [word, "2D"]),
+    "action": lambda word: Game("robbers").step(f"play {word}"),
+    "meld action": lambda word: Game("american").step(f"meld 5s 6s {word}"),
+    "typed play": lambda word: after_typing(Game("robbers"), f"play 5c {word}"),
+    "typed meld": lambda word: after_typing(Game("american"), f"meld 5c 6c {word}"),
+    "typed discard": lambda word: after_typing(Game("american"), f"discard {word}"),
+}
+
+
+@pytest.mark.parametrize("reader", READERS)
+def test_an_unreadable_card_is_quoted_as_it_was_typed(reader):
+    for word in ("r10", "11♥", "jokers", "100h"):
+        with pytest.raises(ValueError, match=f"^'{word}' is not a card"):
+            READERS[reader](word)
