@@ -4,6 +4,7 @@ import contextlib
 import io
 import json
 import os
+import re
 import secrets
 import stat
 import tomllib
@@ -46,6 +47,11 @@ def write_atomic(path: StrPath, data: str | bytes) -> Path:
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error
     return path
+
+
+def is_draft(path: Path) -> bool:
+    """Whether this is what `write_atomic` leaves behind if its process is killed."""
+    return re.fullmatch(r"\..+\.[0-9a-f]{8}\.tmp", path.name) is not None
 
 
 def _replace(path: Path, content: bytes, old: os.stat_result | None) -> None:

@@ -1,5 +1,6 @@
 """The opponents of an env with one learner: how they are made, restarted and asked."""
 
+import contextlib
 import functools
 import os
 from collections.abc import Callable, Sequence
@@ -69,7 +70,9 @@ def ask_one(opponent: Actor, observation: Array, action_mask: Array) -> Any:
     try:
         return opponent.act(observation.copy(), action_mask.copy())
     except (IndexError, ValueError):  # numpy's and torch's complaints about a missing batch axis
-        return opponent.act(observation[None], action_mask[None])[0]
+        with contextlib.suppress(Exception):
+            return opponent.act(observation[None], action_mask[None])[0]
+        raise
 
 
 @functools.cache

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from rummy_agents import features
 from rummy_env import spec
-from rummy_env.files import StrPath, printable, write_atomic
+from rummy_env.files import StrPath, printable, user_path, write_atomic
 
 FEATURES_FORMAT, FORMAT_VERSION = 1, 2
 """Version 2 names its network. A `features` network is still written as version 1."""
@@ -33,6 +33,8 @@ def write(
     path: StrPath, variant: str, tensors: Tensors, details: Mapping[str, Any], kind: str = POLICY
 ) -> None:
     """Replace `path` in one step. `details` is JSON data, stored beside the versions."""
+    # safetensors takes an array's memory as it lies, whatever its strides.
+    tensors = {k: np.asarray(x, x.dtype.newbyteorder("<"), order="C") for k, x in tensors.items()}
     metadata = {
         **details,
         "format": kind,
@@ -46,7 +48,7 @@ def write(
 
 def read(path: StrPath, variant: str, kind: str = POLICY) -> tuple[Tensors, dict[str, Any]]:
     """The tensors and metadata of a file that is whole and made for this version of the game."""
-    name = printable(path)
+    name, path = printable(path), user_path(path)
     with open(path, "rb") as file:
         start, size = file.read(4), os.fstat(file.fileno()).st_size
     if size > MAX_BYTES:

@@ -48,7 +48,7 @@ def main(argv: list[str] | None = None) -> int:
         # Python flushes standard output once more on exit, which would fail again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return BROKEN_PIPE
-    except (ValueError, OSError, ImportError) as error:
+    except (ValueError, OSError, ImportError, MemoryError) as error:
         if os.environ.get("RUMMY_TRACEBACK"):
             raise
         _report(command, f"error: {_describe(error)}", error)
@@ -75,7 +75,7 @@ def _parser() -> argparse.ArgumentParser:
 def _describe(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror and error.filename is not None:
         return f"{error.filename}: {error.strerror}"
-    return str(error)
+    return str(error) or type(error).__name__
 
 
 def _report(command: str, message: str, cause: BaseException) -> None:

@@ -32,7 +32,7 @@ def main(argv: list[str]) -> int:
     if args.gif:
         write_atomic(args.gif, to_gif(record, args.seat, seconds=args.seconds))
         print(f"Wrote {printable(args.gif)}")
-    if args.open and not webbrowser.open(args.html.resolve().as_uri()):
+    if args.open and not webbrowser.open(args.html.expanduser().resolve().as_uri()):
         print("Found no browser to open it with.")
     return 0
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rummy_env.extras import require
-from rummy_env.files import StrPath, printable
+from rummy_env.files import StrPath, printable, user_path
 from rummy_env.rules import VARIANTS
 from rummy_env.variant import find_variant
 from rummy_training.arena.tournament import evaluate, tournament
@@ -39,7 +39,7 @@ def demo(
     """
     recipe, games = (_QUICK, 48) if quick else (_FULL, 2000)
     configs = [resolve_config(_RECIPE, recipe, variant=name, seed=seed) for name in VARIANTS]
-    folder = unused_folder("demo") if out is None else Path(out)
+    folder = unused_folder("demo") if out is None else user_path(out)
     check_empty(folder)
     require("rummy_training.learning.loop", "train")
     if progress:

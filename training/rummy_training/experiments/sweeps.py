@@ -16,7 +16,7 @@ from typing import Any
 from rummy_agents.references import Named, code_of
 from rummy_agents.trained import FEATURES
 from rummy_env.extras import require
-from rummy_env.files import StrPath, printable, write_atomic
+from rummy_env.files import StrPath, printable, user_path, write_atomic
 from rummy_training.arena.entrants import is_built_in, resolve
 from rummy_training.arena.matches import progress_bar
 from rummy_training.arena.results import Results
@@ -89,9 +89,9 @@ def sweep(
     if recipe.has_own_network:
         modules.add(code_of(recipe.network).__module__)
     count("games", games, 2 * recipe.rules["players"], MAX_GAMES // (len(configs) + 1))
-    if resume and (out is None or not Path(out).is_dir()):
+    if resume and (out is None or not user_path(out).is_dir()):
         raise ValueError("to resume, give the sweep's folder as out")
-    root = folder.unused_folder(f"{recipe.variant}-sweep") if out is None else Path(out)
+    root = folder.unused_folder(f"{recipe.variant}-sweep") if out is None else user_path(out)
     runs = {seed: Run(root / _name(seed)) for seed in configs}
     _check_new(root, resume)  # before the lock, which would leave a file in a stranger's folder
     with locked(root):
@@ -209,5 +209,5 @@ def _unpack(packed: bytes, run: Run, config: TrainConfig) -> None:
         with zipfile.ZipFile(io.BytesIO(packed)) as archive:
             archive.extractall(draft.folder)
         # The worker's config names its own copies of any checkpoints.
-        write_atomic(folder.config_path(draft), require("tomli_w", "train").dumps(config.to_dict()))
+        folder.write_config(draft, config)
         draft.folder.replace(run.folder)

@@ -82,6 +82,16 @@ class CardPPO(Learner):
         self._observation: Any = self._games.reset()
         self._starts = np.ones(self.n_envs, bool)
 
+    def try_out(self, observations: NDArray[Any], masks: NDArray[Any]) -> Inputs:
+        features = encode(self.config.variant, observations, masks)
+        seats = self.config.rules["players"] if self.config.oracle_critic else 1
+        critic, counts = np.tile(features.context, seats), np.diff(features.offsets)
+        inputs = Inputs(features.context, critic, features.moves, counts)
+        self.policy.evaluate_actions(
+            inputs.to(self.device), torch.arange(len(masks), device=self.device)
+        )
+        return inputs
+
     def train(self) -> None:
         """Learn from the rollout, by PPO or by copying the teacher."""
         if self._teacher is None:

@@ -71,9 +71,13 @@ class TrainConfig:
     steps: int = _setting(2_000_000, "length of the run, imitation included", 1, _MAX_STEPS)
     mixed_tables: bool = _setting(True, "draw an opponent for each seat, not one for the table")
     init: str = _setting("", "start from this checkpoint's policy, or from ppo or selfplay")
-    teacher: str = _setting("heuristic", "the agent to imitate")
+    teacher: str = _setting("heuristic", "the agent to imitate", others="heuristic")
     imitation_steps: int = _setting(
-        65_536, "steps of imitation before PPO", 0, _MAX_STEPS, others=0
+        65_536,
+        "steps of imitation before PPO; with init, 0 unless teacher is given",
+        0,
+        _MAX_STEPS,
+        others=0,
     )
     imitation_smoothing: float = _setting(
         0.05, "share of the copy's probability that is spread over all moves", 0, 1
@@ -111,6 +115,8 @@ class TrainConfig:
 
         put("network", _network(self.network))
         others = self.network != FEATURES
+        if self.init and self.teacher is None and self.imitation_steps is None:
+            put("imitation_steps", 0)  # It would undo what the weights have learned.
         for item in SETTINGS:
             value, default = getattr(self, item.name), item.metadata["defaults"][others]
             value = default if value is None else value

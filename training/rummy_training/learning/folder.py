@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from rummy_agents import features
 from rummy_env import spec
 from rummy_env.extras import require
-from rummy_env.files import printable, write_atomic
+from rummy_env.files import is_draft, printable, read_text, user_path, write_atomic
 from rummy_training.learning.config import TrainConfig, resolve_config
 
 if TYPE_CHECKING:
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 RUN_VERSION = 1
 _LIBRARIES = ("rummy-env", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib")
 _LOCK = ".lock"
+_FIRST_LINE, _LAST_LINE = '# The settings of a run, down to the line "# End".', "# End"
 
 
 @dataclass(frozen=True)
@@ -31,11 +32,12 @@ class Run:
     folder: Path
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "folder", Path(self.folder))
+        object.__setattr__(self, "folder", user_path(self.folder))
 
     @property
     def config(self) -> TrainConfig:
         """Every setting of the run."""
+        _check_whole(config_path(self))
         return resolve_config(config_path(self))
 
     @property
@@ -71,6 +73,23 @@ def config_path(run: Run) -> Path:
     return run.folder / "config.toml"
 
 
+def write_config(run: Run, config: TrainConfig) -> None:
+    settings = require("tomli_w", "train").dumps(config.to_dict())
+    write_atomic(config_path(run), f"{_FIRST_LINE}\n{settings}{_LAST_LINE}\n")
+
+
+def _check_whole(path: Path) -> None:
+    """Most cuts leave valid TOML, whose missing settings would get their defaults."""
+    text = read_text(path)
+    if text.startswith(_FIRST_LINE):
+        whole, end = _LAST_LINE in text.splitlines(), f'the line "{_LAST_LINE}"'
+    else:  # As release 0.1.0 wrote it, with the opponents last.
+        whole = bool(re.search(r"(?m)^\[opponents\]\s*\n.*=", text)) and text.endswith("\n")
+        end = "its [opponents] and a line break"
+    if not whole:
+        raise ValueError(f"{printable(path)} is cut short: a run's config ends with {end}")
+
+
 def metrics_path(run: Run) -> Path:
     return run.folder / "metrics.csv"
 
@@ -94,8 +113,12 @@ def check_empty(folder: Path) -> None:
         raise FileExistsError(
             f"{printable(folder)} already holds a run: resume it, or choose another folder"
         )
-    if folder.exists() and (folder.is_file() or any(p.name != _LOCK for p in folder.iterdir())):
+    if folder.exists() and (folder.is_file() or not all(map(_is_litter, folder.iterdir()))):
         raise FileExistsError(f"{printable(folder)} is not an empty folder: choose another")
+
+
+def _is_litter(path: Path) -> bool:
+    return path.name == _LOCK or is_draft(path)
 
 
 @contextmanager
@@ -113,7 +136,9 @@ def claim(
         if not resume:
             check_empty(run.folder)
         restore()
-        write_atomic(config_path(run), require("tomli_w", "train").dumps(config.to_dict()))
+        for draft in filter(is_draft, list(run.folder.rglob(".*.tmp"))):
+            draft.unlink()
+        write_config(run, config)
         if not (versions := run.folder / "versions.json").exists():
             write_atomic(versions, dumps(_versions(config.variant), indent=2) + "\n")
         yield

@@ -1,6 +1,6 @@
 """What the trainer needs of a MaskablePPO, whichever network it trains."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +48,10 @@ class Learner(MaskablePPO):
 
     def start_stage(self, stage: league.Stage, snapshots: list[Path]) -> None:
         """Seat the stage's opponents."""
+        raise NotImplementedError
+
+    def try_out(self, observations: Array, masks: Array) -> Iterable[Array]:
+        """Run the network on some decisions, and return what a rollout would keep of them."""
         raise NotImplementedError
 
     def close(self) -> None:

@@ -14,13 +14,14 @@ from threadpoolctl import threadpool_limits
 
 from rummy_agents import checkpoint, trained
 from rummy_agents.trained import CARDS, FEATURES, settings_of
-from rummy_env.files import printable
+from rummy_env.files import printable, write_atomic
 from rummy_training.arena.tournament import evaluate
 from rummy_training.learning import league
 from rummy_training.learning.algorithm import CardPPO
 from rummy_training.learning.config import TrainConfig
 from rummy_training.learning.folder import Run, snapshot_path
 from rummy_training.learning.learner import Learner, Schedules
+from rummy_training.learning.memory import check_memory
 from rummy_training.learning.metrics import Metrics
 from rummy_training.learning.selfplay import SelfPlayPPO
 
@@ -50,6 +51,8 @@ class Trainer(BaseCallback):
             raise ValueError(f"a network may take at most {checkpoint.MAX_BYTES // 4:,} bytes")
         if config.init and not self._resume_path.exists():
             self._start_from(config.init)
+        with _one_thread():
+            check_memory(self.model)
 
     def _start_from(self, source: str) -> None:
         config = self.config
@@ -79,8 +82,33 @@ class Trainer(BaseCallback):
             self.model.num_timesteps = details["steps"]
             self._started -= details["seconds"]
             self._cpu_started -= details["cpu_seconds"]
+            self._restore_best()
         elif len(self.run.snapshots) > 1:
             raise ValueError(f"cannot resume: {printable(self._resume_path)} is missing")
+
+    def _restore_best(self) -> None:
+        """If the best checkpoint is gone, crown it again among the snapshots."""
+        run, variant = self.run, self.config.variant
+        if run.best.exists():
+            try:
+                checkpoint.read(run.best, variant)
+            except ValueError as error:
+                raise ValueError(f"{error}. Move it away, and a snapshot takes its place") from None
+            return
+        newest = snapshot_path(run, self.model.num_timesteps)
+        records = [
+            (checkpoint.read(path, variant)[1].get(self._measure, -math.inf), path)
+            for path in run.snapshots
+            if path <= newest
+        ]
+        if records:
+            write_atomic(run.best, max(records)[1].read_bytes())
+
+    @property
+    def _measure(self) -> str:
+        """The figure by which the best checkpoint is chosen."""
+        by_score = self.config.network != FEATURES and self.config.rules["reward"] == "score"
+        return "eval_score" if by_score else "eval_win_rate"
 
     def train(self, show_progress: bool, callback: MaybeCallback = None) -> None:
         config, model = self.config, self.model
@@ -178,9 +206,8 @@ class Trainer(BaseCallback):
             "eval_win_rate": row["eval_win_rate"],
             **self.model.about,
         }
-        measure = "eval_win_rate"
-        if config.network != FEATURES and config.rules["reward"] == "score":
-            measure, details["eval_score"] = "eval_score", row["eval_score"]
+        measure = self._measure
+        details[measure] = row[measure]
         checkpoint.write(snapshot_path(run, steps), variant, policy.weights(), details)
         record = -math.inf
         if run.best.exists():

@@ -1,5 +1,6 @@
 """`train`: from settings to a run folder."""
 
+import re
 import shlex
 from pathlib import Path
 from typing import Any
@@ -63,6 +64,14 @@ def train(
             command = f"rummy train --resume {shlex.quote(str(run.folder))}"
             error.add_note(f"Checkpoints so far are safe. To continue: {command}")
             raise
+        except (MemoryError, RuntimeError) as error:
+            # torch has no class of its own for this on the CPU.
+            if isinstance(error, RuntimeError) and not re.search(
+                "allocate|out of memory", str(error)
+            ):
+                raise
+            advice = require("rummy_training.learning.memory", "train").ADVICE
+            raise MemoryError(f"training ran out of memory: {advice}") from error
     return run
 
 

@@ -78,6 +78,11 @@ class SelfPlayPPO(Learner):
             )
             tables.set_opponents([draw(config, own) for own in stages])
 
+    def try_out(self, observations: Array, masks: Array) -> Inputs:
+        inputs = self.policy.network.encode(observations, masks)
+        self.policy.network.evaluate(inputs, self.device)
+        return inputs
+
     def close(self) -> None:
         self._pool.shutdown()
 
