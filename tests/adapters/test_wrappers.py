@@ -126,7 +126,7 @@ GYMNASIUM = {
     "bare": (lambda w, env: env, plain),
     "RecordEpisodeStatistics": (lambda w, env: w.RecordEpisodeStatistics(env), plain),
     "FlattenObservation": (lambda w, env: w.FlattenObservation(env), plain),
-    "DtypeObservation": (lambda w, env: w.DtypeObservation(env, np.float64), plain),
+    "DtypeObservation": (lambda w, env: w.DtypeObservation(env, np.int64), plain),
     "ClipReward": (lambda w, env: w.ClipReward(env, -100, 100), plain),
     "RescaleObservation": (
         lambda w, env: w.RescaleObservation(env, np.float32(0), np.float32(1)),

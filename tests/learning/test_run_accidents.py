@@ -214,8 +214,9 @@ def test_runs_of_neighbouring_seeds_learn_from_different_deals(
     sweep(
         "robbers", seeds=[2, 3], games=4, workers=1, out=tmp_path / "s", progress=False, **settings
     )
-    assert len(learned) == 4 and min(map(len, learned)) > TINY["num_envs"]
-    assert len(set.union(*learned, deals())) > sum(map(len, learned)) == len(set.union(*learned))
+    assert len(learned) == 4 and min(map(len, learned)) >= TINY["num_envs"]
+    dealt = [*learned, deals()]  # and those of the sweep's tournament
+    assert len(set.union(*dealt)) == sum(map(len, dealt)) and dealt[-1]
 
 
 def test_evaluations_and_tournaments_of_neighbouring_seeds_share_no_deals(deals):

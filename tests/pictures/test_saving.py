@@ -6,6 +6,7 @@ import stat
 import pytest
 
 from rummy_env import Game, Record
+from rummy_training.cli import main
 
 RECORD = Record.of(Game("robbers", seed=0))
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="links, pipes and permissions")
@@ -45,3 +46,12 @@ def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert RECORD.save("~/game.json") == tmp_path / "home" / "game.json"
     assert Record.load("~/game.json") == RECORD and os.listdir() == ["home"]
+
+
+def test_a_tilde_does_not_get_past_the_commands_guards(tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    before = RECORD.save("game.json").read_bytes()
+    assert main(["replay", "game.json", "--html=~/game.json"]) == 2
+    assert main(["play", "robbers", "--save=~/game.json"]) == 2
+    assert (tmp_path / "game.json").read_bytes() == before and "exists" in capsys.readouterr().err

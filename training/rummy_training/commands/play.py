@@ -12,7 +12,7 @@ from pathlib import Path
 import rummy_agents
 from rummy_env import Game, Record
 from rummy_env.checks import whole_number
-from rummy_env.files import printable
+from rummy_env.files import printable, user_path
 from rummy_env.variant import game_names
 from rummy_training.commands._options import add_rule_options, rule_options
 from rummy_training.commands.play_session import YOU, Session
@@ -105,7 +105,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--seat", type=int, metavar="N", help="your seat; seat 0 moves first (default 0)")
     add("--seed", type=int, metavar="N", help="the deal (default: a random one)")
     add("--hints", default="heuristic", metavar="AGENT", help="who gives hints (default heuristic)")
-    add("--save", type=Path, metavar="FILE", help="where to save (default: a new GAME-N.json)")
-    add("--resume", type=Path, metavar="FILE", help="continue a saved game")
+    add("--save", type=user_path, metavar="FILE", help="where to save (default: a new GAME-N.json)")
+    add("--resume", type=user_path, metavar="FILE", help="continue a saved game")
     add_rule_options(parser)
     return parser

@@ -2,11 +2,10 @@
 
 import argparse
 import webbrowser
-from pathlib import Path
 
 import rummy_agents
 from rummy_env import Record
-from rummy_env.files import printable, write_atomic
+from rummy_env.files import printable, user_path, write_atomic
 from rummy_env.pictures.view import caption, check_player
 from rummy_env.render import to_gif, to_html, to_text
 
@@ -32,7 +31,7 @@ def main(argv: list[str]) -> int:
     if args.gif:
         write_atomic(args.gif, to_gif(record, args.seat, seconds=args.seconds))
         print(f"Wrote {printable(args.gif)}")
-    if args.open and not webbrowser.open(args.html.expanduser().resolve().as_uri()):
+    if args.open and not webbrowser.open(args.html.resolve().as_uri()):
         print("Found no browser to open it with.")
     return 0
 
@@ -55,15 +54,15 @@ def _parser() -> argparse.ArgumentParser:
         description="Show a recorded game. Without --html or --gif it is printed.",
     )
     add = parser.add_argument
-    add("record", type=Path, help="a game record (JSON)")
+    add("record", type=user_path, help="a game record (JSON)")
     add("--seat", type=int, metavar="N", help="show only what this seat saw (default: all hands)")
     add("--tables", action="store_true", help="print the whole table after every turn")
-    add("--html", type=Path, metavar="FILE", help="write a web page with step controls")
+    add("--html", type=user_path, metavar="FILE", help="write a web page with step controls")
     add("--open", action="store_true", help="open the page in a browser")
     add(
         "--agent",
         help="show on the page the move probabilities of a name, checkpoint or module:Class",
     )
-    add("--gif", type=Path, metavar="FILE", help="write a GIF with one frame a turn")
+    add("--gif", type=user_path, metavar="FILE", help="write a GIF with one frame a turn")
     add("--seconds", type=float, default=1.0, help="time for each frame of the GIF (default 1)")
     return parser

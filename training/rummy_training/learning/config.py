@@ -181,7 +181,7 @@ class TrainConfig:
 
     def entry(self, agent: Any) -> dict[str, Any]:
         """An agent as a tournament takes it. A checkpoint may be of the run's own network."""
-        own = self.has_own_network and os.path.isfile(agent)
+        own = self.has_own_network and os.path.isfile(os.path.expanduser(agent))
         return {"agent": agent, **({"network": self.network} if own else {})}
 
     def table_kinds(self) -> list["TableKind"]:

@@ -22,7 +22,7 @@ def check_memory(model: Learner) -> None:
     needed, free = memory_needed(model), free_memory()
     if needed > free:
         raise ValueError(
-            f"these settings need about {needed / 1e9:.1f} GB of memory, "
+            f"these settings need at least {needed / 1e9:.1f} GB of memory, "
             f"and {max(free, 0) / 1e9:.1f} GB is free: {ADVICE}"
         )
 
@@ -51,11 +51,10 @@ def memory_needed(model: Learner) -> float:
     layers = sum(storage.nbytes() for address, storage in saved.items() if address not in weights)
 
     # Playing frees each layer after the next. Learning keeps all of them, and their gradients.
-    at_once = max(config.num_envs / 2, 1.5 * min(config.batch_size, config.rollout))
+    at_once = max(config.num_envs / 2, 2 * min(config.batch_size, config.rollout))
     games = 3 * config.num_envs * (observations.nbytes + masks.nbytes)
-    return (1.5 * config.rollout * kept + at_once * layers + games) / len(masks) + 3 * sum(
-        weights.values()
-    )
+    optimizer = 3 * sum(weights.values())
+    return (2 * config.rollout * kept + at_once * layers + games) / len(masks) + optimizer
 
 
 def _same(tensor: torch.Tensor) -> torch.Tensor:

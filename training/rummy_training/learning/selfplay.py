@@ -21,6 +21,7 @@ from rummy_agents.inputs import NO_HISTORY, Inputs
 from rummy_agents.scoring import best_moves
 from rummy_env import BatchEnv
 from rummy_env.context import history_length
+from rummy_env.history import COLUMNS
 from rummy_env.kernels.jit import Array
 from rummy_training.learning import league
 from rummy_training.learning.experience import Samples
@@ -79,8 +80,10 @@ class SelfPlayPPO(Learner):
             tables.set_opponents([draw(config, own) for own in stages])
 
     def try_out(self, observations: Array, masks: Array) -> Inputs:
-        inputs = self.policy.network.encode(observations, masks)
-        self.policy.network.evaluate(inputs, self.device)
+        network = self.policy.network
+        history = np.zeros((len(masks), network.history, len(COLUMNS)), np.int8)
+        inputs = network.encode(observations, masks, history)
+        network.evaluate(inputs, self.device)
         return inputs
 
     def close(self) -> None:
