@@ -19,6 +19,7 @@ from rummy_env.aec import RummyEnv
 from rummy_env.gym import SeatEnv
 
 ID = "rummy/robbers-v0"
+AGENTS = ("random", "greedy", "heuristic", "search", "ppo")
 both_games = pytest.mark.parametrize("variant", ["american", "robbers"])
 
 
@@ -77,7 +78,7 @@ def test_an_additive_mask_is_refused(illegal):
 @pytest.mark.parametrize("mode", [None, "sync"])
 def test_a_vector_env_never_hands_out_an_empty_mask(variant, mode):
     env = gymnasium.make_vec(f"rummy/{variant}-v0", 2, mode, opponents="greedy", max_rounds=12)
-    agents = [rummy_agents.make(name, variant) for name in rummy_agents.NAMES]
+    agents = [rummy_agents.make(name, variant) for name in AGENTS]
     (seen, info), endings = env.reset(seed=0), 0
     env.action_space.seed(0)
     while endings < 4:

@@ -170,7 +170,7 @@ def test_a_forfeit_ends_one_slots_episode_and_no_other():
 
 
 def test_a_file_is_read_each_time_it_is_named_and_only_then(tmp_path):
-    path, weights = tmp_path / "latest.safetensors", ppo.load("ppo", "robbers").weights
+    path, weights = tmp_path / "latest.safetensors", rummy_agents.make("ppo", "robbers").weights
     other = {name: -tensor for name, tensor in weights.items()}
     checkpoint.write(path, "robbers", weights, {})
     env = games(path)
@@ -184,7 +184,7 @@ def test_a_file_is_read_each_time_it_is_named_and_only_then(tmp_path):
 
 
 def test_naming_a_file_again_takes_effect_without_a_seed(tmp_path):
-    path, weights = tmp_path / "latest.safetensors", ppo.load("ppo", "robbers").weights
+    path, weights = tmp_path / "latest.safetensors", rummy_agents.make("ppo", "robbers").weights
     other = {name: -tensor for name, tensor in weights.items()}
     checkpoint.write(path, "robbers", weights, {})
     env, twin = games(path), games("ppo")
