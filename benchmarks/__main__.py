@@ -4,12 +4,14 @@ import argparse
 import sys
 from pathlib import Path
 
-from benchmarks import figures, footprint, solver, speed
+from benchmarks import figures, footprint, research, solver, speed
 
 GROUPS = {
     "throughput": speed.throughput,
     "best-play": solver.against_rummikub,
     "threads": speed.threads,
+    "history": research.history,
+    "rollouts": research.rollouts,
     "slowest": solver.slowest,
     "start": footprint.start,
     "memory": footprint.memory,

@@ -6,6 +6,7 @@ from rummy_env.aec import env
 from rummy_env.batch import BatchEnv
 from rummy_env.cards import Card
 from rummy_env.context import Context
+from rummy_env.datasets import decisions
 from rummy_env.game import Game, IllegalAction
 from rummy_env.history import history_planes
 from rummy_env.melds import Meld, find_melds
@@ -25,6 +26,7 @@ __all__ = [
     "Record",
     "Variant",
     "best_play",
+    "decisions",
     "env",
     "find_melds",
     "history_planes",

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from rummy_env.checks import next_seed
 from rummy_env.dtypes import checked_dtype
 from rummy_env.game import Game, IllegalAction
+from rummy_env.history import checked_length, history_high
 from rummy_env.render import to_rgb, to_text
-from rummy_env.spaces import spec
+from rummy_env.spaces import Spec, spec
 from rummy_env.variant import resolve_options
 
 __all__ = ["RummyEnv", "env"]
@@ -38,6 +39,7 @@ class RummyEnv(pettingzoo.AECEnv):
         render_mode: str | None = None,
         on_illegal: str = "raise",
         observation_dtype: Any = "int8",
+        history: int = 0,
         **options: Any,
     ) -> None:
         layout = spec(variant)
@@ -52,6 +54,7 @@ class RummyEnv(pettingzoo.AECEnv):
         self._options = resolve_options(layout.variant, options)
         self._forfeits = forfeits(on_illegal)
         self._dtype = checked_dtype(observation_dtype)
+        self._history = checked_length(history)
         self.possible_agents = [f"player_{seat}" for seat in range(self._options["players"])]
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
         self.action_spaces = {agent: spaces.Discrete(layout.num_actions) for agent in self._seats}
@@ -62,6 +65,8 @@ class RummyEnv(pettingzoo.AECEnv):
             )
             for agent in self._seats
         }
+        for space in self.observation_spaces.values() if self._history else ():
+            space["history"] = history_space(layout, self._history, self._dtype)
         self.state_space = spaces.Box(0, layout.state_high, dtype=self._dtype)
         self.agents: list[str] = []
         self._game: Game | None = None
@@ -120,7 +125,10 @@ class RummyEnv(pettingzoo.AECEnv):
         if not self._live:
             mask = np.zeros_like(mask)  # after a forfeit the game itself would go on
         seen = game.observation(player).astype(self._dtype, copy=False)
-        return {"observation": seen, "action_mask": mask}
+        if not self._history:
+            return {"observation": seen, "action_mask": mask}
+        events = game.public_history(player, length=self._history).astype(self._dtype, copy=False)
+        return {"observation": seen, "action_mask": mask, "history": events}
 
     def last(
         self, observe: bool = True
@@ -191,6 +199,7 @@ def env(
     render_mode: str | None = None,
     on_illegal: str = "raise",
     observation_dtype: Any = "int8",
+    history: int = 0,
     **options: Any,
 ) -> RummyEnv:
     """A PettingZoo AEC environment whose agents are `player_0`, `player_1`, ...
@@ -202,6 +211,7 @@ def env(
         on_illegal: "raise" refuses an illegal action with `IllegalAction` and changes nothing.
             "forfeit" ends the game: the offender gets -1 and the others share +1.
         observation_dtype: "int8", or "float32" for wrappers that scale observations.
+        history: Add so many of the latest public events to each observation, as "history".
         options: Rule options.
     """
     return RummyEnv(
@@ -209,6 +219,7 @@ def env(
         render_mode=render_mode,
         on_illegal=on_illegal,
         observation_dtype=observation_dtype,
+        history=history,
         **options,
     )
 
@@ -230,7 +241,9 @@ def starting_game(
             )
         if position.is_over:
             raise ValueError("cannot start from a game that is over")
-        return position.clone()
+        game = position.clone()
+        game._as_new_game()
+        return game
     keys = set(position) if isinstance(position, Mapping) else set()
     if "hands" not in keys or not keys.issubset(_POSITION_KEYS):
         raise ValueError(
@@ -238,6 +251,10 @@ def starting_game(
             + ", ".join(_POSITION_KEYS)
         )
     return Game.from_position(variant, **position, seed=seed, **options)
+
+
+def history_space(layout: Spec, length: int, dtype: Any) -> spaces.Box:
+    return spaces.Box(0, history_high(layout, length), dtype=dtype)
 
 
 def forfeits(on_illegal: str) -> bool:

@@ -240,6 +240,13 @@ class BaseGame:
         self.start, self._whole = None, events is not None
         self._trail = None if events is None else (events.tobytes(), self._games.tobytes())
 
+    def _as_new_game(self) -> None:
+        """Give a copy keys of its own. If earlier steps are unknown, its history starts here."""
+        self._keys = fresh_keys(self.players)
+        if not self._whole:
+            self._steps = []
+            self._cut_loose(np.zeros(0, np.int64))
+
     def legal_actions(self) -> list[int]:
         return list(self._mask.nonzero()[0].tolist())
 
@@ -250,6 +257,10 @@ class BaseGame:
         return {**self.__dict__, "_games": self._games.tobytes()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
+        if "history" in state:  # Pickled before there were keys and a public history.
+            state = {"_steps": state["history"], "_whole": state["start"] is not None, **state}
+            state["_keys"] = fresh_keys(state["_options"]["players"])
+            del state["history"]
         self.__dict__.update(state)
         self._games = np.frombuffer(bytearray(state["_games"]), self._spec._rules.record)
         self._observation, self._mask = self._observation.copy(), self._mask.copy()

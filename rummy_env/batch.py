@@ -2,8 +2,9 @@
 
 import functools
 import os
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,6 +18,7 @@ from rummy_env.kernels.dispatch import DEAL, REFRESH
 from rummy_env.kernels.jit import Array, thread_scratch
 from rummy_env.kernels.piles import BLOCKED, LIVE, TRUNCATED
 from rummy_env.kernels.rng import SEED_LIMIT, next_seeds
+from rummy_env.sampling import checked_observations, sample_games
 from rummy_env.spaces import blank_games, spec
 from rummy_env.variant import resolve_options
 
@@ -89,10 +91,56 @@ class BatchEnv:
         self._games = blank_games(self._spec, self._options, self.num_envs)
         self._games["seed"] = slot_seeds(resolve_seed(seed), self._all, self.independent_seeds)
         self._dealt = np.zeros(self.num_envs, bool)
-        self.history = checked_length(history, self.num_envs)
-        self._log = None
-        if self.history:
-            self._log = EventLog(self._spec, self.num_envs, self.players, self.history)
+        self._log: EventLog | None = None
+        self.keep_history(history)
+
+    @classmethod
+    def from_games(cls, games: Iterable[Game], *, threads: int = 1, history: int = 0) -> Self:
+        """Copies of games with the same options, as a batch with `auto_reset=False`."""
+        given = [] if isinstance(games, Game) else list(games)
+        if not given or not all(isinstance(game, Game) for game in given):
+            raise ValueError("games must be a list of one Game or more")
+        first = given[0]
+        for row, game in enumerate(given):
+            if (game.variant, game._options) != (first.variant, first._options):
+                raise ValueError(f"game {row} has other rules or options than game 0")
+        states = np.frombuffer(b"".join(g._games.tobytes() for g in given), first._games.dtype)
+        batch = cls._of_states(first.variant, first.options, states, threads, history)
+        if batch._log:
+            for slot, game in enumerate(given):
+                batch._log.put(slot, game._events())
+        return batch
+
+    @classmethod
+    def from_observations(
+        cls,
+        variant: str,
+        observations: ArrayLike,
+        seed: ArrayLike | None = 0,
+        *,
+        threads: int = 1,
+        history: int = 0,
+    ) -> Self:
+        """`Game.from_observation` for each row, as a batch with `auto_reset=False`.
+
+        Row `i` is dealt from `seed + i`, or from its own entry of a list of seeds.
+        """
+        rows = checked_observations(spec(variant), observations, 2)
+        slots = np.arange(whole_number("the number of observations", len(rows), 1, MAX_ENVS))
+        options, states = sample_games(spec(variant), rows, slot_seeds(seed, slots, False))
+        return cls._of_states(variant, options, states, threads, history)
+
+    @classmethod
+    def _of_states(
+        cls, variant: str, options: dict[str, Any], states: Array, threads: int, history: int
+    ) -> Self:
+        batch = cls(
+            variant, len(states), 0, threads=threads, auto_reset=False, history=history, **options
+        )
+        batch._games[:], batch._dealt[:] = states, True
+        if batch._log:
+            batch._log.begin(batch._all)
+        return batch
 
     @property
     def options(self) -> dict[str, Any]:
@@ -128,6 +176,8 @@ class BatchEnv:
         seed = self._games["seed"][slot]
         self._games[slot] = game._games[0]
         self._games["seed"][slot] = seed
+        if self._log:
+            self._log.put(slot, game._events())
         return self._advance(np.array([slot], np.int64), np.array([REFRESH], np.int64))
 
     def step(self, actions: ArrayLike, *, envs: ArrayLike | None = None) -> BatchStep:
@@ -145,7 +195,13 @@ class BatchEnv:
             self._log.begin(slots[step.terminated | step.truncated])
         return step
 
-    def _advance(self, slots: Array, actions: Array) -> BatchStep:
+    def current(self, *, envs: ArrayLike | None = None) -> BatchStep:
+        """The games as they stand, in the form that `step` returns. Nothing changes."""
+        slots = self._slots(envs)
+        return self._advance(slots, np.full(len(slots), REFRESH, np.int64), restart=False)
+
+    def _advance(self, slots: Array, actions: Array, restart: bool = True) -> BatchStep:
+        restart = restart and self.auto_reset
         size = len(slots)
         observations = np.empty((size, self._spec.observation_size), np.int8)
         masks = np.empty((size, self._spec.num_actions), np.int8)
@@ -155,7 +211,7 @@ class BatchEnv:
 
         def advance(start: int, stop: int) -> None:
             work = thread_scratch(self._spec._rules.scratch)
-            self._spec._entries.advance(self._games, start, stop, self.auto_reset, work, rows)
+            self._spec._entries.advance(self._games, start, stop, restart, work, rows)
 
         parts = max(min(self.threads, size // _ROWS_A_THREAD), 1)
         cuts = [size * part // parts for part in range(parts + 1)]
@@ -178,6 +234,18 @@ class BatchEnv:
         rows = np.zeros((len(slots), self._spec.observation_size), np.int8)
         self._spec._entries.observe_seats(self._games, slots, seats, rows)
         return rows.astype(self._dtype, copy=False)
+
+    @property
+    def history(self) -> int:
+        """How many of each game's latest events are kept."""
+        return self._log.length if self._log else 0
+
+    def keep_history(self, length: int) -> None:
+        """Keep at least so many events from now on. Those not kept so far stay unknown."""
+        if (length := checked_length(length, self.num_envs)) > self.history:
+            log = EventLog(self._spec, self.num_envs, self.players, length)
+            log.take_over(self._log)
+            self._log = log
 
     def public_history(
         self,
@@ -229,6 +297,11 @@ class BatchEnv:
         rows = np.zeros((len(slots), self._spec.state_size), np.int8)
         self._spec._entries.reveal_games(self._games, slots, self._spec.observation_size, rows)
         return rows.astype(self._dtype, copy=False)
+
+    def kernel_states(self) -> Array:
+        """The records that the kernels work on, not a copy. After a change, call `current`."""
+        self._slots(None)
+        return self._games
 
     def outcomes(self, *, envs: ArrayLike | None = None) -> Outcomes:
         """The results of finished games, which only `auto_reset=False` keeps."""

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from rummy_env.base_game import BaseGame
 from rummy_env.cards import Cards
@@ -20,12 +21,11 @@ from rummy_env.melds import Meld
 from rummy_env.pictures.svg import to_svg
 from rummy_env.pictures.text import to_text
 from rummy_env.position import as_list
+from rummy_env.sampling import FAIR_DEALS, checked_observations, note_known, sample_games
 from rummy_env.spaces import Spec, spec
 from rummy_env.variant import resolve_options
 
 __all__ = ["Game", "IllegalAction"]
-
-_FAIR_REDEALS = 2000
 
 
 class IllegalAction(ValueError):
@@ -67,6 +67,16 @@ class Game(BaseGame):
         return game
 
     @classmethod
+    def from_observation(cls, variant: str, observation: ArrayLike, seed: int | None = 0) -> Game:
+        """A game that the observing seat cannot tell from the real one, its history starting here.
+
+        `seed` deals the hidden cards. An observation that no game gives is a ValueError.
+        """
+        spaces, seeds = spec(variant), np.array([resolve_seed(seed)])
+        options, games = sample_games(spaces, checked_observations(spaces, observation, 1), seeds)
+        return cls._of_state(spaces, options, games, np.zeros(0, np.int64))
+
+    @classmethod
     def _of_state(
         cls, spaces: Spec, options: dict[str, Any], games: Array, events: Array | None
     ) -> Game:
@@ -79,7 +89,7 @@ class Game(BaseGame):
         return game
 
     def action_index(self, name: str) -> int:
-        return self._spec._action_index(name)
+        return self._spec.action_index(name)
 
     def step(self, action: int | np.integer[Any] | str) -> None:
         """Take an action, given by index or by name, or raise IllegalAction with the reason."""
@@ -121,11 +131,7 @@ class Game(BaseGame):
         seat, rng = self._seat(player), np.random.default_rng(resolve_seed(seed))
         mover, dealing = self.current_player, thread_scratch(DEALING)
         known, rules = dealing["known"][0], self._spec._rules
-        known[:] = 0
-        for other in range(self.players):
-            np.add.at(known[other], rules.known_cards(self._record, other), 1)
-        for card in rules.in_transit(self._record):
-            known[mover, card] = max(known[mover, card], 1)
+        note_known(rules, self._record, known)
 
         attempt, events = 0, self._events() if self._whole else None
         while True:
@@ -137,7 +143,7 @@ class Game(BaseGame):
                 game._cut_loose(events)
                 return game
             attempt += 1
-            if attempt >= _FAIR_REDEALS and attempt % 50 == 0:
+            if attempt >= FAIR_DEALS and attempt % 50 == 0:
                 # Few hands can finish what the mover began: keep one more of the true cards.
                 card = rng.choice(self.hand(mover))
                 known[mover, card] = self._spec.view(self._observation)["hand"][card]

@@ -20,7 +20,7 @@ __all__ = ["SeatEnv"]
 MAX_DEALS = 1000
 
 
-class SeatEnv(gymnasium.Env[NDArray[Any], Any]):
+class SeatEnv(gymnasium.Env[Any, Any]):
     """One seat of a game. The opponents move between its steps.
 
     Args:
@@ -31,6 +31,7 @@ class SeatEnv(gymnasium.Env[NDArray[Any], Any]):
         render_mode: As for the AEC env, but showing only what the learner may see.
         on_illegal: "raise", or "forfeit" to end the episode with a reward of -1.
         observation_dtype: "int8", or "float32" for wrappers that scale observations.
+        history: Observe a dict of "observation" and so many public events, as "history".
         options: Rule options.
 
     A game that ends before the learner's first decision is no episode, and the next one is dealt.
@@ -47,16 +48,20 @@ class SeatEnv(gymnasium.Env[NDArray[Any], Any]):
         render_mode: str | None = None,
         on_illegal: str = "raise",
         observation_dtype: Any = "int8",
+        history: int = 0,
         **options: Any,
     ) -> None:
-        self._table = RummyEnv(variant, observation_dtype=observation_dtype, **options)
+        self._table = RummyEnv(
+            variant, observation_dtype=observation_dtype, history=history, **options
+        )
         self._forfeits = forfeits(on_illegal)
         players = self._table.max_num_agents
         if seat is not None:
             seat = whole_number("seat", seat, 0, players - 1)
         entries = in_turn_order(opponents, players)
         self.render_mode = checked_render_mode(render_mode)
-        self.observation_space = self._table.observation_space("player_0")["observation"]
+        shown = _shown(self._table.observation_space("player_0").spaces)
+        self.observation_space = gymnasium.spaces.Dict(shown) if history else shown
         self.action_space = self._table.action_space("player_0")
         self.seat = seat or 0
         self._fixed_seat = seat
@@ -76,7 +81,7 @@ class SeatEnv(gymnasium.Env[NDArray[Any], Any]):
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[NDArray[Any], dict[str, Any]]:
+    ) -> tuple[Any, dict[str, Any]]:
         """Deal as the AEC env does. A seed also restarts the opponents that were given by name.
 
         A generator that was assigned to `np_random` takes the place of a seed.
@@ -101,7 +106,7 @@ class SeatEnv(gymnasium.Env[NDArray[Any], Any]):
             self._table.reset(None, options)
         raise RuntimeError(f"{MAX_DEALS} games in a row ended before seat {self.seat} could move")
 
-    def step(self, action: Any) -> tuple[NDArray[Any], float, bool, bool, dict[str, Any]]:
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         """Play an action, by index or name, and let the opponents answer."""
         if not self._running:
             raise gymnasium.error.ResetNeeded("no episode is running: call reset()")
@@ -135,22 +140,31 @@ class SeatEnv(gymnasium.Env[NDArray[Any], Any]):
             seat = game.current_player
             opponent = self._opponents[(seat - self.seat) % game.players - 1]
             try:
-                table.step(ask_one(opponent.agent, game.observation(), game.action_mask()))
+                table.step(
+                    ask_one(opponent.agent, game.observation(), game.action_mask(), game.context)
+                )
             except IllegalAction as refusal:  # a faulty opponent is no win for the learner
                 raise IllegalAction(f"the opponent in seat {seat}: {refusal}") from refusal
 
-    def _look(self) -> tuple[NDArray[Any], dict[str, Any]]:
+    def _look(self) -> tuple[Any, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
         seen = self._seen()
         info = {"action_mask": seen["action_mask"], **self._table.infos[self._agent]}
-        return seen["observation"], info
+        return _shown(seen), info
 
     def _seen(self) -> dict[str, NDArray[Any]]:
         seen = self._table.observe(self._agent)
         if not self._running:
             seen["action_mask"] = idle_mask(len(seen["action_mask"]))
         return seen
+
+
+def _shown(seen: dict[str, Any]) -> Any:
+    """The part of the AEC env's observation, or of its space, that this env has."""
+    if "history" in seen:
+        return {"observation": seen["observation"], "history": seen["history"]}
+    return seen["observation"]
 
 
 def idle_mask(actions: int) -> NDArray[np.int8]:

@@ -60,6 +60,18 @@ def history_high(spaces: Spec, length: int) -> Array:
     return np.tile(np.array(row, np.int8), (length, 1))
 
 
+def checked_history(spaces: Spec, history: ArrayLike, players: int) -> Array:
+    """One seat's history, if each row is padding or names a seat and an action of this game."""
+    rows = np.asarray(history)
+    if rows.ndim == 2 and rows.shape[1] == len(COLUMNS) and rows.dtype.kind in "iu":
+        sizes = np.array([group.size for group in spaces.action_groups])
+        inside = ((rows >= 0) & (rows <= history_high(spaces, 1))).all()
+        inside = inside and (rows[:, events.SEAT] < players).all()
+        if inside and (rows[:, events.PLACE] < sizes[rows[:, events.GROUP]]).all():
+            return rows
+    raise ValueError(f"this is not one seat's history of {spaces.env_id} with {players} players")
+
+
 def checked_length(history: object, games: int = 1) -> int:
     length = whole_number("history", history, 0, MAX_LENGTH)
     if length * games > MAX_EVENTS:
@@ -113,11 +125,22 @@ class EventLog:
         self.spec, self.players, self.length = spaces, players, length
         self.rings, self.counts = np.zeros((games, length), np.int64), np.zeros(games, np.int64)
         self.keys = fresh_keys(games, players)
+        self.late = np.zeros(games, bool)  # The count leaves out the game's first events.
+
+    def take_over(self, shorter: "EventLog | None") -> None:
+        """Go on, in mid-game, from what a shorter log has kept."""
+        self.late[:] = True
+        if shorter is not None:
+            for slot, count in enumerate(shorter.counts.tolist()):
+                places = np.arange(max(count - shorter.length, 0), count) % shorter.length
+                self.put(slot, shorter.rings[slot, places])
+            self.keys, self.late = shorter.keys, shorter.late | (shorter.counts > shorter.length)
 
     def begin(self, slots: Array) -> None:
         """These slots hold new games."""
         if len(slots):
             self.counts[slots], self.keys[slots] = 0, fresh_keys(len(slots), self.players)
+            self.late[slots] = False
 
     def add(self, games: Array, slots: Array, actions: Array) -> None:
         """Note legal actions that are about to be taken."""
@@ -132,7 +155,7 @@ class EventLog:
     def whole(self, slot: int) -> Array | None:
         """All events of a slot's game, unless the first have been dropped."""
         count = self.counts[slot]
-        return self.rings[slot, :count].copy() if count <= self.length else None
+        return None if self.late[slot] or count > self.length else self.rings[slot, :count].copy()
 
     def put(self, slot: int, packed: Array) -> None:
         """Give a slot the events of a game that is under way."""

@@ -8,6 +8,7 @@ from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
+from rummy_env.context import Context, ask
 from rummy_env.kernels.jit import Array
 
 
@@ -64,12 +65,15 @@ def make_opponent(entry: Any, seed: int, *, variant: str, options: dict[str, Any
     return entry
 
 
-def ask_one(opponent: Actor, observation: Array, action_mask: Array) -> Any:
+def ask_one(
+    opponent: Actor, observation: Array, action_mask: Array, context: Callable[..., Context]
+) -> Any:
     """One decision of an opponent that may be written for single ones or for batches."""
     try:
-        return opponent.act(observation.copy(), action_mask.copy())
+        return ask(opponent, observation.copy(), action_mask.copy(), context)
     except (IndexError, ValueError):  # numpy's and torch's complaints about a missing batch axis
-        return opponent.act(observation[None], action_mask[None])[0]
+        rows = observation[None], action_mask[None]
+        return ask(opponent, *rows, lambda length: context(length=length)[None])[0]
 
 
 @functools.cache

@@ -8,8 +8,16 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike
 
-from rummy_env.aec import FORFEIT_REWARD, checked_render_mode, forfeits, show, starting_game
+from rummy_env.aec import (
+    FORFEIT_REWARD,
+    checked_render_mode,
+    forfeits,
+    history_space,
+    show,
+    starting_game,
+)
 from rummy_env.batch import BatchEnv, BatchStep, _integers
+from rummy_env.context import ask, history_length
 from rummy_env.dtypes import checked_dtype, warn_if_cut
 from rummy_env.game import IllegalAction
 from rummy_env.gym import MAX_DEALS, idle_mask, unmasked
@@ -26,6 +34,8 @@ class Endings(NamedTuple):
     tickets: Array
     lengths: Array
     observations: Array
+    observed: Any
+    """The same as `_observed` gives them."""
     rewards: Array
     scores: Array
     shares: Array
@@ -56,7 +66,7 @@ class SeatBatch:
         self.render_mode = checked_render_mode(render_mode)
         self.seats = np.zeros(batch.num_envs, np.int64)
         self._dtype, self._forfeits = checked_dtype(observation_dtype), forfeits(on_illegal)
-        self._skip_forced = skip_forced
+        self._skip_forced, self._history = skip_forced, batch.history
         self._all = np.arange(batch.num_envs)
         self._lengths = np.zeros(batch.num_envs, np.int64)
         self._masks = np.zeros((batch.num_envs, self._spec.num_actions), bool)
@@ -70,9 +80,22 @@ class SeatBatch:
         """The learner's legal actions as booleans, one row a slot."""
         return self._masks
 
-    def _slot_spaces(self) -> tuple[spaces.Box, "spaces.Discrete[Any]"]:
-        high = self._spec.observation_high
-        return spaces.Box(0, high, dtype=self._dtype), spaces.Discrete(self._spec.num_actions)
+    def _slot_spaces(self) -> tuple["spaces.Space[Any]", "spaces.Discrete[Any]"]:
+        seen: spaces.Space[Any] = spaces.Box(0, self._spec.observation_high, dtype=self._dtype)
+        if self._history:
+            events = history_space(self._spec, self._history, self._dtype)
+            seen = spaces.Dict({"observation": seen, "history": events})
+        return seen, spaces.Discrete(self._spec.num_actions)
+
+    def _observed(self, observations: Array, slots: Array) -> Any:
+        """The learners' observations, in a dict with their histories if those were asked for."""
+        if not self._history:
+            return observations
+        events = self.batch.public_history(self.seats[slots], envs=slots, length=self._history)
+        return {"observation": observations, "history": events.astype(self._dtype, copy=False)}
+
+    def _keep_history_for_opponents(self) -> None:
+        self.batch.keep_history(history_length(*(seated.agent for seated in self._roster.values())))
 
     def _take_seats(self, slots: Array) -> None:
         """Write `seats` and `_tickets` for the new games of these slots."""
@@ -188,21 +211,25 @@ class SeatBatch:
         for ticket in np.unique(tickets[asked]).tolist():
             rows = np.flatnonzero(asked & (tickets == ticket))
             agent = self._roster[ticket].agent
-            actions[rows] = self._ask(agent, out.observation[rows], out.action_mask[rows])
+            actions[rows] = self._ask(
+                agent, out.observation[rows], out.action_mask[rows], slots[rows]
+            )
         return actions
 
-    def _ask(self, agent: Any, observations: Array, masks: Array) -> Any:
-        return agent.act(observations, masks)
+    def _ask(self, agent: Any, observations: Array, masks: Array, slots: Array) -> Any:
+        return ask(agent, observations, masks, functools.partial(self.batch.context, envs=slots))
 
     def _endings(self, slots: Array, rewards: Array) -> Endings:
         seats, outcomes = self.seats[slots], self.batch.outcomes(envs=slots)
         own = np.arange(len(slots)), seats
+        observations = self.batch.observe(seats, envs=slots).astype(self._dtype, copy=False)
         return Endings(
             slots=slots,
             seats=seats,
             tickets=self._tickets[slots],
             lengths=self._lengths[slots],
-            observations=self.batch.observe(seats, envs=slots).astype(self._dtype, copy=False),
+            observations=observations,
+            observed=self._observed(observations, slots),
             rewards=rewards[own],
             scores=outcomes.scores[own],
             shares=outcomes.winners[own] / np.maximum(outcomes.winners.sum(axis=1), 1),

@@ -39,6 +39,13 @@ class Spec:
         self.observation_high.flags.writeable = self.state_high.flags.writeable = False
 
         self._observation_type = record_type(fields)
+        self._state_type = np.dtype(
+            [
+                *self._observation_type.descr,
+                ("hands", "i1", hands.reshape(-1, CARDS).shape),
+                ("stock", "i1", stock.shape),
+            ]
+        )
         self._rules, self._entries = rules, bind(rules.env_id, rules.kernels, groups)
         self.plane_names = tuple(rules.planes(np.zeros(1, self._observation_type)))
 
@@ -57,11 +64,24 @@ class Spec:
         planes = np.stack(list(self._rules.planes(self.view(observation)).values()), axis=-2)
         return planes.reshape(*planes.shape[:-1], SUITS, RANKS)
 
+    def view_state(self, state: Array) -> Array:
+        """One `state()` or many by field name: the mover's observation's, "hands" and "stock".
+
+        "hands" has 53 counts for each seat, from the mover on. "stock" has each card plus one, top
+        first, and then zeros.
+        """
+        rows = np.ascontiguousarray(state, np.int8)
+        if rows.shape[-1] != self.state_size:
+            raise ValueError(
+                f"a state of {self.env_id} has {self.state_size} values, not {rows.shape[-1]}"
+            )
+        return rows.view(self._state_type)[..., 0]
+
     @functools.cached_property
     def _indices(self) -> dict[str, int]:
         return {" ".join(words(name)): index for index, name in enumerate(self.action_names)}
 
-    def _action_index(self, name: str) -> int:
+    def action_index(self, name: str) -> int:
         """The action of that name. A name that means nothing in this game is a ValueError."""
         verb, *rest = words(name) or [""]
         indices, rules = self._indices, self._rules

@@ -1,6 +1,6 @@
 """What a game must provide, and the registry of games by versioned id."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -55,6 +55,8 @@ class Variant:
     """The actions."""
     jokers: ClassVar[int] = 2
     """Unless an option of that name says otherwise."""
+    most_score: ClassVar[int]
+    """A bound on the size of any score. Only OpenSpiel asks for it."""
     examples: ClassVar[str] = "a name from spec(...).action_names"
     """Some actions, for the message that refuses a name."""
     verbs: ClassVar[Mapping[str, str]] = {}
@@ -81,6 +83,14 @@ class Variant:
     def help(self, options: Mapping[str, Any]) -> str:
         """How a turn is typed."""
         return f"Type a move: {self.examples}."
+
+    def explain(self, options: Mapping[str, Any]) -> str:
+        """The rules in words, for a player who knows what melds are."""
+        return self.help(options)
+
+    def remarks(self, seen: Mapping[str, Any]) -> list[str]:
+        """In words, what an observation's fields say beyond hands, piles and table."""
+        return []
 
     def spelled(self, verb: str, rest: list[str]) -> list[str]:
         """The words after the verb of an action's name, in their standard form."""
@@ -119,6 +129,31 @@ class Variant:
         planes = {name: seen[name][..., :NATURALS] for name in by_card}
         placed: Any = sum(planes[name] for name in ("hand", "table", "discards") if name in planes)
         return planes | {"unseen": 2 - placed}
+
+    def unobserved_options(self, observed: Mapping[str, Any]) -> dict[str, Any]:
+        """Values for options that no observation shows, where the defaults would not do."""
+        return {}
+
+    def restore(self, game: Struct, seen: Mapping[str, Any]) -> None:
+        """Fill a record that has only its options from an observation's fields, or refuse them.
+
+        `placing.place_cards` does the shared part. The result must be safe for the kernels.
+        """
+        raise ValueError(f"{self.key} cannot start from an observation")
+
+    def propose_cards(
+        self,
+        game: Struct,
+        held: list[int],
+        pool: list[int],
+        room: int,
+        finishes: Callable[[list[int]], bool],
+    ) -> list[int]:
+        """Up to `room` cards of the shuffled pool that, with `held`, may finish the mover's turn.
+
+        This is asked only when chance finds none. `finishes` tries some cards.
+        """
+        return []
 
     def rummies(self, games: Array) -> Array:
         """For an array of records, whether each was won in a way that doubles the scores."""

@@ -12,6 +12,7 @@ from gymnasium.vector.utils import batch_space
 from rummy_env.aec import RENDER_MODES
 from rummy_env.batch import BatchEnv, slot_seeds
 from rummy_env.checks import resolve_seed, whole_number
+from rummy_env.context import Context
 from rummy_env.kernels.jit import Array
 from rummy_env.opponents import Opponent, Seated, ask_one, in_turn_order, is_built, make_opponent
 from rummy_env.registration import registry_id
@@ -20,7 +21,7 @@ from rummy_env.seats import SeatBatch, put_rows
 __all__ = ["SeatVectorEnv"]
 
 
-class SeatVectorEnv(SeatBatch, VectorEnv[Array, Array, Array]):
+class SeatVectorEnv(SeatBatch, VectorEnv[Any, Array, Array]):
     """`num_envs` of `SeatEnv`, with its arguments, whose opponents move in batches.
 
     A seed gives the deals and seats that Gymnasium's own vectorisers give. The step after an
@@ -47,6 +48,7 @@ class SeatVectorEnv(SeatBatch, VectorEnv[Array, Array, Array]):
         skip_forced: bool = False,
         independent_seeds: bool = False,
         threads: int = 1,
+        history: int = 0,
         **options: Any,
     ) -> None:
         batch = BatchEnv(
@@ -54,6 +56,7 @@ class SeatVectorEnv(SeatBatch, VectorEnv[Array, Array, Array]):
             num_envs,
             threads=threads,
             auto_reset=False,
+            history=history,
             independent_seeds=independent_seeds,
             **options,
         )
@@ -76,6 +79,7 @@ class SeatVectorEnv(SeatBatch, VectorEnv[Array, Array, Array]):
         self._order = np.array([-1, *map(identities.index, identities)])
         for ticket in np.unique(self._order[1:]).tolist():
             self._roster[ticket] = Seated(entries[ticket], make, self.np_random)
+        self._keep_history_for_opponents()
         self._named = sum(not is_built(entry) for entry in entries)
         self._seat_rngs: dict[int, np.random.Generator] = {}
         self._dealing_rng: np.random.Generator | None = None
@@ -86,7 +90,7 @@ class SeatVectorEnv(SeatBatch, VectorEnv[Array, Array, Array]):
         *,
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
-    ) -> tuple[Array, dict[str, Any]]:
+    ) -> tuple[Any, dict[str, Any]]:
         """Deal from one seed, or one for each slot. Options are `position` and `reset_mask`."""
         options = options or {}
         chosen = np.asarray(options.get("reset_mask", np.ones(self.num_envs, bool)))
@@ -132,7 +136,7 @@ class SeatVectorEnv(SeatBatch, VectorEnv[Array, Array, Array]):
                 self._seat_rngs[slot].integers(2**31, size=self._named)
         return seeds
 
-    def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
+    def step(self, actions: Array) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
         """Play one action in each slot, and let the opponents answer."""
         if not self._started:
             raise gymnasium.error.ResetNeeded("no episodes are running: call reset()")
@@ -171,12 +175,12 @@ class SeatVectorEnv(SeatBatch, VectorEnv[Array, Array, Array]):
     def get_attr(self, name: str) -> tuple[Any, ...]:
         return self.call(name)
 
-    def _look(self, observations: Array, masks: Array) -> tuple[Array, dict[str, Any]]:
+    def _look(self, observations: Array, masks: Array) -> tuple[Any, dict[str, Any]]:
         self._observations, self._masks = observations, masks
         if self.render_mode == "human":
             self.render()
         everywhere = np.ones(self.num_envs, bool)
-        return observations.copy(), {
+        return self._observed(observations.copy(), self._all), {
             "action_mask": masks.astype(np.int8),
             "_action_mask": everywhere,
         }
@@ -192,11 +196,15 @@ class SeatVectorEnv(SeatBatch, VectorEnv[Array, Array, Array]):
     def _take_seats_again(self, slots: Array) -> None:
         """After a game that was no episode, everybody stays seated."""
 
-    def _ask(self, agent: Any, observations: Array, masks: Array) -> Any:
+    def _ask(self, agent: Any, observations: Array, masks: Array, slots: Array) -> Any:
         if hasattr(agent, "choose_actions"):  # an Agent; other objects may know only single rows
-            return agent.act(observations, masks)
-        moves = [ask_one(agent, *row) for row in zip(observations, masks, strict=True)]
-        return [self._spec._action_index(x) if isinstance(x, str) else x for x in moves]
+            return super()._ask(agent, observations, masks, slots)
+        contexts = (functools.partial(self._context_of, slot) for slot in slots)
+        moves = [ask_one(agent, *row) for row in zip(observations, masks, contexts, strict=True)]
+        return [self._spec.action_index(x) if isinstance(x, str) else x for x in moves]
+
+    def _context_of(self, slot: int, length: int) -> Context:
+        return self.batch.context(envs=[slot], length=length)[0]
 
 
 def make_vector_env(variant: str, num_envs: int = 1, **arguments: Any) -> VectorEnv[Any, Any, Any]:

@@ -32,6 +32,7 @@ def agents(variant):
         agent = rummy_agents.make(name, variant)
         action = agent.act(*seen)
     agent._play_out(seen[0], np.array([action]), np.array([0]))
+    rummy_agents.rollout(BatchEnv.from_games([game]), rummy_agents.make("heuristic", variant))
 
 
 def warm_up(variant):

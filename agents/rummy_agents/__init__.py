@@ -8,11 +8,13 @@ from typing import Any
 from rummy_agents import references, trained
 from rummy_agents.base import Agent
 from rummy_agents.random_agent import RandomAgent
+from rummy_agents.rollouts import rollout
+from rummy_agents.text import TextAgent
 from rummy_env.checks import resolve_seed, suggestion
 from rummy_env.files import printable
 from rummy_env.variant import find_variant, resolve_options, resolve_variant
 
-__all__ = ["NAMES", "Agent", "make"]
+__all__ = ["NAMES", "Agent", "TextAgent", "make", "rollout"]
 
 NAMES = ("random", "greedy", "heuristic", "search", "ppo", "selfplay")
 """The built-in agents."""

@@ -13,9 +13,10 @@ __all__ = ["Agent"]
 
 
 class Agent:
-    """A player of one game. It keeps nothing about a game, so one agent can play many at once.
+    """A player of one game. It gets a batch of rows, so one agent can play many games at once.
 
     A subclass writes `choose_actions`, and `action_probabilities` too if its choice is random.
+    One that needs memory writes `act` itself, with a third parameter named `context`.
     """
 
     def __init__(self, variant: str, seed: int | None = 0) -> None:

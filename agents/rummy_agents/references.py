@@ -12,6 +12,7 @@ from typing import Any, Self
 import numpy as np
 
 from rummy_agents.base import Agent
+from rummy_env.context import Context, history_length
 from rummy_env.files import printable
 from rummy_env.kernels.jit import Array
 
@@ -37,11 +38,18 @@ class Adopted(Agent):
 
     def __init__(self, player: Any, variant: str, seed: int | None = 0) -> None:
         super().__init__(variant, seed)
-        self.player = player
+        self.player, self.history_length = player, history_length(player)
 
-    def choose_actions(self, observation: Array, action_mask: Array) -> Array:
+    def act(self, observation: Array, action_mask: Array, context: Context | None = None) -> Any:
+        if context is None or not self.history_length:
+            return super().act(observation, action_mask)
+        single, rows = np.ndim(observation) == 1, self._rows(observation, action_mask)
+        actions = self.choose_actions(*rows, context=context[None] if single else context)
+        return int(actions[0]) if single else actions
+
+    def choose_actions(self, observation: Array, action_mask: Array, **context: Context) -> Array:
         try:
-            actions = np.asarray(self.player.act(observation.copy(), action_mask.copy()))
+            actions = np.asarray(self.player.act(observation.copy(), action_mask.copy(), **context))
         except SystemExit as error:
             raise ValueError(f"{self} raised {explain(error)}") from error
         if actions.shape != (len(action_mask),) or actions.dtype.kind not in "iu":

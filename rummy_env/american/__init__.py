@@ -3,9 +3,18 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from rummy_env.american import mask, moves, notation, observation, positions, refusals, state
+from rummy_env.american import (
+    mask,
+    moves,
+    notation,
+    observation,
+    positions,
+    refusals,
+    restoring,
+    state,
+)
 from rummy_env.american.actions import GROUPS
-from rummy_env.kernels.bitboards import NATURALS
+from rummy_env.kernels.bitboards import DECK, NATURALS, high_value
 from rummy_env.kernels.jit import Array
 from rummy_env.kernels.piles import WENT_OUT
 from rummy_env.variant import MAX_ROUNDS, REWARD, SWITCH, Kernels, Option, Variant
@@ -26,16 +35,22 @@ class DoubleRummy(Variant):
     kernels = Kernels(
         moves.start, mask.find_legal, moves.apply, observation.observe, moves.score, moves.SCALE
     )
+    most_score = 2 * (2 * high_value(DECK) + state.JOKERS * moves.JOKER_PENALTY)
     examples, verbs = notation.EXAMPLES, notation.VERBS
     help, spelled = staticmethod(notation.how_to_type), staticmethod(notation.spelled)
+    explain, remarks = staticmethod(notation.explain), staticmethod(notation.remarks)
     why_illegal = staticmethod(refusals.why_illegal)
     set_position, table = staticmethod(positions.set_position), staticmethod(positions.table)
     in_transit = staticmethod(positions.in_transit)
     known_cards = staticmethod(positions.known_cards)
+    restore, propose_cards = staticmethod(restoring.restore), staticmethod(restoring.propose_cards)
 
     def check_options(self, options: Mapping[str, Any]) -> None:
         if (players := options["players"]) < 4 and not options["short_table"]:
             raise ValueError(f"players must be 4 to 8, not {players}; 2 or 3 need short_table=True")
+
+    def unobserved_options(self, observed: Mapping[str, Any]) -> dict[str, Any]:
+        return {"short_table": observed["players"] < 4}
 
     def has_opening(self, options: Mapping[str, Any]) -> bool:
         return True

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from rummy_env.cards import card_named
+from rummy_env.cards import Card, card_named
 from rummy_env.melds import Meld
 
 EXAMPLES = "draw, take, meld 5S 6S 7S, add 8S, add JK=8S, swap 9C or discard 9C"
@@ -36,3 +36,33 @@ def spelled(verb: str, rest: list[str]) -> list[str]:
     if verb == "ADD":
         raise ValueError("say what the joker stands for: add JK=8S to a run, add JK=9 to a set")
     return [str(card)]
+
+
+def explain(options: Mapping[str, Any]) -> str:
+    melds = "one meld" if options["single_meld_opening"] else "new melds together"
+    return f"""\
+Each player is dealt 10 cards, from two decks and 2 jokers. A turn is several moves:
+1. "draw" the top of the stock, or "take" the top discard.
+2. Lay cards if you wish. "meld" lays a new meld of exactly three cards. "add" puts one more card \
+on anybody's meld. "swap" gives a card for the joker that stands for it. If a card fits several \
+melds, "onto" then chooses one: a set by its suits, a run by its length and by whether it lies \
+below or above the card.
+3. "discard" a card, which ends the turn. It may not be the card just taken, unless you hold \
+no other.
+To open, you must lay {melds} worth {options["opening_points"]} points or more within one turn. \
+Only then may you add to older melds or swap.
+The first player with an empty hand wins. Each loser scores minus the cards in hand (ace 11, J Q K \
+10, joker 20), and the winner scores the sum. Going out in one turn without having opened before \
+is a rummy: it needs no opening points, may add to any meld, and doubles all scores.
+An empty stock is refilled by shuffling the discards."""
+
+
+def remarks(seen: Mapping[str, Any]) -> list[str]:
+    lines = [f"Taken this turn: {Card(card)}" for card in seen["taken"].nonzero()[0]]
+    if seen["must_go_out"]:
+        lines.append("The player on turn has begun a rummy, and must go out in this turn.")
+    elif seen["points_laid"]:
+        lines.append(
+            f"The opening so far: {seen['points_laid']} of {seen['opening_points']} points"
+        )
+    return lines

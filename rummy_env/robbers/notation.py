@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from rummy_env.cards import card_named
+from rummy_env.cards import card_named, cards_text
+from rummy_env.placing import listed
 
 EXAMPLES = "play 9C, draw, end, take or discard 9C"
 _TYPED = "draw", "take", "play", "meld", "add", "discard", "end"
@@ -28,3 +29,29 @@ A turn: lay cards, draw one, or both. The table is rearranged for you.
 def spelled(verb: str, rest: list[str]) -> list[str]:
     names_a_card = verb in ("PLAY", "DISCARD", "ADD", "SWAP") and len(rest) == 1
     return [str(card_named(rest[0]))] if names_a_card else rest
+
+
+def explain(options: Mapping[str, Any]) -> str:
+    laying = f"""\
+The game has two decks and {options["jokers"]} jokers. The first player with an empty hand wins. \
+Each loser scores minus the number of cards in hand, and the winners share the sum.
+"play" moves one card from your hand to the table, and you may play several in a row. The whole \
+table is rearranged for you, jokers too. When you stop, every card on it must lie in a meld."""
+    if points := options["opening_points"]:
+        laying += (
+            f"\nTo open, the cards of your first laying must be worth {points} points or more."
+        )
+    if options["discard_pile"]:
+        return f"""{laying}
+A turn begins with "draw", from the stock, or "take", which lays the top discard on the table. \
+Then play cards if you wish, and "discard" one to end the turn. An empty stock is refilled by \
+shuffling the discards."""
+    return f"""{laying}
+In a turn you may play cards, "draw" once, play more cards, and then "end". If you play nothing, \
+you must draw. Once the stock is empty you may pass with "end", and when all have passed in \
+succession, the fewest cards win."""
+
+
+def remarks(seen: Mapping[str, Any]) -> list[str]:
+    lines = [f"In this laying: {cards_text(listed(seen['laid']))}"] if seen["laid"].any() else []
+    return lines + [f"Passes in succession: {seen['passes']}"] * bool(seen["passes"])

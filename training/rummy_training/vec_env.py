@@ -51,7 +51,7 @@ class SeatVecEnv(SeatBatch, VecEnv):
         threads: Threads for the engine.
         independent_seeds: Hash the seed first, so that neighbouring seeds share no games.
         observation_dtype: "int8", or "float32", which `VecNormalize` needs.
-        render_mode, on_illegal: As for `SeatEnv`.
+        render_mode, on_illegal, history: As for `SeatEnv`.
         options: Rule options.
 
     The learner moves up one seat with each game. A game that ends before the learner's first
@@ -71,6 +71,7 @@ class SeatVecEnv(SeatBatch, VecEnv):
         observation_dtype: Any = "int8",
         render_mode: str | None = None,
         on_illegal: str = "raise",
+        history: int = 0,
         **options: Any,
     ) -> None:
         batch = BatchEnv(
@@ -79,6 +80,7 @@ class SeatVecEnv(SeatBatch, VecEnv):
             seed,
             threads=threads,
             auto_reset=False,
+            history=history,
             independent_seeds=independent_seeds,
             **options,
         )
@@ -126,13 +128,14 @@ class SeatVecEnv(SeatBatch, VecEnv):
         self._pool = np.array([known[entry] for entry in weights])
         self._chances = np.array(list(weights.values())) / sum(weights.values())
         self._roster = {ticket: roster[ticket] for ticket in self._in_use()}
+        self._keep_history_for_opponents()
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         """Set the seed of the next `reset`. Returns the seed of each slot's game."""
         first = super().seed(seed)[0]
         return list(slot_seeds(first, self._all, self.batch.independent_seeds).tolist())
 
-    def reset(self) -> NDArray[Any]:
+    def reset(self) -> Any:
         """Deal new games, or the `position` of `set_options`, and play on to the learner."""
         seed, options = self._seeds[0], self._options
         if len(options) != self.num_envs:
@@ -168,15 +171,18 @@ class SeatVecEnv(SeatBatch, VecEnv):
                 infos[slot] = self._final_info(end, row)
         return self._shown(observations), rewards, dones, infos
 
-    def _shown(self, observations: NDArray[Any]) -> NDArray[Any]:
+    def _shown(self, observations: NDArray[Any]) -> Any:
         if self.render_mode == "human":
             self.render()
-        return observations
+        return self._observed(observations, self._all)
 
     def _final_info(self, end: Endings, row: int) -> dict[str, Any]:
         seat, tickets = int(end.seats[row]), end.tickets[row].tolist()
+        last = end.observations[row]
+        if self._history:
+            last = {name: rows[row] for name, rows in end.observed.items()}
         return {
-            "terminal_observation": end.observations[row],
+            "terminal_observation": last,
             "TimeLimit.truncated": bool(end.truncated[row]),
             "episode": {"r": float(end.rewards[row]), "l": int(end.lengths[row])},
             "is_success": float(end.shares[row]),

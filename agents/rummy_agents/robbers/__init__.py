@@ -9,6 +9,8 @@ from rummy_agents.base import Agent
 from rummy_agents.robbers.analysis import ANALYSIS
 from rummy_agents.robbers.play import choose
 from rummy_agents.robbers.playout import play_out
+from rummy_agents.robbers.rollouts import finish_games
+from rummy_agents.rollouts import COMPILED
 from rummy_agents.search import SearchAgent
 from rummy_env.kernels.jit import Array, thread_scratch
 from rummy_env.robbers.actions import FIRST_ACTION, TURN
@@ -64,3 +66,4 @@ class RobbersSearchAgent(SearchAgent):
 
 
 AGENTS = {"greedy": GreedyAgent, "heuristic": HeuristicAgent, "search": RobbersSearchAgent}
+COMPILED[HeuristicAgent] = finish_games

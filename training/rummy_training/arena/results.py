@@ -1,11 +1,16 @@
 """A tournament's results, and the files that they can be written to."""
 
 import json
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
+import numpy as np
+
 from rummy_env import Record
 from rummy_env.checks import whole_number
+from rummy_env.datasets import Decisions, decisions
 from rummy_env.files import StrPath, write_atomic
 from rummy_training.arena import report, text
 from rummy_training.arena.store import Store
@@ -24,6 +29,26 @@ class Results(Tables):
     def record(self, game: int) -> Record:
         """The record of a game, by its number in `games`. It names the players."""
         return self._store.record(whole_number("game", game, 0, self._schedule.games - 1))
+
+    def decisions(
+        self, entrant: str | None = None, *, games: Iterable[int] | None = None, history: int = 0
+    ) -> Decisions:
+        """The decisions of one entrant or of all, in some games or in all that are finished.
+
+        Its `game` holds the games' numbers in `Results.games`.
+        """
+        rows = self._rows
+        seated = np.ones(rows["entrant"].shape, bool)
+        if entrant is not None:
+            seated = rows["entrant"] == self._index(entrant)
+        seats = dict(zip(rows["game"].tolist(), seated, strict=True))
+        numbers = [n for n in seats if seats[n].any()] if games is None else list(games)
+        if not numbers:
+            raise ValueError("there are no finished games to take decisions from")
+        found = decisions([self.record(number) for number in numbers], history=history)
+        wanted = np.array([seats[number] for number in numbers])[found.game, found.seat]
+        found = replace(found, game=np.array(numbers)[found.game])
+        return found if wanted.all() else found[wanted]
 
     def to_json(self, path: StrPath) -> Path:
         return write_atomic(path, json.dumps(self.to_dict(), indent=2) + "\n")

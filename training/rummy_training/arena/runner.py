@@ -15,6 +15,7 @@ from numba.core.event import install_listener
 
 from rummy_agents.references import explain
 from rummy_env import BatchEnv, Record, spec
+from rummy_env.context import ask, history_length
 from rummy_training.arena.entrants import Entrant
 from rummy_training.arena.rows import COLUMNS, Array, Block
 from rummy_training.arena.schedule import Schedule, derive_seed, seat_names
@@ -99,13 +100,14 @@ def _play(
         )
         for index in np.unique(seats).tolist()
     }
+    batch.keep_history(history_length(*agents.values()))
     while (queues := np.bincount(movers, minlength=nobody)[:nobody]).any():
         # Serving the longest queue lets the others grow, which keeps the batches large.
         mover = int(queues.argmax())
         slots = np.flatnonzero(movers == mover)
         try:
             with watch.timing(partial(position, slots[0])):
-                actions = _ask(agents[mover], observations, masks, slots, schedule.variant)
+                actions = _ask(agents[mover], observations, masks, slots, batch)
         except _BadMove as bad:
             fault = agent_error(position(slots[bad.args[0]]), *bad.args[1:])
             break
@@ -138,13 +140,13 @@ def _play(
     return Block(rows, played, cost), fault
 
 
-def _ask(agent: Any, observations: Array, masks: Array, slots: Array, variant: str) -> Array:
+def _ask(agent: Any, observations: Array, masks: Array, slots: Array, batch: BatchEnv) -> Array:
     """The agent's moves, checked. It is handed copies, so it cannot spoil the masks used here."""
     try:
-        answer = agent.act(observations[slots], masks[slots])
+        answer = ask(agent, observations[slots], masks[slots], partial(batch.context, envs=slots))
         actions = np.asarray(answer)
     except (Exception, SystemExit) as error:
-        row, cause = _find_raising_row(agent, observations, masks, slots) or (0, error)
+        row, cause = _find_raising_row(agent, observations, masks, slots, batch) or (0, error)
         frames = traceback.format_tb(cause.__traceback__, limit=-5)
         own_frames = "".join(frame for frame in frames if __file__ not in frame)
         raise _BadMove(row, f"raised {explain(cause)}", *own_frames.splitlines()) from None
@@ -156,18 +158,18 @@ def _ask(agent: Any, observations: Array, masks: Array, slots: Array, variant: s
     legal = known & (masks[slots, np.where(known, actions, 0)] != 0)
     if not legal.all():
         row = int(legal.argmin())
-        name = spec(variant).action_names[actions[row]] if known[row] else "no such action"
+        name = spec(batch.variant).action_names[actions[row]] if known[row] else "no such action"
         raise _BadMove(row, f"played the illegal move {actions[row]} ({name})")
     return actions.astype(np.int64)
 
 
 def _find_raising_row(
-    agent: Any, observations: Array, masks: Array, slots: Array
+    agent: Any, observations: Array, masks: Array, slots: Array, batch: BatchEnv
 ) -> tuple[int, BaseException] | None:
     """The first position of a failed batch on which the agent also fails alone."""
     for row, slot in enumerate(slots):
         try:
-            agent.act(observations[[slot]], masks[[slot]])
+            ask(agent, observations[[slot]], masks[[slot]], partial(batch.context, envs=[slot]))
         except (Exception, SystemExit) as error:
             return row, error
     return None

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from rummy_agents.base import Agent
 from rummy_env import Game, Record
+from rummy_env.context import ask
 from rummy_env.files import printable
 from rummy_env.pictures.text import WIDTH
 from rummy_env.pictures.view import caption
@@ -57,7 +58,7 @@ class Session:
     def _let_agents_move(self) -> None:
         game = self.game
         while not game.is_over and (mover := game.current_player) != self.seat:
-            game.step(self.agents[mover].act(game.observation(), game.action_mask()))
+            game.step(_choice(self.agents[mover], game))
             if game.is_over or game.current_player != mover:
                 self.save()
                 if not game.is_over and game.current_player != self.seat:  # else the table tells
@@ -122,7 +123,7 @@ class Session:
         """The adviser's moves to the end of the turn, but not past a draw: that would be a peek."""
         game, moves = self.game.clone(), list[str]()
         while not game.is_over and game.current_player == self.seat and "draw" not in moves:
-            action = self.adviser.act(game.observation(), game.action_mask())
+            action = _choice(self.adviser, game)
             moves.append(game.action_name(action))
             game.step(action)
         return "; ".join(moves)
@@ -136,6 +137,10 @@ class Session:
     def _help(self) -> str:
         moves = find_variant(self.game.variant).help(self.game.options)
         return f"{moves}\n{_HELP}\nT is a ten and JK a joker. A line is played whole or not at all."
+
+
+def _choice(agent: Agent, game: Game) -> int:
+    return int(ask(agent, game.observation(), game.action_mask(), game.context))
 
 
 def _wrapped(text: str) -> str:

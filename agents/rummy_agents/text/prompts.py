@@ -1,0 +1,111 @@
+"""The rules, one seat's view and its legal moves in words, made from what an agent is given."""
+
+from typing import Any
+
+import numpy as np
+
+from rummy_env import Game, spec
+from rummy_env.cards import CARD_NAMES, cards_text
+from rummy_env.history import COLUMNS, checked_history
+from rummy_env.kernels import events
+from rummy_env.kernels.jit import Array
+from rummy_env.placing import fields_of, listed
+from rummy_env.variant import find_variant, resolve_options
+
+NOTATION = """\
+A card is a rank (A 2 3 4 5 6 7 8 9 T J Q K) and a suit (C D H S); JK is a joker, and JK=7S one \
+that stands for 7S. There are two copies of each card.
+A set is 3 or 4 cards of one rank in different suits. A run is 3 or more consecutive cards of one \
+suit, and may pass the king: Q K A 2. Sets and runs are melds. A joker stands for any card.
+In a meld, 2 to T count their face value, J Q K 10, and an ace 11 beside a king, otherwise 1."""
+REQUEST = 'Choose one of the legal moves. End your reply with a line "Move: <the move>".'
+
+
+def rules_text(variant: str, **options: Any) -> str:
+    """The rules under these options."""
+    rules, resolved = find_variant(variant), resolve_options(variant, options)
+    aim = "to win" if resolved["reward"] == "win" else "the highest score"
+    opening = (
+        f"You are playing {rules.title}, with {resolved['players']} players. Your aim is {aim}."
+    )
+    return "\n".join([opening, NOTATION, rules.explain(resolved)])
+
+
+def view_text(variant: str, observation: Array, history: Array | None = None) -> str:
+    """What the observing seat sees and, given its public history, the latest moves."""
+    return _view(Game.from_observation(variant, observation), observation, history)
+
+
+def moves_text(variant: str, action_mask: Array) -> str:
+    """The legal moves, numbered from 1."""
+    names = spec(variant).action_names
+    legal = legal_actions(variant, action_mask)
+    return "\n".join(["Legal moves:", *(f"{n}. {names[a]}" for n, a in enumerate(legal, 1))])
+
+
+def prompt(
+    variant: str, observation: Array, action_mask: Array, history: Array | None = None
+) -> str:
+    """The rules, the view, the legal moves and the request for one of them."""
+    game = Game.from_observation(variant, observation)
+    rules, view = rules_text(variant, **game.options), _view(game, observation, history)
+    return "\n\n".join([rules, view, moves_text(variant, action_mask), REQUEST])
+
+
+def legal_actions(variant: str, action_mask: Array) -> list[int]:
+    spaces, shape = spec(variant), np.shape(action_mask)
+    if shape != (spaces.num_actions,):
+        raise ValueError(f"a mask of {spaces.env_id} has {spaces.num_actions} values, not {shape}")
+    return list(np.flatnonzero(action_mask).tolist())
+
+
+def _view(game: Game, observation: Array, history: Array | None) -> str:
+    """`game` was built from the observation, so it holds no true hidden card."""
+    rules, seen = find_variant(game.variant), fields_of(spec(game.variant).view(observation))
+    seats = [(int(seen["seat"]) + offset) % game.players for offset in range(game.players)]
+    names = ["You", *(f"Seat {seat}" for seat in seats[1:])]
+    turn = "your" if seen["to_move"] == 0 else f"seat {game.current_player}'s"
+    drawn = ", and a card has been drawn or taken" * int(seen["has_drawn"])
+    stage = "The game is over." if game.is_over else f"It is {turn} turn{drawn}."
+    lines = [f"You are seat {seats[0]}. {stage}"]
+    lines.append(f"Your hand: {cards_text(game.hand(seats[0])) or 'empty'}")
+    lines.append(f"Table: {' '.join(f'[{meld}]' for meld in game.table) or 'empty'}")
+    if game.loose:
+        lines.append(f"Played, and in no meld yet: {cards_text(game.loose)}")
+    lines.append(f"Stock: {seen['stock_size']} cards")
+    if rules.has_discard_pile(game.options):
+        lines.append(f"Top discard: {cards_text(game.discards[:1]) or 'none'}")
+        lines.append(f"Other discards: {cards_text(sorted(game.discards[1:])) or 'none'}")
+    if seen["recycled"].any():
+        lines.append(f"The stock was refilled from: {cards_text(listed(seen['recycled']))}")
+    for offset, seat in enumerate(seats):
+        facts = [f"{len(game.hand(seat))} cards"]
+        if rules.has_opening(game.options):
+            facts.append("opened" if game.opened[seat] else "not opened")
+        if "known" in seen and seen["known"][offset].any():
+            facts.append(f"known to hold {cards_text(listed(seen['known'][offset]))}")
+        lines.append(f"{names[offset]}: {', '.join(facts)}")
+    lines += rules.remarks(seen)
+    if seen["rounds_left"] <= 10 and not game.is_over:
+        lines.append(f"Rounds until the game is stopped without a winner: {seen['rounds_left']}")
+    if history is not None and (moves := _moves(game, history, names)):
+        lines += ["Latest moves, oldest first:", *moves]
+    return "\n".join(lines)
+
+
+def _moves(game: Game, history: Array, names: list[str]) -> list[str]:
+    """A line for each turn."""
+    spaces, lines, last = spec(game.variant), list[str](), None
+    for event in checked_history(spaces, history, game.players).tolist():
+        row = dict(zip(COLUMNS, event, strict=True))
+        if row["kind"] == events.PADDING:
+            continue
+        move = spaces.action_names[spaces.action_groups[row["group"]].start + row["place"]]
+        if row["kind"] == events.TAKE:
+            move += f" {CARD_NAMES[row['card'] - 1]}"
+        if row["seat"] == last:
+            lines[-1] += f", {move}"
+        else:
+            lines.append(f"  {names[row['seat']]}: {move}")
+        last = row["seat"]
+    return lines

@@ -1,0 +1,301 @@
+"""Importing this registers the games with OpenSpiel, as `rummy_american` and `rummy_robbers`."""
+
+import copy
+from collections import Counter
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rummy_env.cards import CARD_NAMES, cards_text
+from rummy_env.checks import resolve_seed, whole_number
+from rummy_env.extras import require
+from rummy_env.game import Game
+from rummy_env.kernels.bitboards import CARDS, NATURALS
+from rummy_env.kernels.jit import Array
+from rummy_env.rules import BUILT_IN
+from rummy_env.spaces import spec
+from rummy_env.variant import Variant, resolve_options
+
+if TYPE_CHECKING:
+    import pyspiel
+else:
+    pyspiel = require("pyspiel", "openspiel")
+
+__all__ = ["BotAgent", "ismcts", "state_from_observation"]
+
+_TABLE_MOVES = 500  # A card reaches the table once, by a swap at most, and may need an `onto`.
+
+
+class SpielGame(pyspiel.Game):
+    """One game with one set of options. `_register` makes a subclass for each game."""
+
+    rules: Variant
+    kind: Any
+
+    def __init__(self, params: dict[str, Any] | None = None) -> None:
+        self.options = options = resolve_options(self.rules.key, params or {})
+        self.spec, players = spec(self.rules.key), options["players"]
+        sample = Game(self.rules.key, 0, **options)
+        self.hand_size, self.upcards = len(sample.hand(0)), len(sample.discards)
+        self.deck = Counter([*range(NATURALS)] * 2 + [NATURALS] * sample._field("jokers"))
+        most = self.rules.most_score / self.rules.kernels.score_scale
+        most = most if options["reward"] == "score" else 1.0
+        info = pyspiel.GameInfo(
+            num_distinct_actions=self.spec.num_actions,
+            max_chance_outcomes=CARDS,
+            num_players=players,
+            min_utility=-most,
+            max_utility=most,
+            utility_sum=0.0,
+            max_game_length=2 * options["max_rounds"] * players + _TABLE_MOVES,
+        )
+        super().__init__(self.kind, info, options)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _load, (self.rules.key, self.options)
+
+    def new_initial_state(self) -> "SpielState":
+        return SpielState(self)
+
+    def make_py_observer(self, kind: Any = None, params: Any = None) -> "_Observer":
+        private = pyspiel.PrivateInfoType.SINGLE_PLAYER
+        if params or (kind and not (kind.public_info and kind.private_info == private)):
+            raise ValueError("only one seat's own view can be observed, and it takes no parameters")
+        return _Observer(self.spec.variant, bool(kind and kind.perfect_recall))
+
+
+class _Table:
+    """All that a state holds. OpenSpiel clones by deep copy, which this makes cheap."""
+
+    def __init__(self, players: int) -> None:
+        self.game: Game | None = None
+        self.dealt: tuple[int, ...] = ()
+        self.drawing: int | None = None  # The action that waits for chance to name its card.
+        self.public, self.private = "", ("",) * players
+
+    def __deepcopy__(self, memo: Any) -> "_Table":
+        twin = copy.copy(self)
+        twin.game = self.game and self.game.clone()
+        return twin
+
+    def tell(self, seat: int | None, text: str) -> None:
+        """Let one seat know something, or all of them."""
+        if seat is None:
+            self.public += f" {text},"
+        else:
+            self.private = tuple(
+                old + f" {text}" * (n == seat) for n, old in enumerate(self.private)
+            )
+
+    def play(self, game: Game) -> None:
+        game._cut_loose(None)  # Chance picks the cards, so no replay could follow them.
+        self.game = game
+
+
+class SpielState(pyspiel.State):
+    """Each card that is dealt or drawn is a chance node, whose outcome is the card's index."""
+
+    def __init__(self, game: SpielGame) -> None:
+        super().__init__(game)
+        self.table = _Table(game.num_players())
+
+    def current_player(self) -> int:
+        game = self.table.game
+        if game is None or self.table.drawing is not None:
+            return int(pyspiel.PlayerId.CHANCE)
+        return int(pyspiel.PlayerId.TERMINAL) if game.is_over else game.current_player
+
+    def is_terminal(self) -> bool:
+        return self.table.game is not None and self.table.game.is_over
+
+    def returns(self) -> list[float]:
+        game = self.table.game
+        return list(game.rewards.tolist()) if game else [0.0] * len(self.table.private)
+
+    def _legal_actions(self, player: int) -> list[int]:
+        return self.table.game.legal_actions() if self.table.game else []
+
+    def _cards_left(self) -> Counter[int]:
+        if game := self.table.game:
+            return Counter(map(int, game.stock or game.discards[1:]))
+        return Counter(self.get_game().deck) - Counter(self.table.dealt)
+
+    def chance_outcomes(self) -> list[tuple[int, float]]:
+        cards = self._cards_left()
+        total = cards.total()
+        return [(card, copies / total) for card, copies in sorted(cards.items())]
+
+    def _apply_action(self, action: int) -> None:
+        table, game = self.table, self.table.game
+        if (game is None or table.drawing is not None) and not self._cards_left()[action]:
+            raise ValueError(f"chance has no card {action} left to give")
+        if game is None:
+            self._deal(action)
+        elif table.drawing is not None:
+            table.tell(game.current_player, CARD_NAMES[action])
+            _put_on_top(game._games[0], action)
+            game.step(table.drawing)
+            table.drawing = None
+        else:
+            seat, name = game.current_player, game.action_name(action)
+            if name == "draw" and game._mask[action]:
+                table.drawing = action
+            else:
+                game.step(action)
+            table.tell(None, f"{seat} {name}")
+
+    def _deal(self, card: int) -> None:
+        table, spiel = self.table, self.get_game()
+        size, players = spiel.hand_size, len(table.private)
+        seat = len(table.dealt) // size
+        table.tell(seat if seat < players else None, CARD_NAMES[card])
+        table.dealt = cards = (*table.dealt, card)
+        if len(cards) == size * players + spiel.upcards:
+            hands = [cards[seat * size : (seat + 1) * size] for seat in range(players)]
+            pile = cards[size * players :]
+            table.play(Game.from_position(spiel.rules.key, hands, discards=pile, **spiel.options))
+
+    def _action_to_string(self, player: int, action: int) -> str:
+        if player == pyspiel.PlayerId.CHANCE:
+            return f"deal {CARD_NAMES[action]}"
+        return str(self.get_game().spec.action_names[action])
+
+    def resample_from_infostate(self, player: int, sampler: Callable[[], float]) -> "SpielState":
+        """A state that `player` cannot tell from this one. Its `history()` is empty."""
+        game, state = self.table.game, self.get_game().new_initial_state()
+        if game is None:
+            raise ValueError("the hidden cards can be dealt anew only after the deal")
+        table = state.table
+        table.play(game.resample_hidden(player, int(sampler() * 2**53)))
+        table.drawing, table.public = self.table.drawing, self.table.public
+        table.private = tuple(text * (n == player) for n, text in enumerate(self.table.private))
+        return state
+
+    def __str__(self) -> str:
+        table = self.table
+        if table.game is None:
+            return f"dealing {cards_text(table.dealt)}"
+        return str(table.game) + "\ndrawing" * (table.drawing is not None)
+
+
+class _Observer:
+    """The observation as a tensor and as text; with perfect recall, as text only."""
+
+    def __init__(self, variant: str, recall: bool) -> None:
+        self.spec, self.recall = spec(variant), recall
+        self.tensor = np.zeros(0 if recall else self.spec.observation_size, np.float32)
+        self.dict = {} if recall else {"observation": self.tensor}
+
+    def set_from(self, state: SpielState, player: int) -> None:
+        if not self.recall:
+            self.tensor[:] = state.table.game.observation(player) if state.table.game else 0
+
+    def string_from(self, state: SpielState, player: int) -> str:
+        table, game = state.table, state.table.game
+        if self.recall or game is None:
+            hand = cards_text(game.hand(player)) if game else ""
+            return f"seat {player}\ngot{table.private[player]}\nholds {hand}\nsaw{table.public}"
+        row, lines = game.observation(player), []
+        for field in self.spec.fields:
+            values = row[field.start : field.start + field.size]
+            if field.shape in ((CARDS,), (NATURALS,)):
+                text = cards_text(np.repeat(np.arange(field.size), values))
+            elif field.size < NATURALS // 4:
+                text = " ".join(map(str, values.tolist()))
+            else:
+                text = " ".join(f"{place}={values[place]}" for place in np.flatnonzero(values))
+            lines += [f"{field.name} {text}"] if text else []
+        return "\n".join(lines)
+
+
+def _put_on_top(game: Any, card: int) -> None:
+    """Make `card` the next to be drawn. An empty stock is refilled first, as `piles.draw` would."""
+    if game["stock_size"] == 0:
+        size = game["stock_size"] = game["refill_size"] = game["discards_size"] - 1
+        game["stock"][:size] = game["discards"][:size]
+        game["discards"][0], game["discards_size"] = game["discards"][size], 1
+    stock = game["stock"][: game["stock_size"]]
+    stock[np.argmax(stock == card)], stock[-1] = stock[-1], card
+
+
+def state_from_observation(
+    variant: str, observation: ArrayLike, seed: int | None = 0
+) -> SpielState:
+    """`Game.from_observation` as a state of OpenSpiel's. Its history starts there."""
+    game = Game.from_observation(variant, observation, seed)
+    state = _load(game.variant, game.options).new_initial_state()
+    state.table.play(game)
+    return state
+
+
+def ismcts(game: SpielGame, player: int, seed: int, simulations: int = 50) -> Any:
+    """OpenSpiel's information-set MCTS bot with random rollouts, all its chance from `seed`."""
+    rng = np.random.RandomState(resolve_seed(seed) % 2**32)
+    evaluator = require("open_spiel.python.algorithms.mcts", "openspiel").RandomRolloutEvaluator
+    bot = require("open_spiel.python.algorithms.ismcts", "openspiel").ISMCTSBot(
+        game,
+        evaluator(1, rng),
+        uct_c=2.0,
+        max_simulations=whole_number("simulations", simulations, 2, 10**6),
+        random_state=rng,
+    )
+    bot.set_resampler(lambda state, seat: state.resample_from_infostate(seat, rng.uniform))
+    return bot
+
+
+class BotAgent:
+    """An OpenSpiel bot as an agent. `bot(game, player, seed, **settings)` builds it for each move.
+
+    It is shown a state built from the observation, so even a bot that peeks sees no true card.
+    """
+
+    def __init__(
+        self, variant: str, seed: int | None = 0, bot: Callable[..., Any] = ismcts, **settings: Any
+    ) -> None:
+        self.variant, self.bot, self.settings = spec(variant).variant, bot, settings
+        self.rng = np.random.default_rng(resolve_seed(seed))
+        bot(_load(self.variant, {}), 0, 0, **settings)  # Wrong settings fail now.
+
+    def act(self, observation: Array, action_mask: Array) -> Any:
+        """A legal action for each row; for a single observation and mask, an int."""
+        if np.ndim(observation) == 2:
+            return np.array(list(map(self.act, observation, action_mask)), np.int64)
+        legal = np.flatnonzero(action_mask)
+        if len(legal) == 1:
+            return int(legal[0])
+        deal, seed = self.rng.integers(2**31, size=2).tolist()
+        state = state_from_observation(self.variant, observation, deal)
+        bot = self.bot(state.get_game(), state.current_player(), seed, **self.settings)
+        return int(bot.step(state))
+
+
+def _load(variant: str, options: dict[str, Any]) -> SpielGame:
+    game: SpielGame = pyspiel.load_game(f"rummy_{variant}", options)
+    return game
+
+
+def _register(rules: Variant) -> None:
+    seats = rules.options["players"].allowed
+    kind = pyspiel.GameType(
+        short_name=f"rummy_{rules.key}",
+        long_name=rules.title,
+        dynamics=pyspiel.GameType.Dynamics.SEQUENTIAL,
+        chance_mode=pyspiel.GameType.ChanceMode.EXPLICIT_STOCHASTIC,
+        information=pyspiel.GameType.Information.IMPERFECT_INFORMATION,
+        utility=pyspiel.GameType.Utility.ZERO_SUM,
+        reward_model=pyspiel.GameType.RewardModel.TERMINAL,
+        max_num_players=seats[-1],
+        min_num_players=seats[0],
+        provides_information_state_string=True,
+        provides_information_state_tensor=False,
+        provides_observation_string=True,
+        provides_observation_tensor=True,
+        parameter_specification={name: option.default for name, option in rules.options.items()},
+    )
+    pyspiel.register_game(kind, type("SpielGame", (SpielGame,), {"rules": rules, "kind": kind}))
+
+
+for _rules in BUILT_IN:
+    _register(_rules)

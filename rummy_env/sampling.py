@@ -1,0 +1,153 @@
+"""From observations to games that their seats cannot tell from the real ones."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rummy_env.cards import bag_of
+from rummy_env.kernels.dispatch import REFRESH
+from rummy_env.kernels.interpreted import Fields
+from rummy_env.kernels.jit import Array, Struct, thread_scratch
+from rummy_env.kernels.resample import DEALING
+from rummy_env.placing import Seen, counted, expect, fields_of, listed, unseen_cards
+from rummy_env.spaces import Spec, blank_games
+from rummy_env.variant import Variant, resolve_options
+
+FAIR_DEALS, _PROPOSALS, _DEALS_A_PROPOSAL = 2000, 400, 25
+_ONLY = np.zeros(1, np.int64)
+
+
+def checked_observations(spaces: Spec, observations: ArrayLike, dimensions: int) -> Array:
+    """int8 rows within the observation space. Floats that hold whole numbers will do."""
+    given, size = np.asarray(observations), spaces.observation_size
+    if given.ndim != dimensions or given.shape[-1] != size or given.dtype.kind not in "iuf":
+        wanted = f"(games, {size})" if dimensions == 2 else f"({size},)"
+        raise ValueError(
+            f"expected numbers of shape {wanted}, as {spaces.env_id} observes, "
+            f"not {given.dtype} of shape {given.shape}"
+        )
+    rows = given.reshape(-1, size)
+    inside = (rows >= 0) & (rows <= spaces.observation_high)
+    if given.dtype.kind == "f":
+        inside &= rows == np.floor(rows)
+    if not inside.all():
+        field = _field_at(spaces, inside.all(axis=0).argmin())
+        expect(False, f"{field} holds a value out of range")
+    return np.array(rows, np.int8, order="C")
+
+
+def sample_games(spaces: Spec, rows: Array, seeds: Array) -> tuple[dict[str, Any], Array]:
+    """The options, and a record for each checked row. Equal rows and seeds give equal games."""
+    rows_of: dict[bytes, list[int]] = {}
+    for index, row in enumerate(rows):
+        rows_of.setdefault(row.tobytes(), []).append(index)
+    rounds = spaces._rules.options["max_rounds"].default
+    rounds = max(rounds, int(spaces.view(rows)["rounds_left"].max()))
+    games, options = np.zeros(len(rows), spaces._rules.record), None
+    for indices in rows_of.values():
+        try:
+            sampler = _Sampler(spaces, rows[indices[0]], rounds)
+            if options not in (None, sampler.options):
+                raise ValueError("the games of a batch need the same options, and its own differ")
+            options = sampler.options
+            sampler.fill(games, indices, seeds)
+        except ValueError as error:
+            raise ValueError(f"row {indices[0]}: " * (len(rows) > 1) + str(error)) from None
+    assert options is not None
+    return options, games
+
+
+def note_known(rules: Variant, game: Struct, known: Array) -> None:
+    """Count, for each seat, the cards that a new deal must leave in its hand."""
+    known[:] = 0
+    for seat in range(game.players):
+        np.add.at(known[seat], rules.known_cards(game, seat), 1)
+    for card in rules.in_transit(game):
+        known[game.player, card] = max(known[game.player, card], 1)
+
+
+class _Sampler:
+    """Checks one observation, and then deals its hidden cards as often as is wanted."""
+
+    def __init__(self, spaces: Spec, row: Array, max_rounds: int) -> None:
+        self.spec, self.rules, self.seen = spaces, spaces._rules, fields_of(spaces.view(row))
+        self.options = _options(self.rules, self.seen, max_rounds)
+        self.seat, self.first = int(self.seen["seat"]), blank_games(spaces, self.options, 1)
+        self.rules.restore(Fields(self.first[0]), self.seen)
+
+        again = np.zeros((1, len(row)), np.int8)
+        spaces._entries.observe_seats(self.first, _ONLY, np.array([self.seat], np.int64), again)
+        wrong = again[0] != row
+        expect(not wrong.any(), f"{_field_at(spaces, wrong.argmax())} disagrees with the rest")
+        self.dealing = np.zeros(1, DEALING)
+        note_known(self.rules, Fields(self.first[0]), self.dealing["known"][0])
+        self.outputs = again[0], np.empty(spaces.num_actions, np.int8)
+
+    def fill(self, games: Array, indices: list[int], seeds: Array) -> None:
+        own_turn = self.seen["to_move"] == 0
+        if own_turn:  # Then no hidden card bears on the legal actions.
+            expect(self._can_go_on(self.first), "its turn cannot be finished")
+        games[indices] = self.first
+        games["seed"][indices] = seeds[indices]
+        for index in indices:
+            game, seed = games[index : index + 1], int(seeds[index])
+            self.spec._entries.redeal_game(game, self.seat, seed, self.dealing)
+            if not (own_turn or self._can_go_on(game)):
+                self._deal_until_fit(game, np.random.default_rng(seed))
+
+    def _can_go_on(self, game: Array) -> bool:
+        """Find the legal actions anew."""
+        self.rules.forget_hands(Fields(game[0]))
+        work = thread_scratch(self.rules.scratch)
+        _, over = self.spec._entries.advance_one(game, REFRESH, work, *self.outputs)
+        return bool(over or self.outputs[1].any())
+
+    def _deal_until_fit(self, game: Array, rng: np.random.Generator) -> None:
+        """Another seat needs a hand that finishes its turn. If few do, the game proposes some."""
+        for attempt in range(FAIR_DEALS + _PROPOSALS * _DEALS_A_PROPOSAL):
+            dealing = self.dealing
+            if attempt >= FAIR_DEALS and attempt % _DEALS_A_PROPOSAL == 0:
+                dealing = self._with_proposal(rng)
+            self.spec._entries.redeal_game(game, self.seat, int(rng.integers(2**63)), dealing)
+            if self._can_go_on(game):
+                return
+        expect(False, "no hand was found with which the seat on turn could finish its turn")
+
+    def _with_proposal(self, rng: np.random.Generator) -> Array:
+        dealing, trial, seen = self.dealing.copy(), self.first.copy(), self.seen
+        known, mover = dealing["known"][0], int(trial["player"][0])
+        unseen = unseen_cards(seen, int(trial["jokers"][0]))
+        unseen -= np.delete(known, self.seat, axis=0).sum(axis=0)
+        spare = unseen.copy()
+        if seen["recycled"].any():  # The stock needs its share of those.
+            former = listed(np.minimum(unseen, seen["recycled"]))
+            spare -= counted(rng.permutation(former)[: seen["stock_size"]].tolist())
+        held = listed(known[mover])
+
+        def finishes(cards: list[int]) -> bool:
+            trial["hands"][0, mover] = bag_of(held + cards)
+            return self._can_go_on(trial)
+
+        room = int(seen["hand_sizes"][seen["to_move"]]) - len(held)
+        pool = rng.permutation(listed(spare)).tolist()
+        cards = self.rules.propose_cards(Fields(self.first[0]), held, pool, room, finishes)
+        known[mover] += counted(cards[:room]).astype(np.int8)
+        return dealing
+
+
+def _options(rules: Variant, seen: Seen, max_rounds: int) -> dict[str, Any]:
+    options = {
+        name: type(option.default)(seen[name])
+        for name, option in rules.options.items()
+        if name in seen
+    }
+    options |= {"max_rounds": max_rounds, "reward": "score" if seen["reward_is_score"] else "win"}
+    try:
+        return resolve_options(rules.key, options | rules.unobserved_options(options))
+    except ValueError as error:
+        raise ValueError(f"no game gives this observation: {error}") from None
+
+
+def _field_at(spaces: Spec, place: Any) -> str:
+    return next(field.name for field in reversed(spaces.fields) if field.start <= place)
