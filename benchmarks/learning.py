@@ -117,10 +117,8 @@ def curves() -> None:
             label = "cards, three seeds" if seed == 0 else None
             axes.plot(rows["cpu_seconds"], 100 * rows["eval_win_rate"], "C0", lw=1.2, label=label)
             result = measured(run, "greedy", 2000)
-            print(
-                f"| {game.title} | `cards`, seed {seed} | {run.steps:,} | {spent:.0f} s | {cells(result)} |",
-                flush=True,
-            )
+            row = f"`cards`, seed {seed} | {run.steps:,} | {spent:.0f} s | {cells(result)}"
+            print(f"| {game.title} | {row} |", flush=True)
         seconds, steps, wins = zip(*stock(game.name, spent), strict=True)
         print(f"| {game.title} | stock | {steps[-1]:,} | {seconds[-1]:.0f} s | {wins[-1]:.1%} | |")
         axes.plot(seconds, [100 * win for win in wins], "C1o-", ms=3, label="stock MaskablePPO")

@@ -77,6 +77,7 @@ def test_the_distance_counts_what_must_be_drawn_and_which_cards_would_do():
     assert facts["discard 3C"]["need"] * 2 == 2 and facts["discard 3C"]["deadwood"] * 4 == 4
     _, facts, _ = shown(drawn("2C 3C 4C 5C 7H 7D 7S 9S TS KC", "JK"))
     assert facts["discard KC"]["need"] == 0 and facts["meld 9S TS JK=JS"]["no_deadwood"] == 1
+    assert (facts["discard JK"]["deadwood"] * 4, facts["discard JK"]["need"] * 2) == (3, 1)
     assert facts["meld 7D 7H JK"]["no_deadwood"] == 0
 
 

@@ -266,11 +266,12 @@ def test_a_network_that_asks_for_the_history_gets_it_in_training_and_in_play(tmp
 @pytest.mark.parametrize("network", ["cards", Small])
 def test_exploit_and_sweep_take_any_network(tmp_path, network):
     target = train(tmp_path / "target", network=network, steps=256).last
-    config = TINY | {"learning_rate": 0, "steps": 256}
+    config = TINY | {"learning_rate": 0, "steps": 256, "tables": [{"opponents": "random"}]}
     named = target if network == "cards" else f"{target}@own_networks:Small"
     response = exploit(named, config=config, games=8, out=tmp_path / "x", progress=False).run
     weights = (checkpoint.read(path, "robbers")[0] for path in (target, response.last))
     np.testing.assert_equal(*weights)
+    assert response.config.all_opponents() == [str(named)]
     other = exploit(
         "ppo", config=config, network=network, games=8, out=tmp_path / "y", progress=False
     )

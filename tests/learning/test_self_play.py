@@ -137,3 +137,25 @@ def test_the_gradient_through_numpy_is_right():
     layer = _Linear(5, 3).double()
     inputs = torch.randn(4, 5, dtype=torch.float64, requires_grad=True)
     assert torch.autograd.gradcheck(lambda x, *_: layer(x), (inputs, layer.weight, layer.bias))
+
+
+def test_a_late_game_begins_before_it_is_truncated():
+    assert watch(40, late_share=1, max_rounds=5)[1]["rounds_left"].max() == 3
+
+
+def test_an_opponent_is_built_for_its_own_table_and_an_object_gets_one_thread(tmp_path):
+    def opponent(variant, players):
+        built.append(players)
+        return rummy_agents.make("random", variant)
+
+    built, tables = [], [{"players": 2}, {"players": 5}]
+    config = resolve_config(
+        variant="robbers", network="cards", opponents=opponent, tables=tables, threads=1
+    )
+    SelfPlayPPO(config).start_stage(league.plan(config)[0], [])
+    assert built[-2:] == [2, 5]
+    (tmp_path / "one_object.py").write_text(
+        "import rummy_agents as r\nit = r.make('random', 'robbers')"
+    )
+    tables = [{"opponents": f"{tmp_path}/one_object.py:it"}]
+    assert resolve_config(config, tables=tables, opponents="self", threads=2).thread_count() == 1

@@ -143,13 +143,16 @@ def _nearest(game: Struct, scratch: Struct) -> Struct:
 
 @kernel
 def _try(action: int, scratch: Struct) -> None:
-    """Take the top discard or make a table move in the trial; of several melds, the first."""
+    """Take, discard a joker or make a table move in the trial; of several melds, the first."""
     scratch.trial[0] = scratch.game
     trial, group = scratch.trial[0], moves.GROUP_OF[action]
     card = action - moves.FIRST_ACTION[group]
     if action == moves.TAKE:
         trial.taken, trial.has_drawn = trial.discards[max(trial.discards_size - 1, 0)], True
         bits.put(trial.hands[0], trial.taken)
+    elif group == moves.DISCARD:
+        trial.has_drawn = False  # So no further discard is reckoned with.
+        bits.remove(trial.hands[0], card)
     elif group >= moves.NEW_RUN:
         melding.lay_meld(trial, group, card)
     elif group == moves.ONTO:
@@ -184,7 +187,7 @@ def _write_decision(
     _write_table(as_observation(row), game, unseen, now)
     nearest = _nearest(game, scratch)
     _write_hand(nearest, game, unseen, context)
-    for index in range(len(actions)):  # The draw and the discards come before any trial.
+    for index in range(len(actions)):  # The draw and natural discards come before any trial.
         action, to = actions[index], _as_row(rows[index])
         if action == NO_ACTION or not is_legal(game, action):
             continue
@@ -193,11 +196,12 @@ def _write_decision(
             _write_hand(nearest, game, unseen, rows[index])
         elif 0 <= card < bits.JOKER:
             _write_hand(scratch.distance.after[card], game, unseen, rows[index])
-        elif card != bits.JOKER:
+        else:
             _try(action, scratch)
             trial = scratch.trial[0]
             _write_hand(_nearest(trial, scratch), trial, unseen, rows[index])
-            _write_laying(game, trial, unseen, to)
+            if card != bits.JOKER:
+                _write_laying(game, trial, unseen, to)
         to.more_deadwood = 2 * (to.deadwood - now.deadwood)
         to.more_need, to.fewer_wanted = 2 * (to.need - now.need), 2 * (now.wanted - to.wanted)
         to.fewer_wanted_next = 4 * (now.wanted_next - to.wanted_next)

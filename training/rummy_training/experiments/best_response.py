@@ -1,7 +1,7 @@
 """`exploit`: how much a best response gains against a frozen agent."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from rummy_agents import checkpoint
 from rummy_agents.references import as_text, code_of, with_network
 from rummy_agents.scoring import ScoringAgent
-from rummy_agents.trained import CARDS, FEATURES, path_of, settings_of
+from rummy_agents.trained import path_of, settings_of
 from rummy_env.files import StrPath, printable
 from rummy_env.variant import option_names
 from rummy_training.arena.entrants import is_built_in
@@ -63,9 +63,8 @@ def exploit(
 ) -> Exploitation:
     """Train against `target` in every other seat, then measure the result on `games` new games.
 
-    A checkpoint's response starts from its weights, unless `network` names another kind.
-    The other arguments are those
-    of `train`; a run that is interrupted continues with `train(out=..., resume=True)`.
+    A checkpoint's response starts from its weights, unless `network` names another. The other
+    arguments are those of `train`; an interrupted run continues with `train(out=..., resume=True)`.
     """
     name = as_text(target)
     source, named = with_network(name)
@@ -80,10 +79,12 @@ def exploit(
     start = _start(source, given.variant) if isinstance(agent, ScoringAgent) else {}
     network = {key: start[key] for key in start if key == "network"}
     wanted = resolve_config(network | named, config, variant=variant, **settings)
-    if start and _family(wanted.network) != _family(start["network"]):
+    if start and wanted.network not in (start["network"], named.get("network")):
         start = {}  # Another network cannot start from these weights.
     fixed = {"opponents": name, "eval_opponent": name}
     chosen = resolve_config(start | named, config, **(settings | fixed), variant=variant)
+    tables = [{key: x for key, x in table.items() if key != "opponents"} for table in chosen.tables]
+    chosen = replace(chosen, tables=tables)
     games = resolve_config(chosen, eval_games=games).eval_games
     out = unused_folder(f"{chosen.variant}-exploit") if out is None else out
     run = train(config=chosen, out=out, progress=progress)
@@ -105,7 +106,3 @@ def _start(source: str, variant: str) -> dict[str, Any]:
     source = source.strip().lower() if is_built_in(source) else os.path.expanduser(source)
     stored = checkpoint.read(path_of(source, variant), variant)
     return {**settings_of(*stored), "init": source, "imitation_steps": 0}
-
-
-def _family(network: str) -> str | None:
-    return network if network in (FEATURES, CARDS) else None

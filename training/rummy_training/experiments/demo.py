@@ -72,7 +72,7 @@ def _show(config: TrainConfig, out: Path, games: int, progress: bool) -> "Result
 def _compiling(variant: str) -> Iterator[None]:
     """Meanwhile compile a game into the cache, on another core. A failure costs only time."""
     command = [sys.executable, "-m", "rummy_training", "evaluate", variant, "selfplay"]
-    command += ["--games", "4", "--workers", "1"]
+    command += ["--games", "8", "--workers", "1"]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         try:
             yield

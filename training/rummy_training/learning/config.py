@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from rummy_agents.references import Named, as_text, is_object
+from rummy_agents.references import Named, as_text, code_of, is_object
 from rummy_agents.trained import CARDS, FEATURES, SHIPPED
 from rummy_env.checks import suggestion
 from rummy_env.extras import require
@@ -194,9 +194,13 @@ class TrainConfig:
             kinds.append(TableKind(share, resolve_options(self.variant, rules), own, late))
         return kinds
 
+    def all_opponents(self) -> list[str]:
+        leagues = [self.opponents, *(kind.opponents or {} for kind in self.table_kinds())]
+        return [name for league in leagues for name in league]
+
     def thread_count(self) -> int:
         """By default as many as have enough to do. An opponent that is an object gets only one."""
-        if any(is_object(getattr(name, "target", None)) for name in self.opponents):
+        if any(is_object(code_of(name)) for name in self.all_opponents()):
             return 1
         busy = min(self.num_envs // _GAMES_A_THREAD, self.batch_size // _GAMES_A_THREAD)
         return self.threads or max(min(require("loky", "train").cpu_count(), busy), 1)

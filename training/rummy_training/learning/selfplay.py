@@ -6,7 +6,6 @@ gradient of its own decisions. The gradients are added in a fixed order, so a ru
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -70,14 +69,9 @@ class SelfPlayPPO(Learner):
                 Tables(config, n, rng, history) for n, rng in zip(sizes, rngs, strict=True)
             ]
         for tables in self._tables:
-            draw = partial(
-                league.draw_opponents, learner=None, snapshots=snapshots, rng=tables.rng, drawn={}
-            )
-            stages = (
-                replace(stage, opponents=kind.opponents or stage.opponents)
-                for kind in config.table_kinds()
-            )
-            tables.set_opponents([draw(config, own) for own in stages])
+            drawn: dict[str, Any] = {}
+            draw = partial(league.draw_opponents, config, stage, None, snapshots, tables.rng, drawn)
+            tables.set_opponents([draw(kind) for kind in config.table_kinds()])
 
     def try_out(self, observations: Array, masks: Array) -> Inputs:
         network = self.policy.network

@@ -18,6 +18,7 @@ Decide = Callable[..., tuple[Inputs, Array, dict[str, Array]]]
 """From observations, masks, histories and a generator to inputs, actions and further columns."""
 
 _LEARNER, _BEGUN = 0, 127
+_LEAST_ROUNDS = 3  # A late game begins with so many left, whatever the stock.
 _IDLE_VERBS = "draw", "end", "discard"
 
 
@@ -73,7 +74,9 @@ class Tables:
         sitters = self._seats[np.arange(len(movers)), movers]
         asked = masks.sum(axis=1, dtype=np.int16) > 1
         if self._late_shares.any():
-            self._begins_at[self._spec.view(observations)["stock_size"] <= self._begins_at] = _BEGUN
+            seen = self._spec.view(observations)
+            begun = (seen["stock_size"] <= self._begins_at) | (seen["rounds_left"] <= _LEAST_ROUNDS)
+            self._begins_at[begun] = _BEGUN
             early = np.flatnonzero(self._begins_at != _BEGUN)
             luck = 1 + self.rng.random((len(early), len(self._idle)), np.float32)
             actions[early] = self._idle[(legal[early][:, self._idle] * luck).argmax(axis=1)]
