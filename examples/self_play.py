@@ -17,7 +17,14 @@ from rummy_training import evaluate
 
 SPEC = spec("robbers")
 PLAYERS, JOKER = 4, 52
-LAMBDA, CLIP, ENTROPY = 0.9, 0.2, 0.01
+LAMBDA, CLIP, PULL = 0.7, 0.2, 0.1
+
+
+def prior(action_mask: Any) -> Tensor:
+    """Log-probabilities in which all plays share one move's chance, and do not crowd out a draw."""
+    legal, logits = torch.from_numpy(action_mask != 0), torch.zeros(action_mask.shape)
+    logits[:, : JOKER + 1] -= legal[:, : JOKER + 1].sum(dim=1, keepdim=True).clamp(min=1).log()
+    return logits.masked_fill(~legal, -1e4).log_softmax(dim=1)
 
 
 class Network(nn.Module):
@@ -33,7 +40,7 @@ class Network(nn.Module):
 
     def forward(self, observation: Any, action_mask: Any) -> tuple[Tensor, Tensor]:
         """The log-probability of each action, and the value, for numpy rows."""
-        seen, legal = SPEC.view(observation), torch.from_numpy(action_mask != 0)
+        seen = SPEC.view(observation)
         stuck = (seen["hand"] * (action_mask[:, : JOKER + 1] == 0)).sum(axis=1)
         facts = [
             seen["stock_size"] / 50,
@@ -47,10 +54,8 @@ class Network(nn.Module):
 
         planes = torch.from_numpy(SPEC.planes(observation)).flatten(2).mT.float()
         plays = torch.cat([self.card(planes)[..., 0], heads[:, 1:2]], dim=1) + heads[:, :1]
-        # Many plays must not crowd out the one draw, so they share one move's chance.
-        plays = plays - legal[:, : JOKER + 1].sum(dim=1, keepdim=True).clamp(min=1).log()
         logits = torch.cat([plays, heads[:, 2:5], torch.zeros_like(plays)], dim=1)
-        return logits.masked_fill(~legal, -1e9).log_softmax(dim=1), heads[:, 5]
+        return (logits + prior(action_mask)).log_softmax(dim=1), heads[:, 5]
 
     @torch.no_grad()
     def act(self, observation: Any, action_mask: Any) -> Any:
@@ -94,7 +99,7 @@ def learn(network: Network, optimizer: torch.optim.Optimizer, steps: list[dict[s
     data = {key: np.concatenate([step[key] for step in steps]) for key in steps[0]}
     scale = data["advantage"].std() + 1e-6
     order = torch.randperm(len(data["seat"]))
-    for rows in order.tensor_split(max(len(order) // 512, 1)):
+    for rows in order.tensor_split(max(len(order) // 256, 1)):
         batch = {key: column[rows.numpy()] for key, column in data.items()}
         log_probs, value = network(batch["observation"], batch["mask"])
         action, old, advantage, old_value = (
@@ -102,8 +107,8 @@ def learn(network: Network, optimizer: torch.optim.Optimizer, steps: list[dict[s
         )
         ratio = (log_probs.gather(1, action)[:, 0] - old).exp()
         gain = torch.minimum(ratio * advantage, ratio.clamp(1 - CLIP, 1 + CLIP) * advantage) / scale
-        entropy = -(log_probs.exp() * log_probs).sum(dim=1)
-        loss = (value - old_value - advantage).square() - gain - ENTROPY * entropy
+        divergence = (log_probs.exp() * (log_probs - prior(batch["mask"]))).sum(dim=1)
+        loss = 3 * (value - old_value - advantage).square() - gain + PULL * divergence
         optimizer.zero_grad()
         loss.mean().backward()
         nn.utils.clip_grad_norm_(network.parameters(), 0.5)

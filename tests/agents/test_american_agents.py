@@ -195,7 +195,7 @@ def test_the_heuristic_keeps_the_pair_whose_outs_are_live():
 
 
 @pytest.mark.parametrize(
-    ("stronger", "weaker", "games"), [("greedy", "random", 40), ("heuristic", "greedy", 400)]
+    ("stronger", "weaker", "games"), [("greedy", "random", 80), ("heuristic", "greedy", 400)]
 )
 def test_each_agent_beats_the_one_before(stronger, weaker, games):
     result = evaluate(stronger, "american", opponents=weaker, games=games)

@@ -103,6 +103,7 @@ def test_two_nodes_agree_with_one_process_after_a_kill_a_fault_and_a_resume(ray,
     assert Results.load(tmp_path / "cup").games.equals(expected.games)
 
 
+@long
 def test_a_sweep_brings_back_the_runs_that_this_machine_would_train(ray, tmp_path, monkeypatch):
     pytest.importorskip("sb3_contrib")
     monkeypatch.chdir(tmp_path)

@@ -9,9 +9,10 @@ import pytest
 
 from rummy_env import Game, Record
 from rummy_env.cards import CARD_NAMES
+from rummy_env.pictures import layout
 from rummy_env.pictures.art import CARD_HEIGHT, CARD_WIDTH, INDEX_HEIGHT, INDEX_WIDTH, Stamp
 from rummy_env.pictures.view import view_of
-from rummy_env.render import _layout, to_gif, to_html, to_rgb, to_svg, to_text
+from rummy_env.render import to_gif, to_html, to_rgb, to_svg, to_text
 
 SVG = "{http://www.w3.org/2000/svg}"
 DECK = CARD_NAMES[:52]
@@ -131,14 +132,14 @@ def test_every_card_can_be_read_and_lies_on_the_felt(played):
         uniform = None if game.is_over else game.action_mask() / game.action_mask().sum()
         views = [view_of(game, seat, before=None) for seat in (None, 1)]
         for view in [*views, view_of(game, None, before=None, probabilities=uniform)]:
-            cards = [shape for shape in _layout.lay_out(view) if isinstance(shape, Stamp)]
+            cards = [shape for shape in layout.lay_out(view) if isinstance(shape, Stamp)]
             assert sum(card.name.removesuffix("+") != "back" for card in cards) >= sum(
                 map(len, game.table)
             ) + len(game.hand(1))
             for card in cards:
                 assert card.scale >= 0.45
-                assert _layout.LEFT <= card.x <= _layout.RIGHT - CARD_WIDTH * card.scale
-                assert _layout.TOP <= card.y <= _layout.BOTTOM - CARD_HEIGHT * card.scale
+                assert layout.LEFT <= card.x <= layout.RIGHT - CARD_WIDTH * card.scale
+                assert layout.TOP <= card.y <= layout.BOTTOM - CARD_HEIGHT * card.scale
             for below, above in itertools.combinations(cards, 2):
                 across = (above.x - below.x, INDEX_WIDTH, CARD_WIDTH)
                 down = (above.y - below.y, INDEX_HEIGHT, CARD_HEIGHT)
@@ -162,7 +163,7 @@ def test_the_array_has_the_cards_where_the_layout_puts_them():
     pixels = to_rgb(game)
     assert (pixels.shape, pixels.dtype) == ((672, 1024, 3), np.uint8)
     stamps = {
-        s.name: s for s in _layout.lay_out(view_of(game, None, before=None)) if type(s) is Stamp
+        s.name: s for s in layout.lay_out(view_of(game, None, before=None)) if type(s) is Stamp
     }
     for name, colour in {"7H": [0xC8, 0x26, 0x2F], "7S": [0x1D, 0x23, 0x30]}.items():
         _, x, y, scale = stamps[name]

@@ -11,11 +11,10 @@ from rummy_agents.references import as_text, code_of, with_network
 from rummy_agents.scoring import ScoringAgent
 from rummy_agents.trained import path_of, settings_of
 from rummy_env.files import StrPath, printable
-from rummy_env.variant import option_names
 from rummy_training.arena.entrants import is_built_in
 from rummy_training.arena.statistics import Evaluation
 from rummy_training.arena.tournament import evaluate
-from rummy_training.learning.config import ConfigSource, resolve_config
+from rummy_training.learning.config import ConfigSource, merge_settings, resolve_config
 from rummy_training.learning.folder import Run, unused_folder
 from rummy_training.learning.league import make_agent
 from rummy_training.learning.run import train
@@ -68,21 +67,16 @@ def exploit(
     """
     name = as_text(target)
     source, named = with_network(name)
-    basics = {
-        key: settings[key] for key in ("network", "rules", *option_names()) if key in settings
-    }
-    given = resolve_config(named, config, variant=variant, **basics)
+    given = merge_settings(named, config, variant=variant, **settings)
+    game = resolve_config({key: given.get(key) for key in ("variant", "rules", "network")})
     for key in ("opponents", "eval_opponent"):
         if settings.get(key) is not None:
             raise ValueError(f"exploit sets {key} itself, to the target")
-    agent = make_agent(given, name, np.random.default_rng(0))
-    start = _start(source, given.variant) if isinstance(agent, ScoringAgent) else {}
-    network = {key: start[key] for key in start if key == "network"}
-    wanted = resolve_config(network | named, config, variant=variant, **settings)
-    if start and wanted.network not in (start["network"], named.get("network")):
+    agent = make_agent(game, name, np.random.default_rng(0))
+    start = _start(source, game.variant) if isinstance(agent, ScoringAgent) else {}
+    if "network" in given and game.network not in (start.get("network"), named.get("network")):
         start = {}  # Another network cannot start from these weights.
-    fixed = {"opponents": name, "eval_opponent": name}
-    chosen = resolve_config(start | named, config, **(settings | fixed), variant=variant)
+    chosen = resolve_config(start, given, opponents=name, eval_opponent=name)
     tables = [{key: x for key, x in table.items() if key != "opponents"} for table in chosen.tables]
     chosen = replace(chosen, tables=tables)
     games = resolve_config(chosen, eval_games=games).eval_games

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from rummy_agents.references import Named, as_text, code_of, is_object
-from rummy_agents.trained import CARDS, FEATURES, SHIPPED
+from rummy_agents.trained import CARDS, FEATURES
 from rummy_env.checks import suggestion
 from rummy_env.extras import require
 from rummy_env.files import StrPath, printable, read_toml
@@ -22,6 +22,7 @@ CONFIG_VERSION = 1
 MAX_ROLLOUT = 2**20
 MAX_CHECKPOINTS = 100_000
 _MAX_STEPS = 10**11
+_RECIPES = "ppo", "selfplay", "selfplay-2"
 _GAMES_A_THREAD = 128  # With fewer, the threads mostly wait for each other.
 
 # Each pair is for `features`, and for any other network.
@@ -223,11 +224,16 @@ def resolve_config(*sources: ConfigSource, **settings: Any) -> TrainConfig:
     The names "ppo" and "selfplay" stand for the recipes of those agents.
     `opponents` may be one agent. A setting of None counts as not given.
     """
+    return TrainConfig(**merge_settings(*sources, **settings))
+
+
+def merge_settings(*sources: ConfigSource, **settings: Any) -> dict[str, Any]:
+    """The arguments of `resolve_config`'s result, with no defaults and no check of the values."""
     merged: dict[str, Any] = {}
     rules: dict[str, Any] = {}
     rule_names = option_names()
     for source in (*sources, settings):
-        if isinstance(source, str) and source in SHIPPED and not os.path.isfile(source):
+        if isinstance(source, str) and source in _RECIPES and not os.path.isfile(source):
             source = _recipe(source, settings.get("variant") or merged.get("variant"))
         layer = {key: value for key, value in _data(source).items() if value is not None}
         version = layer.pop("config_version", CONFIG_VERSION)
@@ -243,13 +249,16 @@ def resolve_config(*sources: ConfigSource, **settings: Any) -> TrainConfig:
             (rules if key in rule_names else merged)[key] = value
     if "variant" not in merged:
         raise ValueError(f"name the game, {game_names()}, or give a config that has a variant")
-    return TrainConfig(rules=rules, **merged)
+    return merged | {"rules": rules}
 
 
 def _recipe(agent: str, variant: str | None) -> Path:
     if variant is None:
         raise ValueError(f"name the game, {game_names()}, whose {agent} recipe is meant")
-    return Path(__file__).parents[1] / "recipes" / f"{resolve_variant(variant)}-{agent}.toml"
+    path = Path(__file__).parents[1] / "recipes" / f"{resolve_variant(variant)}-{agent}.toml"
+    if not path.is_file():
+        raise ValueError(f"{resolve_variant(variant)} has no recipe {agent}")
+    return path
 
 
 def _data(source: ConfigSource) -> Mapping[str, Any]:
