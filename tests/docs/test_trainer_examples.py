@@ -33,7 +33,7 @@ def test_the_self_play_loop_is_short_and_learns():
     path = EXAMPLES / "self_play.py"
     assert len(path.read_text("utf-8").splitlines()) < 200
     before, after = runpy.run_path(str(path))["main"](rounds=8)
-    assert after > max(before + 0.1, 0.4)
+    assert after > max(before + 0.2, 0.3)  # par is 0.25
 
 
 def test_tianshou_learns_from_legal_moves_and_sees_wins_and_losses(capsys):
