@@ -11,11 +11,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import gymnasium
 import torch
 from matplotlib.figure import Figure
 from sb3_contrib import MaskablePPO
-from stable_baselines3.common.vec_env import DummyVecEnv
 
 from benchmarks.figures import machine, rounded
 from rummy_agents.sb3 import SB3Agent
@@ -23,11 +21,12 @@ from rummy_env.files import write_atomic
 from rummy_env.rules import BUILT_IN
 from rummy_training import Evaluation, Run, evaluate, train
 from rummy_training.learning.loop import SELECTION_SEED
+from rummy_training.vec_env import SeatVecEnv
 
 RUNS = Path("runs/learning")
 PICTURE = Path(__file__).parents[1] / "docs/images/learning.png"
 SEEDS, TEST_SEED = range(3), 2
-STOCK_ENVS, STOCK_POINTS = 8, 4
+STOCK_ENVS, STOCK_POINTS = 64, 4
 
 _SHORT = {"steps": 600_000}
 _ENDGAME = {
@@ -90,8 +89,10 @@ def stock(variant: str, seconds: float) -> list[list[float]]:
     """MaskablePPO's defaults against three `greedy`: processor time, steps and win rate."""
     path = RUNS / f"{variant}-stock.json"
     if not path.exists():
-        env_id, points, spent = f"rummy/{variant}-v0", [], 0.0
-        envs = DummyVecEnv([lambda: gymnasium.make(env_id, opponents="greedy")] * STOCK_ENVS)
+        points, spent = [], 0.0
+        envs = SeatVecEnv(
+            variant, STOCK_ENVS, "greedy", 0, skip_forced=True, observation_dtype="float32"
+        )
         model = MaskablePPO("MlpPolicy", envs, n_steps=2048 // STOCK_ENVS, seed=0, device="cpu")
         for point in range(1, STOCK_POINTS + 1):
             while spent < seconds * point / STOCK_POINTS:

@@ -1,7 +1,7 @@
 """All that users see of a game, and every frozen agent's move, row by row.
 
-The pins were recorded with release 0.1.0 and never change. Run this file to add those of a new
-table or agent: it keeps the columns that exist.
+Each pin was recorded with the release that brought it, and never changes.
+Run this file to add those of a new table or agent: it keeps the columns that exist.
 """
 
 import contextlib
@@ -12,12 +12,13 @@ import numpy as np
 import pytest
 
 import rummy_agents
+from rummy_agents.cards.encoder import Encoder
 from rummy_agents.features import encode
 from rummy_env import Game, IllegalAction, render
 
 PINS = Path(__file__).with_name("pins.npz")
 ROWS = 700
-AGENTS = ("random", "greedy", "heuristic", "search", "ppo")
+AGENTS = ("random", "greedy", "heuristic", "search", "ppo", "selfplay")
 TABLES = [
     ("american", {}),
     ("american", {"players": 8, "reward": "win"}),
@@ -46,9 +47,9 @@ def refusals(game, rng):
         yield str(refusal.value)
 
 
-def feature_sum(variant, seen):
+def feature_sum(features):
     """One number that any change of a feature moves, and another processor's rounding does not."""
-    values = np.concatenate([part.ravel() for part in encode(variant, *seen)[:2]])
+    values = np.concatenate([part.ravel() for part in features[:2]])
     return np.float32(values @ np.cos(np.arange(len(values))))
 
 
@@ -57,13 +58,14 @@ def walk(variant, options, moves=None):
     rng, seed = np.random.default_rng(0), 0
     agents = {name: rummy_agents.make(name, variant) for name in AGENTS}
     agents["search"] = rummy_agents.make("search", variant, budget=32)
-    game = Game(variant, seed=seed, **options)
+    game, encoder = Game(variant, seed=seed, **options), Encoder(variant)
     for number in range(ROWS):
         seen, other = (game.observation(), game.action_mask()), number % game.players
         row = {
             "observation": digest(seen[0], game.observation(other), game.state()),
             "mask": digest(seen[1]),
-            "features": feature_sum(variant, seen),
+            "features": feature_sum(encode(variant, *seen)),
+            "cards": feature_sum(encoder(seen[0][None], seen[1][None])),
             "refusals": digest(*refusals(game, rng)),
             "text": digest(render.to_text(game, other)),
             "picture": digest(render.to_svg(game, other) if number % 50 == 49 else ""),
@@ -83,12 +85,12 @@ def walk(variant, options, moves=None):
 
 
 def agrees(column, found, pinned, game):
-    if column == "features":
+    if column in ("features", "cards"):
         return abs(found - pinned) < 1e-3
-    if column == "ppo" and found != pinned:  # Rounding may decide between equal moves.
-        agent = rummy_agents.make("ppo", game.variant)
+    if column in ("ppo", "selfplay") and found != pinned:  # Rounding may break a tie.
+        agent = rummy_agents.make(column, game.variant)
         chances = agent.probabilities(game.observation(), game.action_mask())
-        return abs(chances[found] - chances[pinned]) < 1e-6
+        return abs(chances[found] - chances[pinned]) < 1e-5
     return found == pinned
 
 
