@@ -1,6 +1,6 @@
 # Each target installs what it needs into its own virtual environment. It takes Python 3.11+.
 #
-#   make demo         train an agent for each game, then play a tournament
+#   make demo         learn each game from raw cards, then play a tournament
 #   make test         run the tests
 #   make test-long    also the slow tests of tournaments
 #   make lint         run ruff, import-linter and mypy

@@ -50,6 +50,7 @@ PARTS: dict[str, dict[str, dict[str, Any]]] = {
         "`solver` facts only": _ENDGAME | {"network_options": {"facts": ["solver"]}},
         "`outs` facts only": _ENDGAME | {"network_options": {"facts": ["outs"]}},
         "no late starts": _ENDGAME | {"late_share": 0},
+        "`gae_lambda = 0.95`": _ENDGAME | {"gae_lambda": 0.95},
     },
 }
 
@@ -116,7 +117,10 @@ def curves() -> None:
             rows = run.metrics().dropna(subset="eval_win_rate")
             spent = rows["cpu_seconds"].iloc[-1]
             label = "cards, three seeds" if seed == 0 else None
-            axes.plot(rows["cpu_seconds"], 100 * rows["eval_win_rate"], "C0", lw=1.2, label=label)
+            idle = {"seed": seed, "steps": 1, "n_steps": 2, "learning_rate": 0, **watched}
+            start = trained(f"untrained-{seed}", game.name, **idle).metrics()["eval_win_rate"]
+            rates = [100 * rate for rate in (start.iloc[-1], *rows["eval_win_rate"])]
+            axes.plot([0, *rows["cpu_seconds"]], rates, "C0", lw=1.2, label=label)
             result = measured(run, "greedy", 2000)
             row = f"`cards`, seed {seed} | {run.steps:,} | {spent:.0f} s | {cells(result)}"
             print(f"| {game.title} | {row} |", flush=True)

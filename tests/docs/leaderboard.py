@@ -1,6 +1,6 @@
 """Plays the gauntlet with the built-in agents, and rewrites the tables of docs/gauntlet.md.
 
-`make leaderboard` runs it, in about 12 minutes of one core. Its argument is the number of workers.
+`make leaderboard` runs it, in about 18 minutes of one core. Its argument is the number of workers.
 """
 
 import re
@@ -36,8 +36,9 @@ def main(workers=None):
         board = Leaderboard(sorted(results.items(), key=lambda item: -item[1].mean.lead))
         # Times say more about the machine than about the agents, and are left out.
         put(variant, "\n".join(row.rsplit("|", 2)[0] + "|" for row in str(board).splitlines()[2:]))
-        rows = str(results["ppo"]).rpartition("\n")[0]
-        put(f"{variant} ppo", f"```text\n{rows}\n```")
+        for name in sizes[None]:
+            rows = str(results[name]).rpartition("\n")[0]
+            put(f"{variant} {name}", f"```text\n{rows}\n```")
 
 
 if __name__ == "__main__":
