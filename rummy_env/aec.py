@@ -117,14 +117,16 @@ class RummyEnv(pettingzoo.AECEnv):
 
     def observe(self, agent: str) -> Observation:
         """What `agent` may know, and its mask: all zero unless it is to move."""
-        game, seat = self.game, self._seats.get(agent)
+        game, seat = self._game or self.game, self._seats.get(agent)
         if seat is None:
             raise ValueError(f"unknown agent {agent!r}; there are {', '.join(self._seats)}")
         player = None if seat == game.current_player else seat  # None spares two checks
         mask = game.action_mask(player)
         if not self._live:
             mask = np.zeros_like(mask)  # after a forfeit the game itself would go on
-        seen = game.observation(player).astype(self._dtype, copy=False)
+        seen = game.observation(player)
+        if seen.dtype is not self._dtype:
+            seen = seen.astype(self._dtype)
         if not self._history:
             return {"observation": seen, "action_mask": mask}
         events = game.public_history(player, length=self._history).astype(self._dtype, copy=False)
@@ -137,11 +139,13 @@ class RummyEnv(pettingzoo.AECEnv):
         if not self._live:
             self.game  # noqa: B018 (raises before the first reset)
             self._check_agents_remain()
-        return super().last(observe)
+        agent = self.agent_selection  # As the base class does it, less a call and a check.
+        seen, reward = self.observe(agent) if observe else None, self._cumulative_rewards[agent]
+        return seen, reward, self.terminations[agent], self.truncations[agent], self.infos[agent]
 
     def step(self, action: Any) -> None:
         """Play an action, by index or name. Once the game is over each agent steps `None`."""
-        game = self.game
+        game = self._game or self.game  # The property, which raises, costs a call.
         if not self._live:
             self._check_agents_remain()
             self._was_dead_step(action)
@@ -156,8 +160,9 @@ class RummyEnv(pettingzoo.AECEnv):
             return
         if game.is_over:
             self._finish(game.rewards.tolist(), game.truncated)
+            scores, winners = game.scores.tolist(), game.winners
             for seat, agent in enumerate(self.agents):
-                self.infos[agent] = {"score": float(game.scores[seat]), "won": seat in game.winners}
+                self.infos[agent] = {"score": scores[seat], "won": seat in winners}
         else:
             self.agent_selection = self.possible_agents[game.current_player]
         if self.render_mode == "human":
