@@ -1,8 +1,11 @@
 """Every interface gives the same history, and an agent with memory gets it wherever it plays."""
 
+import pytest
+
+pytest.importorskip("stable_baselines3")
+
 import gymnasium
 import numpy as np
-import pytest
 from gymnasium.utils.env_checker import check_env
 from pettingzoo.test import api_test
 

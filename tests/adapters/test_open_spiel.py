@@ -1,11 +1,14 @@
 """Both games in OpenSpiel, and its bots in our games."""
 
+import pytest
+
+pytest.importorskip("pyspiel")
+
 import pickle
 import random
 
 import numpy as np
 import pyspiel
-import pytest
 
 from rummy_env import Game
 from rummy_env.open_spiel import BotAgent, ismcts
