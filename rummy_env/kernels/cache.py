@@ -1,20 +1,26 @@
 """Keeping an entry's machine code on disk, under a digest of everything that goes into it."""
 
 import contextlib
+import gc
 import hashlib
+import inspect
+import itertools
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+import numba
 import numpy as np
-from numba.core.caching import FunctionCache
+from numba.core.caching import CompileResultCacheImpl, FunctionCache, IndexDataCacheFile
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
 from numba.core.sigutils import normalize_signature
 
 _PATIENCE = 600  # Seconds to wait for another process's compiler, which may have been suspended.
+_NO_FOLDER = "no folder for a cache is writable"
+_CHOSEN, _BESIDE_SOURCE, _USERS = CompileResultCacheImpl._locator_classes[:3]
 
 
 class CachedEntry(CPUDispatcher):
@@ -23,25 +29,58 @@ class CachedEntry(CPUDispatcher):
     def compile(self, signature: Any) -> Any:
         """Name the cache after all that the entry reaches: numba watches only its own file."""
         with global_compiler_lock, contextlib.ExitStack() as until_saved:
+            if gc.isenabled():  # The compiler makes millions of objects and drops few.
+                until_saved.callback(gc.enable)
+                gc.disable()
             if not self.overloads:
                 self.py_func.__qualname__ = f"{self.py_func.__name__}_{fingerprint(self.py_func)}"
-                with contextlib.suppress(RuntimeError):  # No folder is writable.
+                with contextlib.suppress(RuntimeError):  # The function is in no file.
                     self._cache = _Cache(self.py_func)
             if isinstance(self._cache, _Cache):
                 self._cache.until_saved = until_saved
             elif tuple(normalize_signature(signature)[0]) not in self.overloads:
-                _announce(self.py_func, "no folder for a cache is writable")
+                _announce(self.py_func, _NO_FOLDER)
             return super().compile(signature)
 
 
-class _Cache(FunctionCache):
-    """numba's cache, in which damage is a miss and only one process at a time fills an entry."""
+class _Unwritable(_USERS):  # type: ignore[misc, valid-type]
+    """The last resort. Without it numba has no cache at all, not even to read."""
 
+    def ensure_cache_path(self) -> None:
+        pass
+
+
+class _Folders(CompileResultCacheImpl):
+    _locator_classes = (*CompileResultCacheImpl._locator_classes, _Unwritable)
+
+
+class _Cache(FunctionCache):
+    """numba's cache, in which damage is a miss and only one process at a time fills an entry.
+
+    It also reads the folders that numba passes over for being read-only, and files' times do not
+    count, so an image that was filled once serves wherever it is copied.
+    """
+
+    _impl_class = _Folders
     until_saved: contextlib.ExitStack
 
+    def __init__(self, function: Any) -> None:
+        super().__init__(function)
+        kinds = [_CHOSEN] * bool(numba.config.CACHE_DIR) + [_BESIDE_SOURCE, _USERS]
+        folders = (kind(function, inspect.getfile(function)).get_cache_path() for kind in kinds)
+        self._files = [
+            IndexDataCacheFile(folder, self._impl.filename_base, source_stamp=None)
+            for folder in (*itertools.takewhile(self.cache_path.__ne__, folders), self.cache_path)
+        ]
+        self._cache_file = self._files[-1]
+
     def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh()
         if found := self._load_if_sound(signature, context):
             return found
+        if isinstance(self._impl.locator, _Unwritable):
+            _announce(self._py_func, _NO_FOLDER)
+            return None
         import filelock  # only now, since it takes a while to import
 
         _announce(self._py_func, "later runs take it from the cache")
@@ -51,13 +90,14 @@ class _Cache(FunctionCache):
         return self._load_if_sound(signature, context)
 
     def _load_if_sound(self, signature: Any, context: Any) -> Any:
-        try:
-            found = super().load_overload(signature, context)
-        except Exception:  # Unpickling a damaged file can raise anything.
-            return None
-        # numba writes the index first, so after a failed save it may name another signature's file.
-        wanted = tuple(normalize_signature(signature)[0])
-        return found if found and tuple(found.signature.args) == wanted else None
+        key = self._index_key(signature, context.codegen())
+        for file in self._files:
+            with contextlib.suppress(Exception):  # Unpickling a damaged file can raise anything.
+                found = (stored := file.load(key)) and self._impl.rebuild(context, stored)
+                # The index is written first, so after a failed save it may name other types' code.
+                if found and found.signature.args == tuple(normalize_signature(signature)[0]):
+                    return found
+        return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with contextlib.suppress(OSError):  # The disk is full, say: carry on without the cache.
@@ -75,7 +115,8 @@ def _announce(function: Any, remark: str) -> None:
 
 def fingerprint(entry: Any) -> str:
     """Changes with every kernel that `entry` reaches, in any folder, and with their constants."""
-    parts = [Path(__file__).with_name("jit.py").read_text("utf-8"), *_parts(entry, (), set())]
+    tools = (Path(__file__).with_name(name) for name in ("jit.py", "compiler.py"))
+    parts = [*(tool.read_text("utf-8") for tool in tools), *_parts(entry, (), set())]
     return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:16]
 
 

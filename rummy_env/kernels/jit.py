@@ -1,6 +1,6 @@
 """How kernels are compiled and cached, and the few machine instructions they need.
 
-Only this file and `cache` lean on numba's internals; tests/kernels checks what they assume.
+Only this file, `cache` and `compiler` lean on numba's internals; tests/kernels checks on them.
 """
 
 import threading
@@ -17,6 +17,7 @@ from numba.core.types import Integer
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 from rummy_env.kernels.cache import CachedEntry
+from rummy_env.kernels.compiler import EntryCompiler, KernelCompiler
 from rummy_env.kernels.interpreted import Fields, interpreted
 
 __all__ = ["Array", "Struct", "each", "entry", "inlined", "kernel", "lsb", "popcount"]
@@ -48,8 +49,8 @@ class _Kernel(CPUDispatcher):
         return super().get_call_template(widened, kws)
 
 
-def _compiled(function: F, kind: type, **options: Any) -> F:
-    compiled = numba.njit(**_OPTIONS, **options)(function)
+def _compiled(function: F, kind: type, compiler: type, **options: Any) -> F:
+    compiled = numba.njit(**_OPTIONS, **options, pipeline_class=compiler)(function)
     if compiled is not function:
         compiled.__class__ = kind
     return cast(F, compiled)
@@ -57,20 +58,20 @@ def _compiled(function: F, kind: type, **options: Any) -> F:
 
 def kernel(function: F) -> F:
     """Compile a function for other kernels. Called from Python, it runs as plain Python."""
-    # Left out, `forceinline` would be inherited from a caller, and compiling take thrice as long.
-    return _compiled(function, _Kernel, no_cpython_wrapper=True, forceinline=False)
+    # Left out, `forceinline` would be inherited from a caller.
+    return _compiled(function, _Kernel, KernelCompiler, no_cpython_wrapper=True, forceinline=False)
 
 
 def inlined(function: F) -> F:
     """A small `kernel`, which is pasted into its callers."""
-    return _compiled(function, _Kernel, no_cpython_wrapper=True, forceinline=True)
+    return _compiled(function, _Kernel, KernelCompiler, no_cpython_wrapper=True, forceinline=True)
 
 
 def entry(function: F) -> F:
     """Compile a function that Python calls, and keep its machine code on disk."""
     if numba.config.DISABLE_JIT:
         return cast(F, interpreted(function))
-    return _compiled(function, CachedEntry)
+    return _compiled(function, CachedEntry, EntryCompiler)
 
 
 def _instruction(result: Any, takes: Any, emit: Callable[..., Any]) -> Callable[[F], F]:

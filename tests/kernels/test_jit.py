@@ -62,8 +62,30 @@ def test_a_kernel_is_compiled_once_for_all_integers_and_is_not_pasted_in():
 
     assert numba.njit(lambda small: pasted(small))(np.array([100], np.int8)) == 214
     assert twice.signatures == [(numba.int64,)]
-    assert "alwaysinline" not in twice.inspect_llvm(twice.signatures[0])
+    for function, is_pasted in ((twice, False), (pasted, True)):
+        (compiled,) = function.overloads.values()
+        assert ("alwaysinline" in str(compiled.library.code)) == is_pasted
     assert twice(2**70) == 2**71  # from Python, it is Python
+
+
+def test_only_the_entry_becomes_machine_code_yet_its_kernels_can_print_raise_and_recur(
+    tmp_path, monkeypatch, capsys
+):
+    monkeypatch.setattr("numba.config.CACHE_DIR", str(tmp_path))
+
+    @kernel
+    def factorial(number):
+        if number < 0:
+            raise ValueError("negative")
+        print("at", number)
+        return 1 if number < 2 else number * factorial(number - 1)
+
+    outer = entry(lambda number: factorial(number))
+    assert (outer(3), capsys.readouterr().out) == (6, "at 3\nat 2\nat 1\n")
+    with pytest.raises(ValueError, match="negative"):
+        outer(-1)
+    (compiled,) = factorial.overloads.values()
+    assert not list(compiled.library.get_defined_functions())
 
 
 def test_machine_code_is_named_after_a_records_fields_not_its_place_in_the_process():
