@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from benchmarks import figures, footprint, research, solver, speed
+from benchmarks import figures, footprint, research, slow_inputs, solver, speed
 
 GROUPS = {
     "throughput": speed.throughput,
@@ -13,6 +13,7 @@ GROUPS = {
     "history": research.history,
     "rollouts": research.rollouts,
     "slowest": solver.slowest,
+    "slow-inputs": slow_inputs.slowest_known,
     "start": footprint.start,
     "memory": footprint.memory,
 }

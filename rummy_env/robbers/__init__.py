@@ -28,7 +28,9 @@ class RobbersRummy(Variant):
         "players": Option(4, range(2, 10), "Players, as long as the deal leaves a stock."),
         "jokers": Option(2, range(2, MAX_JOKERS + 1), "Jokers added to the two decks."),
         "hand_size": Option(13, range(11, 14), "Cards dealt to each player."),
-        "opening_points": Option(0, range(101), "What a first laying must be worth; Danyliuk: 40."),
+        "opening_points": Option(
+            0, range(state.MOST_POINTS + 1), "What a first laying must be worth; Danyliuk: 40."
+        ),
         "discard_pile": Option(False, SWITCH, "Play Danyliuk's discard rule."),
         "max_rounds": MAX_ROUNDS,
         "reward": REWARD._replace(default="win"),

@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,14 +17,27 @@ from rummy_env.cards import (
     check_copies,
     parse_cards,
 )
-from rummy_env.kernels.bitboards import JOKER, MAX_JOKERS, RANKS, kinds_in, step_from
+from rummy_env.checks import whole_number
+from rummy_env.kernels.bitboards import (
+    JOKER,
+    MAX_JOKERS,
+    RANKS,
+    empty,
+    kinds_in,
+    size_of,
+    step_from,
+)
 from rummy_env.kernels.jit import Array, Struct, entry, inlined, popcount, thread_scratch
 from rummy_env.melds import Meld, make_run, make_set
 from rummy_env.robbers.solver import laying
+from rummy_env.robbers.solver.answers import forget, hurry
+from rummy_env.robbers.solver.guide import drop_guide
+from rummy_env.robbers.solver.program import ANY_NUMBER, solve_program
 from rummy_env.robbers.solver.scratch import MAX_MELDS, WORK
-from rummy_env.robbers.solver.search import forget
+from rummy_env.robbers.state import MOST_POINTS
 
 Bag = tuple[int, int, int]
+_Answer = tuple[int, int, Bag]  # The number of melds or -1, the spare jokers, and the cards laid.
 _NEXT: dict[int | None, int] = {card: step_from(card, 1) for card in range(JOKER)}
 
 
@@ -36,17 +49,20 @@ class Play:
     melds: list[Meld]
 
 
-def best_play(table: Cards | Sequence[Meld], hand: Cards) -> Play:
+def best_play(table: Cards | Sequence[Meld], hand: Cards, *, opening_points: int = 0) -> Play:
     """The most cards of `hand` that can be laid in Robbers' Rummy, rearranging `table` freely.
 
-    Raises ValueError if the table's cards fit no arrangement.
+    They must be worth `opening_points` together, as a first laying under that option; if no laying
+    is, none are laid. Raises ValueError if the table's cards fit no arrangement.
     """
     on_table, in_hand = table_cards(table), parse_cards(hand)
     check_copies(on_table + in_hand, MAX_JOKERS)
-    play = _best_play(bag_of(on_table), bag_of(in_hand))
+    points = whole_number("opening_points", opening_points, 0, MOST_POINTS)
+    fixed, held = bag_of(on_table), bag_of(in_hand)
+    play = _play(_solve_best, fixed, (0, 0, 0) if points else held)
     if play is None:
         raise ValueError(f"the table's cards fit no arrangement of melds: {cards_text(on_table)}")
-    return play
+    return (points and _play(_solve_opening, fixed, held, points)) or play
 
 
 def table_cards(table: Cards | Sequence[Meld]) -> list[Card]:
@@ -60,7 +76,7 @@ def table_cards(table: Cards | Sequence[Meld]) -> list[Card]:
 
 def arrange(cards: Sequence[Card]) -> list[Meld] | None:
     """Melds that hold exactly these cards, if there are any."""
-    play = _best_play(bag_of(cards), (0, 0, 0))
+    play = _play(_solve_best, bag_of(cards), (0, 0, 0))
     return None if play is None else play.melds
 
 
@@ -92,27 +108,51 @@ def _fill(bag: Struct, cards: Bag) -> Struct:
     return bag
 
 
+@inlined
+def _report(work: Struct, hand: Struct, kinds: int, cards: int, melds: Array) -> _Answer:
+    for index in range(work.meld_count):
+        melds[index, 0], melds[index, 1] = work.melds[index], work.wilds[index]
+    once, twice = laying.naturals_laid(work, hand, kinds)
+    return (
+        work.meld_count,
+        work.spare_jokers,
+        (once, twice, cards - popcount(once) - popcount(twice)),
+    )
+
+
 @entry
-def _solve_best(works: Array, on_table: Bag, in_hand: Bag, melds: Array) -> tuple[int, int, Bag]:
-    """Write each meld and its jokers' cards; return their number, spare jokers and cards laid."""
+def _solve_best(works: Array, melds: Array, on_table: Bag, in_hand: Bag) -> _Answer:
+    work = works[0]
+    table, hand = _fill(work.given[0], on_table), _fill(work.given[1], in_hand)
+    hurry(work)  # No choice depends on how it is found that there is none.
+    if not laying.table_fits(work, table, 0, work.gaps):
+        return -1, 0, (0, 0, 0)
+    forget(work)
+    laying.table_fits(work, table, 0, work.gaps)
+    proven = laying.easily_laid(hand.once, hand.jokers, work.gaps)
+    playable = laying.playable_cards(work, table, hand, hand, 0, kinds_in(hand), proven)
+    drop_guide(work.guide)  # Its runs may be too long for spare jokers.
+    return _report(work, hand, playable, laying.lay_most(work, table, hand, playable), melds)
+
+
+@entry
+def _solve_opening(works: Array, melds: Array, on_table: Bag, in_hand: Bag, points: int) -> _Answer:
     work = works[0]
     table, hand = _fill(work.given[0], on_table), _fill(work.given[1], in_hand)
     forget(work)
-    if not laying.table_fits(work, table, 0, work.gaps):
+    empty(work.laying)
+    laying.ask(work, table, hand, -1)
+    if not solve_program(work, work.question, work.laying, points, ANY_NUMBER):
         return -1, 0, (0, 0, 0)
-    proven = laying.easily_laid(hand.once, hand.jokers, work.gaps)
-    playable = laying.playable_cards(work, table, hand, hand, 0, kinds_in(hand), proven)
-    cards = laying.lay_most(work, table, hand, playable)
-    for index in range(work.meld_count):
-        melds[index, 0], melds[index, 1] = work.melds[index], work.wilds[index]
-    once, twice = laying.naturals_laid(work, hand, playable)
-    jokers = cards - popcount(once) - popcount(twice)
-    return work.meld_count, work.spare_jokers, (once, twice, jokers)
+    kept = 0
+    while not solve_program(work, work.question, work.laying, points, kept):
+        kept += 1
+    return _report(work, hand, -1, size_of(hand) - kept, melds)
 
 
-def _best_play(table: Bag, hand: Bag) -> Play | None:
+def _play(solver: Callable[..., _Answer], *question: Bag | int) -> Play | None:
     boards = np.empty((MAX_MELDS, 2), np.int64)
-    found, spare_jokers, laid = _solve_best(thread_scratch(WORK), table, hand, boards)
+    found, spare_jokers, laid = solver(thread_scratch(WORK), boards, *question)
     if found < 0:
         return None
     melds = [_meld(board, wild) for board, wild in boards[:found].tolist()]

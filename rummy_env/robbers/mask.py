@@ -4,9 +4,8 @@ from rummy_env.kernels.bitboards import copy_bag, empty, kinds_in, put, size_of
 from rummy_env.kernels.jit import Struct, inlined, kernel
 from rummy_env.kernels.piles import LIVE
 from rummy_env.robbers.actions import DISCARD, DRAW, END, PLAY, TAKE, TURN
+from rummy_env.robbers.solver.answers import hurry, solve, solve_worth
 from rummy_env.robbers.solver.laying import ask, easily_laid, playable_cards, table_fits
-from rummy_env.robbers.solver.opening import solve_worth
-from rummy_env.robbers.solver.search import forget, solve
 
 
 @inlined
@@ -38,7 +37,7 @@ def _playable(game: Struct, work: Struct) -> int:
         proven = easily_laid(hand.once, hand.jokers, game.gaps) & kinds
 
     # While the table stays as it is and the hand only grows, a playable card stays playable.
-    steady = size_of(game.laid) == 0 and not game.discard_pile
+    steady = (points == 0 or size_of(game.laid) == 0) and not game.discard_pile
     still_playable = 0
     if steady and game.last_table_size[seat] == size_of(game.table):
         still_playable = game.last_playable[seat]
@@ -83,12 +82,13 @@ def find_legal(game: Struct, work: Struct) -> None:
     legal[PLAY] = legal[TURN] = legal[DISCARD] = 0
     if game.status != LIVE:
         return
-    forget(work)
+    hurry(work)
+    work.guide = game.guide
     if game.discard_pile and not game.has_drawn:
         legal[TURN] = 1 << DRAW | _can_take(game, work) << TAKE
         return
     complete = _laying_is_complete(game, work)
-    legal[PLAY] = _playable(game, work)
+    legal[PLAY], game.guide = _playable(game, work), work.guide
     if not complete:
         return
     if game.discard_pile:

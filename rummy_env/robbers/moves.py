@@ -4,6 +4,7 @@ from rummy_env.kernels import piles
 from rummy_env.kernels.bitboards import empty, put, remove, size_of
 from rummy_env.kernels.jit import Array, Struct, inlined, kernel, popcount
 from rummy_env.robbers.actions import DISCARD, DRAW, FIRST_ACTION, GROUP_OF, PLAY, TAKE
+from rummy_env.robbers.solver.guide import drop_guide
 from rummy_env.robbers.state import DECK_SIZE
 
 SCALE = 50.0
@@ -15,6 +16,7 @@ def start(game: Struct) -> None:
     piles.deal(game, game.hand_size, game.discard_pile)
     empty(game.table)
     empty(game.laid)
+    drop_guide(game.guide)
     game.has_laid = game.table_fits = False
     game.passes = game.unplayable = 0
     for seat in range(game.players):

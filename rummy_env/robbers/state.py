@@ -5,8 +5,9 @@ import numpy as np
 from rummy_env.kernels.bitboards import BAG, GAPS, MAX_JOKERS, NATURALS
 from rummy_env.kernels.piles import shared_fields
 from rummy_env.robbers.actions import GROUPS
+from rummy_env.robbers.solver.scratch import GUIDE
 
-SEATS = 9
+SEATS, MOST_POINTS = 9, 100
 DECK_SIZE = 2 * NATURALS + MAX_JOKERS
 
 GAME = np.dtype(
@@ -22,6 +23,7 @@ GAME = np.dtype(
         ("legal", "i8", len(GROUPS)),
         # What the solver has proved. Forgetting any of it costs time and changes nothing else.
         ("table_fits", "?"),  # The table's cards are known to lie in melds.
+        ("guide", GUIDE),  # Melds that it lay in, or will when the laying is complete.
         ("gaps", GAPS),  # Where such a table has room.
         ("unplayable", "i8"),  # Cards that cannot be part of the laying in progress.
         ("last_playable", "i8", SEATS),  # What each seat could play when it last laid nothing,

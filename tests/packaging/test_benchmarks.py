@@ -1,5 +1,6 @@
 """That the benchmarks measure what they say. How fast things are is no matter for a test."""
 
+import random
 import subprocess
 import sys
 from pathlib import Path
@@ -10,7 +11,7 @@ import pytest
 ROOT = Path(__file__).parents[2]
 sys.path.append(str(ROOT))
 
-from benchmarks import figures  # noqa: E402
+from benchmarks import figures, hard_cases, slow_inputs  # noqa: E402
 from benchmarks.players import pick  # noqa: E402
 
 
@@ -37,5 +38,14 @@ def test_the_quick_run_prints_every_row():
     command = [sys.executable, "-m", "benchmarks", "--quick"]
     lines = subprocess.check_output(command, cwd=ROOT, encoding="utf-8").splitlines()
     rows = [line.split(" | ") for line in lines[2:] if line.startswith("|")]
-    assert len(rows) == 22
+    assert len(rows) == 28
     assert all(float(row[2].split()[0].replace(",", "")) > 0 for row in rows)
+
+
+def test_a_climb_is_seeded_and_finds_more_work():
+    def work(case):
+        return max(slow_inputs.costs(case, slow_inputs.work_so_far))
+
+    start = hard_cases.random_case("mask", random.Random(1))
+    first, second = (slow_inputs.climb(start, random.Random(0), 5e7) for _ in range(2))
+    assert first == second and work(first[1]) == first[0] > 2 * work(start)

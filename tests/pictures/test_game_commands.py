@@ -132,5 +132,7 @@ def test_solve(rummy):
         0,
         "lay    nothing (0 of 1 card)\nkeep   2C\ntable  empty\n",
     )
+    assert "2C 3C 4C (3 of 3" in rummy("solve --hand 2C 3C 4C --opening-points 9")[1]
+    assert "nothing (0 of 3" in rummy("solve --hand 2C 3C 4C --opening-points 10")[1]
     status, output = rummy("solve --table 5D 6D --hand 7D")
     assert status == 2 and "fit no arrangement" in output

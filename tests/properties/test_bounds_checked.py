@@ -12,6 +12,7 @@ import pytest
 
 from referee import positions
 from referee.melds import full_deck
+from referee.solver_routes import program_only
 from rummy_env import BatchEnv, best_play
 
 
@@ -57,6 +58,10 @@ def main():
             exercise_batch(game.variant, game.options)
         for build in (positions.built_double, positions.small_robbers, positions.large_robbers):
             exercise_game(build(rng), rng)
+    with program_only():
+        for build in (positions.small_robbers, positions.large_robbers) * 5:
+            exercise_game(build(rng), rng)
+        assert len(best_play(table="", hand=" ".join(full_deck(6))).cards) == 110
     assert len(best_play(table="", hand=" ".join(full_deck(6))).cards) == 110
 
 

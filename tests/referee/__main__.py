@@ -3,8 +3,9 @@
 import argparse
 import sys
 import time
+from collections import Counter
 
-from .run import run_double, run_robbers
+from .run import run_double, run_hard_cases, run_program, run_robbers
 from .watching import Disagreement
 
 
@@ -23,6 +24,8 @@ def main(argv=None):
     try:
         tally = run_double(args.turns, args.seed, report)
         tally += run_robbers(args.decisions, args.seed, report)
+        tally += run_program(args.decisions // 4, args.seed, report)
+        tally += run_hard_cases() if args.decisions >= 1000 else Counter()
     except Disagreement as disagreement:
         print(f"Disagreement: {disagreement}", file=sys.stderr)
         return 1

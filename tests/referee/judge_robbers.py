@@ -170,16 +170,18 @@ def compare_mask(game, turn, tally):
     tally["Robbers' decisions with 30 cards or more"] += len(turn.hand) >= 30
 
 
-def compare_best_play(game, view, tally):
+def compare_best_play(game, view, tally, points=0):
     table = cards_of(view.table)
-    play = best_play(table=" ".join(table), hand=" ".join(view.hand))
+    play = best_play(table=" ".join(table), hand=" ".join(view.hand), opening_points=points)
     cards, melds = names(play.cards), [read_meld(meld) for meld in play.melds]
-    most = most_cards(table, (), view.hand)
+    most = most_cards(table, (), view.hand, points=points) or 0
     require(len(cards) == most, game, f"best_play should lay {most} cards", cards)
     from_hand = all(cards.count(card) <= view.hand.count(card) for card in cards)
     sound = from_hand and all(map(is_valid, melds)) and cards_of(melds) == group(table + cards)
     require(sound, game, "best_play's melds are wrong", *play.melds)
-    tally["best_play positions"] += 1
+    worth = robbers.laying_value(melds, cards)
+    require(not cards or worth >= points, game, "best_play is short of points", *play.melds)
+    tally["best_play openings" if points else "best_play positions"] += 1
 
 
 def judge_game(game, choose, tally, *, turns, small=16, best_play_every=4):
@@ -190,7 +192,8 @@ def judge_game(game, choose, tally, *, turns, small=16, best_play_every=4):
         if len(turn.table + turn.hand) <= small and len(turn.hand) <= 7:
             compare_whole_turn(game, turn, tally)
         if game.turn % best_play_every == 0:
-            compare_best_play(game, view, tally)
+            for points in {0, turn.points}:
+                compare_best_play(game, view, tally, points)
         while game.turn == view.turn and not game.is_over:
             require(hand_of(game, view.seat) == turn.hand, game, "the hand should be", turn.hand)
             compare_mask(game, turn, tally)

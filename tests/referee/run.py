@@ -5,7 +5,7 @@ from collections import Counter
 
 import rummy_agents
 
-from . import judge_double, judge_robbers, positions
+from . import judge_double, judge_robbers, positions, solver_routes
 
 DOUBLE, ROBBERS = "Double Rummy turns", "Robbers' decisions"
 
@@ -50,3 +50,17 @@ def run_double(turns, seed=0, report=print):
 
 def run_robbers(decisions, seed=0, report=print):
     return judge_mix(ROBBERS_MIX, judge_robbers.judge_game, ROBBERS, decisions, seed, report)
+
+
+def run_program(decisions, seed=0, report=print):
+    """Robbers' once more, with the engine's search left out."""
+    with solver_routes.program_only():
+        tally = run_robbers(decisions, f"{seed} program", report)
+    return Counter({f"{name}, by the program alone": count for name, count in tally.items()})
+
+
+def run_hard_cases(cases=solver_routes.HARD_CASES):
+    tally = Counter()
+    for case in cases:
+        solver_routes.judge_hard_case(case, tally)
+    return tally

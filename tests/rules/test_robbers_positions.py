@@ -61,3 +61,31 @@ def test_masks(melds, hand, most):
 def test_referee(melds, hand, most):
     assert max(map(len, referee.layings(cards_in(melds), group(hand), 0))) == most
     assert most_cards(cards_in(melds), (), group(hand)) == most
+
+
+@pytest.mark.parametrize(
+    ("table", "hand", "points", "laid"),
+    [
+        ("", "TC TD TH 2S 3S 4S", 39, "TC TD TH 2S 3S 4S"),
+        ("", "TC TD TH 2S 3S 4S", 40, ""),
+        ("", "AC AD AH", 4, ""),
+        ("", "2C 2D KH QH JK", 31, "QH KH JK"),
+        ("", "2C 2D 2H 3H KS JK JK", 32, "2C 2D 2H KS JK JK"),
+        ("", "JK JK JK JK", 41, "JK JK JK JK"),
+        ("QH KH JK", "AH", 11, "AH"),
+        ("5S 6S JK", "KC KD 7S", 27, "7S KC KD"),
+        ("5S 6S JK", "KC KD 7S", 28, ""),
+    ],
+)
+def test_the_best_opening(table, hand, points, laid):
+    play = best_play(table, hand, opening_points=points)
+    shown = [read_meld(meld) for meld in play.melds]
+    assert group(names(play.cards)) == group(laid)
+    assert all(map(is_valid, shown)) and cards_of(shown) == group(f"{table} {laid}")
+    assert referee.laying_value(shown, group(laid)) >= points * bool(laid)
+
+
+@pytest.mark.parametrize("points", [-1, 101, 2.5, "40", None, True])
+def test_opening_points_are_checked(points):
+    with pytest.raises(ValueError, match="opening_points must be a whole number from 0 to 100"):
+        best_play("", "2C 3C 4C", opening_points=points)

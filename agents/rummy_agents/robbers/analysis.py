@@ -6,11 +6,10 @@ from rummy_env.kernels import bitboards as bits
 from rummy_env.kernels.jit import Struct, inlined, kernel, popcount
 from rummy_env.robbers.actions import FIRST_ACTION, GROUP_OF, PLAY, TURN
 from rummy_env.robbers.mask import points_required
+from rummy_env.robbers.solver.answers import forget, solve, solve_worth
 from rummy_env.robbers.solver.cores import CLOSE
 from rummy_env.robbers.solver.laying import ask, lay_most, naturals_laid, require
-from rummy_env.robbers.solver.opening import solve_worth
 from rummy_env.robbers.solver.scratch import assign, fill, subtract
-from rummy_env.robbers.solver.search import forget, solve
 
 ANALYSIS = np.dtype(
     [

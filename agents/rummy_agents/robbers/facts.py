@@ -22,8 +22,8 @@ from rummy_env.kernels.jit import (
 from rummy_env.robbers.actions import DISCARD, FIRST_ACTION, GROUP_OF, PLAY, TAKE, TURN
 from rummy_env.robbers.observation import as_observation
 from rummy_env.robbers.solver import laying
+from rummy_env.robbers.solver.answers import solve
 from rummy_env.robbers.solver.scratch import WORK
-from rummy_env.robbers.solver.search import solve
 
 WIDE = "unseen", "table", "laid"
 NARROW = ("discards",)

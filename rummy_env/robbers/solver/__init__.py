@@ -1,1 +1,1 @@
-"""The exact table solver. `laying` and `opening` put the questions, and `search` answers."""
+"""The exact table solver. `laying` puts the questions, and `answers` sees to the rest."""

@@ -6,10 +6,21 @@ card of a set, or at most two cards at each end of a run: three more would be a 
 
 import numpy as np
 
-from rummy_env.kernels.bitboards import ACES, NATURALS, RANKS, other_suits, run_of, step_from
+from rummy_env.kernels.bitboards import (
+    ACES,
+    NATURALS,
+    RANKS,
+    other_suits,
+    partners,
+    run_of,
+    step_from,
+)
 
 # Options 0 to 2 are the cores of runs, by the number of cards below; 3 to 5 are the cores of sets.
 FIRST_SET, OVER, UNDER, WAIVE, OPTIONS = 3, 6, 7, 8, 16
+
+# A node keeps its options in rows of bits, the first of which is for those to be tried first.
+NO_JOKER, ONE_JOKER, TWO_JOKERS = OPTIONS, 2 * OPTIONS, 3 * OPTIONS
 
 
 def _options(card: int) -> list[tuple[int, int, int, int]]:
@@ -38,3 +49,9 @@ CLOSE = np.bitwise_or.reduce(WINDOW, axis=1)
 
 REACH = np.array([CLOSE[card] | run_of(step_from(card, -4), 9) for card in range(NATURALS)])
 """The cards that could be helped by the same joker as a card."""
+
+SPAN = np.bitwise_or.reduce(_TABLE, axis=2)
+"""By card and option: the cards that could come to lie in the meld."""
+
+NEAR = CLOSE[:, None] | np.vectorize(partners)(WINDOW)
+"""By card and option: where the search had best go on."""

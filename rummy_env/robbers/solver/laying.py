@@ -2,10 +2,10 @@
 
 from rummy_env.kernels import bitboards as bits
 from rummy_env.kernels.jit import Struct, inlined, kernel, lsb, popcount
+from rummy_env.robbers.solver.answers import solve, solve_worth
 from rummy_env.robbers.solver.cores import CLOSE
-from rummy_env.robbers.solver.opening import solve_worth
+from rummy_env.robbers.solver.guide import follow_answer
 from rummy_env.robbers.solver.scratch import add, assign, fill
-from rummy_env.robbers.solver.search import solve
 from rummy_env.robbers.solver.solution import is_set
 
 
@@ -56,6 +56,8 @@ def table_fits(work: Struct, table: Struct, focus: int, gaps: Struct) -> bool:
     if not solve(work, work.question):
         return False
     _find_gaps(work, gaps)
+    if work.hurried:
+        follow_answer(work)
     return True
 
 
@@ -91,6 +93,9 @@ def playable_cards(
     Only `kinds` need be considered, and those in `proven` are known to be playable.
     """
     at = work.question
+    if work.hurried:
+        jokers = table.jokers + hand.jokers
+        kinds &= bits.meldable(table.once | hand.once, jokers) | 1 << bits.JOKER
     undecided = kinds & ~proven
     while undecided:
         card = lsb(undecided)
@@ -98,6 +103,12 @@ def playable_cards(
         work.focus = CLOSE[card] if card != bits.JOKER else 0
         if _fits_with(work, at, laid, points, card):
             proven |= 1 << card | _proven_playable(work, hand, kinds)
+            if (
+                work.hurried
+                and not points
+                and table.once & ~work.guide.whole.once | table.twice & ~work.guide.whole.twice
+            ):
+                follow_answer(work)
         else:
             kinds ^= 1 << card  # No laying holds it, so it can be of no help to the other cards.
         undecided &= kinds & ~proven

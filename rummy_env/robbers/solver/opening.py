@@ -11,8 +11,8 @@ from rummy_env.kernels import bitboards as bits
 from rummy_env.kernels.jit import Struct, inlined, kernel, popcount
 from rummy_env.robbers.solver.cores import OPTIONS
 from rummy_env.robbers.solver.nogoods import forget_nogoods
-from rummy_env.robbers.solver.scratch import add, assign, copy_position, fill, subtract
-from rummy_env.robbers.solver.search import solve
+from rummy_env.robbers.solver.scratch import NO, YES, add, assign, copy_position, fill, subtract
+from rummy_env.robbers.solver.search import search
 
 _NO_CORE, _UNTESTED = -1, 1000
 _BONUS = bits.HIGH_ACE_VALUE - 1
@@ -105,8 +105,8 @@ def _first_plan(work: Struct, at: Struct, laid: Struct, points: int) -> None:
     plan.hope = _UNTESTED
 
 
-@kernel
-def _search_meanings(work: Struct) -> bool:
+@inlined
+def _search_meanings(work: Struct) -> int:
     depth = 0
     while depth >= 0:
         plan = work.plans[depth]
@@ -116,24 +116,24 @@ def _search_meanings(work: Struct) -> bool:
             is_new = plan.hope == _UNTESTED
             plan.hope = hope
             plan.at.slack += hope
-            possible = solve(work, plan.at)
+            found = search(work, plan.at)
             plan.at.slack -= hope
-            if not possible:
+            if found == NO:
                 depth -= 1
                 continue
-            if hope == 0 or (is_new and solve(work, plan.at)):
-                return True
+            if found == YES and hope:
+                found = search(work, plan.at) if is_new else NO
+            if found != NO:
+                return found
         deeper = _give_meaning(work, depth)
         plan.meaning += 1
         depth += deeper
-    return False
+    return NO
 
 
 @kernel
-def solve_worth(work: Struct, at: Struct, laid: Struct, points: int) -> bool:
-    """Like `solve`, where the cards `laid` and the optional ones melded must be worth `points`."""
-    if bits.face_value(laid.once) + bits.face_value(laid.twice) >= points:
-        return solve(work, at)
+def search_worth(work: Struct, at: Struct, laid: Struct, points: int) -> int:
+    """Like `search`, where the cards `laid` and the optional ones melded must be worth `points`."""
     _first_plan(work, at, laid, points)
     work.by_value = True
     found = _search_meanings(work)

@@ -4,10 +4,15 @@ import numpy as np
 
 from rummy_env.kernels.bitboards import BAG, DECK, GAPS, MAX_JOKERS, NATURALS, SUITS
 from rummy_env.kernels.jit import Struct, inlined, kernel
+from rummy_env.robbers.solver.model import PROGRAM
 
 MAX_MELDS = (2 * NATURALS + MAX_JOKERS) // 3
 MAX_PINS = MAX_JOKERS + 2 * SUITS
-NOGOODS_OF_A_CARD = 128
+NOGOODS_OF_A_CARD = 128  # A power of two.
+GUIDE_MELDS = 24
+
+NO, YES, UNDECIDED = 0, 1, 2
+EFFORT_OF_A_NODE = 40  # Looking at one nogood is 1.
 
 COPIES = np.dtype([("once", "i8"), ("twice", "i8")])
 """Copies of natural cards. A joker that is *pinned* to a meaning counts as a copy of that card, so
@@ -26,9 +31,23 @@ POSITION = np.dtype(
     ]
 )
 
+# Some of the guide's melds, as a bit for each, and the cards and jokers in them.
+_WHOLE = np.dtype([("melds", "i8"), ("once", "i8"), ("twice", "i8"), ("jokers", "i8")])
+
+GUIDE = np.dtype(
+    [
+        ("whole", _WHOLE),  # All of them. With zeros here and in `rooms`, there is no guide.
+        ("rooms", "i8"),  # The cards that could be added to one.
+        ("with_jokers", "i8"),  # A bit for each that has a joker.
+        ("naturals", "i8", GUIDE_MELDS),
+        ("wilds", "i8", GUIDE_MELDS),
+    ]
+)
+
 _NODE = np.dtype(
     [
         ("at", POSITION),
+        ("whole", _WHOLE),
         ("near", "i8"),  # Cards close to those placed so far.
         ("card", "i8"),  # The card to be placed next.
         ("options", "i8"),  # The ways of placing it that are left to try.
@@ -66,6 +85,11 @@ WORK = np.dtype(
         ("pin_count", "i8"),
         ("cores", "i8", MAX_PINS),  # Runs of three that must be part of the answer,
         ("core_count", "i8"),  # each as `card * OPTIONS + option`.
+        ("hurried", "i8"),  # Whether any answer will do.
+        ("guide", GUIDE),
+        ("effort", "i8"),  # The work of all searches so far,
+        ("limit", "i8"),  # and where the present one gives up.
+        ("program_only", "i8"),  # Tests set this, to leave every question to the program.
         # The answer.
         ("melds", "i8", MAX_MELDS),
         ("wilds", "i8", MAX_MELDS),
@@ -78,6 +102,9 @@ WORK = np.dtype(
         ("blame", "i8", NATURALS),  # How often each card could not be placed.
         ("nogoods", _NOGOOD, (NATURALS, NOGOODS_OF_A_CARD)),
         ("nogood_counts", "i8", NATURALS),
+        ("ties", _NOGOOD, MAX_JOKERS),  # For each number of jokers, cards that need more.
+        ("kept", "i8", GUIDE_MELDS),  # The whole melds of the guide, with cards added.
+        ("program", PROGRAM),
         ("gaps", GAPS),
         ("laying", BAG),
         ("given", BAG, 2),  # For callers whose table and hand are in no game.

@@ -1,7 +1,7 @@
 """Turning a path of the search into melds, and making sure that spare jokers have room."""
 
 from rummy_env.kernels.bitboards import ACES, RANKS, down, partners, up
-from rummy_env.kernels.jit import Struct, inlined, kernel, lsb, popcount
+from rummy_env.kernels.jit import Struct, each, inlined, kernel, lsb, popcount
 from rummy_env.robbers.solver.cores import FREES, OVER, UNDER, WAIVE, WINDOW
 from rummy_env.robbers.solver.scratch import assign, copy_position, subtract
 
@@ -48,9 +48,23 @@ def _jokers_have_room(work: Struct, free: int) -> bool:
     return bool(left.must_jokers <= threes or (left.must_jokers == 1 and pair))
 
 
+@inlined
+def _add_kept_melds(work: Struct, kept: int, melds: int) -> int:
+    left = work.left
+    for index in each(kept):
+        wild = work.guide.wilds[index]
+        work.melds[melds], work.wilds[melds] = work.kept[index], wild
+        melds += 1
+        subtract(work, left.must, left.must, work.kept[index] ^ wild)
+        subtract(work, left.may, left.may, work.kept[index] ^ wild)
+        left.must_jokers = max(left.must_jokers - popcount(wild), 0)
+        left.may_jokers -= popcount(wild)
+    return melds
+
+
 @kernel
-def write_answer(work: Struct, depth: int) -> bool:
-    """Fill the answer's fields from a path that has placed every natural card.
+def write_answer(work: Struct, depth: int, kept: int) -> bool:
+    """Fill the answer's fields from a path and some `kept` melds, which place every natural card.
 
     Return whether the jokers that must be melded and were not needed have room.
     """
@@ -68,7 +82,8 @@ def write_answer(work: Struct, depth: int) -> bool:
         elif node.option <= UNDER:
             _attach_pair(work, level, node)
 
-    index = 0
+    melds = _add_kept_melds(work, kept, melds)
+    index, free = 0, left.may.once
     for level in range(depth):
         node = work.nodes[level]
         if node.option < OVER:
@@ -78,4 +93,4 @@ def write_answer(work: Struct, depth: int) -> bool:
             subtract(work, left.may, left.may, added)
             index += 1
     work.meld_count, work.spare_jokers = melds, left.must_jokers
-    return _jokers_have_room(work, work.nodes[depth].at.may.once)
+    return _jokers_have_room(work, free)

@@ -25,12 +25,19 @@ def main(argv: list[str]) -> int:
             metavar="CARD",
             help=f"the cards of the {where}, in any order",
         )
+    parser.add_argument(
+        "--opening-points",
+        type=int,
+        default=0,
+        metavar="N",
+        help="what the cards must be worth, as a first laying; Danyliuk: 40",
+    )
     parser.add_argument("--json", action="store_true", help="print the answer as JSON")
     args = parser.parse_args(argv)
     table, hand = " ".join(args.table), parse_cards(" ".join(args.hand))
     if not hand:
         raise ValueError("--hand names no cards")
-    play = best_play(table=table, hand=hand)
+    play = best_play(table=table, hand=hand, opening_points=args.opening_points)
     laid = [str(card) for card in in_order(play.cards)]
     kept = [str(card) for card in in_order((Counter(hand) - Counter(play.cards)).elements())]
     melds = [str(meld) for meld in play.melds]
