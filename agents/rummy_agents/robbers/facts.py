@@ -22,7 +22,7 @@ from rummy_env.kernels.jit import (
 from rummy_env.robbers.actions import DISCARD, FIRST_ACTION, GROUP_OF, PLAY, TAKE, TURN
 from rummy_env.robbers.observation import as_observation
 from rummy_env.robbers.solver import laying
-from rummy_env.robbers.solver.answers import solve
+from rummy_env.robbers.solver.answers import hurry, solve
 from rummy_env.robbers.solver.scratch import WORK
 
 WIDE = "unseen", "table", "laid"
@@ -166,6 +166,9 @@ def _write_all(observations: Array, inputs: Any, analyses: Array, works: Array) 
         for row in mine:
             if actions[row] != NO_ACTION:
                 ask.allow(analysis, actions[row])
+        hurry(work)  # Only yes or no is asked. The table's own melds guide the search.
+        if analysis.playable and analysis.turn_moves | analysis.discardable:
+            laying.table_fits(work, analysis.table, 0, work.gaps)
         _write_table(seen, analysis, now)
         _write_hand(analysis, _write_race(seen, now), work, now)
         top = bits.marked(seen.top_discard) % bits.CARDS

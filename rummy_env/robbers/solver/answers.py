@@ -15,7 +15,7 @@ from rummy_env.robbers.solver.program import ANY_NUMBER, solve_program
 from rummy_env.robbers.solver.scratch import EFFORT_OF_A_NODE, UNDECIDED
 from rummy_env.robbers.solver.search import search
 
-_PATIENCE = 160_000 * EFFORT_OF_A_NODE  # For all questions until the next `forget`.
+_PATIENCE = 240_000 * EFFORT_OF_A_NODE  # For all questions until the next `forget`.
 _FIRST_TRIES, _LATER_TRIES = 4_000 * EFFORT_OF_A_NODE, 300 * EFFORT_OF_A_NODE
 
 

@@ -9,12 +9,7 @@ from rummy_env.kernels import bitboards as bits
 from rummy_env.kernels.jit import Struct, each, inlined, kernel, lsb, popcount
 from rummy_env.robbers.solver.cores import NO_JOKER, WAIVE, WINDOW
 from rummy_env.robbers.solver.scratch import GUIDE_MELDS
-from rummy_env.robbers.solver.solution import is_set
-
-
-@inlined
-def _room(meld: int) -> int:
-    return (bits.ACES << lsb(meld) % bits.RANKS if is_set(meld) else bits.beside(meld)) & ~meld
+from rummy_env.robbers.solver.solution import room_in
 
 
 @inlined
@@ -33,7 +28,7 @@ def follow_answer(work: Struct) -> None:
         guide.naturals[index], guide.wilds[index] = meld ^ wild, wild
         with_jokers |= (wild != 0) << index
         once, twice = bits.together(once, twice, meld ^ wild)
-        rooms, jokers = rooms | _room(meld), jokers + popcount(wild)
+        rooms, jokers = rooms | room_in(meld), jokers + popcount(wild)
     whole, guide.rooms, guide.with_jokers = guide.whole, rooms, with_jokers
     whole.melds, whole.once, whole.twice, whole.jokers = (1 << count) - 1, once, twice, jokers
 
@@ -63,7 +58,7 @@ def keep_melds(work: Struct, node: Struct, loose: int) -> bool:
     twice = node.at.must.twice & ~node.whole.once
     for index in each(node.whole.melds):
         meld = work.guide.naturals[index] | work.guide.wilds[index]
-        added = _room(meld) & loose if loose else 0
+        added = room_in(meld) & loose if loose else 0
         loose, twice = bits.without(loose, twice, added)
         work.kept[index] = meld | added
     return loose == 0

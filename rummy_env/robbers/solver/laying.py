@@ -34,14 +34,13 @@ def require(work: Struct, card: int) -> None:
 @kernel
 def _find_gaps(work: Struct, gaps: Struct) -> bool:
     """Note the cards that the last solution's melds could take, and say if it can take any."""
-    gaps.above = gaps.below = gaps.sets = 0
+    above = below = sets = 0
     for index in range(work.meld_count):
         meld = work.melds[index]
-        if not is_set(meld):
-            above, below = bits.run_ends(meld)
-            gaps.above, gaps.below = gaps.above | above, gaps.below | below
-        elif popcount(meld) == 3:
-            gaps.sets |= bits.ACES << lsb(meld) % bits.RANKS & ~meld | work.wilds[index]
+        run, three = meld * (not is_set(meld)), is_set(meld) & (popcount(meld) == 3)
+        above, below = above | bits.up(run) & ~run, below | bits.down(run) & ~run
+        sets |= (bits.ranks_of(meld) * bits.ACES & ~meld | work.wilds[index]) * three
+    gaps.above, gaps.below, gaps.sets = above, below, sets
     if work.spare_jokers and not gaps.above:
         gaps.sets = 0  # A further card might take the spare jokers' only place.
         return False

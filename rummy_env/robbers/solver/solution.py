@@ -1,14 +1,20 @@
 """Turning a path of the search into melds, and making sure that spare jokers have room."""
 
-from rummy_env.kernels.bitboards import ACES, RANKS, down, partners, up
-from rummy_env.kernels.jit import Struct, each, inlined, kernel, lsb, popcount
+from rummy_env.kernels.bitboards import ACES, beside, down, partners, ranks_of, together, up
+from rummy_env.kernels.jit import Struct, each, inlined, kernel, popcount
 from rummy_env.robbers.solver.cores import FREES, OVER, UNDER, WAIVE, WINDOW
 from rummy_env.robbers.solver.scratch import assign, copy_position, subtract
 
 
 @inlined
 def is_set(meld: int) -> bool:
-    return meld & ~(ACES << lsb(meld) % RANKS) == 0
+    return meld & meld >> 1 == 0
+
+
+@inlined
+def room_in(meld: int) -> int:
+    """The cards that could be added to the meld."""
+    return (ranks_of(meld) * ACES if is_set(meld) else beside(meld)) & ~meld
 
 
 @inlined
@@ -50,15 +56,16 @@ def _jokers_have_room(work: Struct, free: int) -> bool:
 
 @inlined
 def _add_kept_melds(work: Struct, kept: int, melds: int) -> int:
-    left = work.left
+    left, once, twice, jokers = work.left, 0, 0, 0
     for index in each(kept):
         wild = work.guide.wilds[index]
         work.melds[melds], work.wilds[melds] = work.kept[index], wild
-        melds += 1
-        subtract(work, left.must, left.must, work.kept[index] ^ wild)
-        subtract(work, left.may, left.may, work.kept[index] ^ wild)
-        left.must_jokers = max(left.must_jokers - popcount(wild), 0)
-        left.may_jokers -= popcount(wild)
+        once, twice = together(once, twice, work.kept[index] ^ wild)
+        melds, jokers = melds + 1, jokers + popcount(wild)
+    for cards in (once, twice):
+        subtract(work, left.must, left.must, cards)
+        subtract(work, left.may, left.may, cards)
+    left.must_jokers, left.may_jokers = max(left.must_jokers - jokers, 0), left.may_jokers - jokers
     return melds
 
 
