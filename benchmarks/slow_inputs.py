@@ -8,7 +8,7 @@ import argparse
 import itertools
 import random
 from collections.abc import Callable, Iterator
-from time import perf_counter, thread_time
+from time import thread_time
 from typing import Any
 
 from benchmarks.figures import HEADER, Figure
@@ -59,10 +59,10 @@ def climb(case: Case, rng: random.Random, budget: float) -> tuple[float, Case]:
 
 def search(minutes: float, seed: int, kinds: list[str]) -> list[Case]:
     """The hardest case of each kind. Every third climb goes on from that case."""
-    rng, stop = random.Random(seed), perf_counter() + 60 * minutes
+    rng, stop = random.Random(seed), thread_time() + 60 * minutes
     hardest: dict[str, tuple[float, Case]] = {}
     for count, kind in enumerate(itertools.cycle(kinds)):
-        if count >= len(kinds) and perf_counter() > stop:
+        if count >= len(kinds) and thread_time() > stop:
             break
         goes_on = count // len(kinds) % 3 == 2
         found = climb(hardest[kind][1] if goes_on else random_case(kind, rng), rng, _A_CLIMB)
@@ -84,7 +84,7 @@ def slowest_known(quick: bool) -> Iterator[Figure]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.slow_inputs", description=__doc__)
-    parser.add_argument("--minutes", type=float, default=10)
+    parser.add_argument("--minutes", type=float, default=10, help="of CPU time")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=list(KINDS))
     parser.add_argument("--keep", action="store_true", help=f"add them to {KNOWN.name}")

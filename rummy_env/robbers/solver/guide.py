@@ -26,6 +26,8 @@ def follow_answer(work: Struct) -> None:
     for index in range(count):
         meld, wild = work.melds[index], work.wilds[index]
         guide.naturals[index], guide.wilds[index] = meld ^ wild, wild
+        for card in each(meld ^ wild):
+            guide.holders[card, once >> card & 1] = index
         with_jokers |= (wild != 0) << index
         once, twice = bits.together(once, twice, meld ^ wild)
         rooms, jokers = rooms | room_in(meld), jokers + popcount(wild)
@@ -38,16 +40,16 @@ def left_out(guide: Struct, before: Struct, node: Struct) -> int:
     """Drop the melds that have lost a card or a joker. Return the cards that then need a place."""
     at, whole = node.at, node.whole
     melds, once, twice, jokers = before.melds, before.once, before.twice, before.jokers
-    while melds:
+    gone = once & ~at.may.once | twice & ~at.may.twice
+    while gone or jokers > max(at.may_jokers, 0):
+        if gone:
+            first, second = guide.holders[lsb(gone), 0], guide.holders[lsb(gone), 1]
+            index = int(first if melds >> first & 1 else second)
+        else:
+            index = lsb(melds & guide.with_jokers)
+        melds, jokers = melds ^ 1 << index, jokers - popcount(guide.wilds[index])
+        once, twice = bits.without(once, twice, guide.naturals[index])
         gone = once & ~at.may.once | twice & ~at.may.twice
-        if not gone and jokers <= at.may_jokers:
-            break
-        robbed = guide.with_jokers * (jokers > at.may_jokers)
-        for index in range(GUIDE_MELDS):
-            robbed |= (guide.naturals[index] & gone != 0) << index
-        first = lsb(robbed & melds)
-        melds, jokers = melds ^ 1 << first, jokers - popcount(guide.wilds[first])
-        once, twice = bits.without(once, twice, guide.naturals[first])
     whole.melds, whole.once, whole.twice, whole.jokers = melds, once, twice, jokers
     return int(at.must.once & ~once | at.must.twice & ~twice)
 

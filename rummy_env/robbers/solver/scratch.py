@@ -41,6 +41,7 @@ GUIDE = np.dtype(
         ("with_jokers", "i8"),  # A bit for each that has a joker.
         ("naturals", "i8", GUIDE_MELDS),
         ("wilds", "i8", GUIDE_MELDS),
+        ("holders", "i1", (NATURALS, 2)),  # The meld that holds each copy of a card.
     ]
 )
 
