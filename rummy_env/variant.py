@@ -88,6 +88,18 @@ class Variant:
         """The rules in words, for a player who knows what melds are."""
         return self.help(options)
 
+    def guide(self, options: Mapping[str, Any]) -> str:
+        """The same for a person, who may make several actions at once."""
+        return self.explain(options)
+
+    def penalty(self, cards: Sequence[Card]) -> int:
+        """What these cards count against a loser, in a game in which cards have points."""
+        return 0
+
+    def why_score(self, hand: Sequence[Card], winners: int, won: bool, rummy: bool) -> str:
+        """The reason for a seat's score, in a game that has ended with so many winners."""
+        return ""
+
     def remarks(self, seen: Mapping[str, Any]) -> list[str]:
         """In words, what an observation's fields say beyond hands, piles and table."""
         return []

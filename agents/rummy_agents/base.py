@@ -34,6 +34,10 @@ class Agent:
         chances = self._probabilities(*self._rows(observation, action_mask))
         return chances if np.ndim(observation) == 2 else chances[0]
 
+    def estimate_value(self, observation: Array, action_mask: Array) -> Array | None:
+        """The reward that the agent expects in each row of a batch; None if it has no estimate."""
+        return None
+
     def choose_actions(self, observation: Array, action_mask: Array) -> Array:
         """A legal action for each row of checked int8 arrays."""
         raise NotImplementedError

@@ -79,8 +79,13 @@ class OwnNetworkAgent(ScoringAgent):
         self.weights, self.history_length = weights, history_length(self.network)
 
     def logits(self, observation: Array, action_mask: Array, history: Array) -> Array:
-        tensor, legal = require("torch", "train").from_numpy, action_mask != 0
-        found = outputs(self.network, *map(tensor, (observation, legal.copy(), history)))[0]
-        logits: Array = found.detach().float().numpy()[legal]
+        logits = self._forward(observation, action_mask, history)[0][action_mask != 0]
         check_finite(self.network, logits=logits)
         return logits
+
+    def values(self, observation: Array, action_mask: Array, history: Array) -> Array:
+        return self._forward(observation, action_mask, history)[1]
+
+    def _forward(self, observation: Array, action_mask: Array, history: Array) -> list[Array]:
+        inputs = map(require("torch", "train").from_numpy, (observation, action_mask != 0, history))
+        return [part.detach().float().numpy() for part in outputs(self.network, *inputs)]

@@ -21,6 +21,10 @@ class ScoringAgent(Agent):
         """One for each legal action, in the order of `np.nonzero(action_mask)`."""
         raise NotImplementedError
 
+    def values(self, observation: Array, action_mask: Array, history: Array) -> Array | None:
+        """One for each row, if the checkpoint holds a critic."""
+        return None
+
     def act(self, observation: Array, action_mask: Array, context: Context | None = None) -> Any:
         if not self.history_length:
             return super().act(observation, action_mask)
@@ -32,14 +36,25 @@ class ScoringAgent(Agent):
     ) -> Array:
         if not self.history_length:
             return super().probabilities(observation, action_mask)
+        chances = self.action_probabilities(*self._inputs(observation, action_mask, context))
+        return chances if np.ndim(observation) == 2 else chances[0]
+
+    def estimate_value(
+        self, observation: Array, action_mask: Array, context: Context | None = None
+    ) -> Array | None:
+        return self.values(*self._inputs(observation, action_mask, context))
+
+    def _inputs(
+        self, observation: Array, action_mask: Array, context: Context | None
+    ) -> tuple[Array, Array, Array]:
+        rows = self._rows(observation, action_mask)
+        if not self.history_length:
+            return *rows, NO_HISTORY
         if context is None:
             raise ValueError("this agent's network reads the history, so it needs a context")
-        rows = self._rows(observation, action_mask)
         history = context.history.reshape(len(rows[0]), *context.history.shape[-2:])
         lacking = max(self.history_length - history.shape[1], 0)
-        history = np.pad(history[:, -self.history_length :], ((0, 0), (lacking, 0), (0, 0)))
-        chances = self.action_probabilities(*rows, history)
-        return chances if np.ndim(observation) == 2 else chances[0]
+        return *rows, np.pad(history[:, -self.history_length :], ((0, 0), (lacking, 0), (0, 0)))
 
     def choose_actions(self, observation: Array, action_mask: Array) -> Array:
         rows, actions = np.divmod(np.flatnonzero(action_mask != 0), action_mask.shape[1])

@@ -11,6 +11,7 @@ from rummy_env.american import (
     positions,
     refusals,
     restoring,
+    scores,
     state,
 )
 from rummy_env.american.actions import GROUPS
@@ -39,6 +40,8 @@ class DoubleRummy(Variant):
     examples, verbs = notation.EXAMPLES, notation.VERBS
     help, spelled = staticmethod(notation.how_to_type), staticmethod(notation.spelled)
     explain, remarks = staticmethod(notation.explain), staticmethod(notation.remarks)
+    guide, penalty = staticmethod(notation.guide), staticmethod(scores.penalty)
+    why_score = staticmethod(scores.why_score)
     why_illegal = staticmethod(refusals.why_illegal)
     set_position, table = staticmethod(positions.set_position), staticmethod(positions.table)
     in_transit = staticmethod(positions.in_transit)

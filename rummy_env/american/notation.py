@@ -38,15 +38,25 @@ def spelled(verb: str, rest: list[str]) -> list[str]:
     return [str(card)]
 
 
-def explain(options: Mapping[str, Any]) -> str:
+_SINGLE_ACTIONS = """\
+"meld" lays a new meld of exactly three cards. "add" puts one more card on anybody's meld. "swap" \
+gives a card for the joker that stands for it. If a card fits several melds, "onto" then chooses \
+one: a set by its suits, a run by its length and by whether it lies below or above the card."""
+_WHOLE_MOVES = """\
+"meld" lays a new set or run. "add" puts cards on anybody's meld. "swap" gives a card for the \
+joker that stands for it. Melds are never split or joined."""
+
+
+def guide(options: Mapping[str, Any]) -> str:
+    return explain(options, _WHOLE_MOVES)
+
+
+def explain(options: Mapping[str, Any], laying: str = _SINGLE_ACTIONS) -> str:
     melds = "one meld" if options["single_meld_opening"] else "new melds together"
     return f"""\
 Each player is dealt 10 cards, from two decks and 2 jokers. A turn is several moves:
 1. "draw" the top of the stock, or "take" the top discard.
-2. Lay cards if you wish. "meld" lays a new meld of exactly three cards. "add" puts one more card \
-on anybody's meld. "swap" gives a card for the joker that stands for it. If a card fits several \
-melds, "onto" then chooses one: a set by its suits, a run by its length and by whether it lies \
-below or above the card.
+2. Lay cards if you wish. {laying}
 3. "discard" a card, which ends the turn. It may not be the card just taken, unless you hold \
 no other.
 To open, you must lay {melds} worth {options["opening_points"]} points or more within one turn. \

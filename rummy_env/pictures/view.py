@@ -168,14 +168,19 @@ def _faces(meld: Meld) -> list[str]:
     return [f"JK={written[0][0]}" if face == "JK" else face for face in written]
 
 
-def _hand(hand: list[Card], earlier: list[Card], chances: dict[str, float]) -> list[Shown]:
-    gained = Counter(map(str, hand)) - Counter(map(str, earlier))
+def card_chances(chances: dict[str, float]) -> dict[str, float]:
+    """For each card, the chance that the next move uses it."""
     using: dict[str, float] = {}
     for move, chance in chances.items():
         verb, *words = move.split()
         if verb != "onto":
             for face in {word[:2] for word in words}:
                 using[face] = using.get(face, 0.0) + chance
+    return using
+
+
+def _hand(hand: list[Card], earlier: list[Card], chances: dict[str, float]) -> list[Shown]:
+    gained, using = Counter(map(str, hand)) - Counter(map(str, earlier)), card_chances(chances)
     return [
         Shown(face, _use(gained, face), using.pop(face, 0.0)) for face in map(str, in_order(hand))
     ]

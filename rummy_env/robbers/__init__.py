@@ -43,6 +43,7 @@ class RobbersRummy(Variant):
     examples, verbs = notation.EXAMPLES, notation.VERBS
     help, spelled = staticmethod(notation.how_to_type), staticmethod(notation.spelled)
     explain, remarks = staticmethod(notation.explain), staticmethod(notation.remarks)
+    why_score = staticmethod(notation.why_score)
     why_illegal = staticmethod(refusals.why_illegal)
     set_position, table = staticmethod(positions.set_position), staticmethod(positions.table)
     forget_hands = staticmethod(positions.forget_hands)

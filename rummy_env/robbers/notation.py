@@ -1,9 +1,9 @@
 """How the moves of Robbers' Rummy are typed."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from rummy_env.cards import card_named, cards_text
+from rummy_env.cards import Card, card_named, cards_text
 from rummy_env.placing import listed
 
 EXAMPLES = "play 9C, draw, end, take or discard 9C"
@@ -55,3 +55,10 @@ succession, the fewest cards win."""
 def remarks(seen: Mapping[str, Any]) -> list[str]:
     lines = [f"In this laying: {cards_text(listed(seen['laid']))}"] if seen["laid"].any() else []
     return lines + [f"Passes in succession: {seen['passes']}"] * bool(seen["passes"])
+
+
+def why_score(hand: Sequence[Card], winners: int, won: bool, rummy: bool) -> str:
+    if not won:
+        return "loses a point for each card left"
+    how = "held the fewest cards when all had passed" if hand else "went out"
+    return f"{how}, and {'gets' if winners == 1 else 'shares'} what the others lose"

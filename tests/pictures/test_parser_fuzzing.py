@@ -11,7 +11,7 @@ import pytest
 from rummy_env import Game, Meld, Record, best_play
 from rummy_env.cards import CARD_NAMES, parse_cards
 from rummy_env.render import to_svg, to_text
-from rummy_training.commands.play_moves import after_typing
+from rummy_training.table.typed import after_typing
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "record-v1-american.json"
 DEBRIS = [

@@ -1,7 +1,7 @@
 import pytest
 
 from rummy_env import Game
-from rummy_training.commands.play_moves import after_typing, choices
+from rummy_training.table.typed import after_typing, choices
 
 
 def american(hand, table=(), opened=True):

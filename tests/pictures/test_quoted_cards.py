@@ -1,7 +1,7 @@
 import pytest
 
 from rummy_env import Card, Game, Meld, best_play
-from rummy_training.commands.play_moves import after_typing
+from rummy_training.table.typed import after_typing
 
 READERS = {
     "card": Card.parse,

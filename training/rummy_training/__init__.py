@@ -1,4 +1,4 @@
-"""Training, evaluation and tournaments. Names are imported on first use, as some need torch."""
+"""Training, tournaments and the table. Names are imported on first use, as some need torch."""
 
 import importlib
 from typing import TYPE_CHECKING, Any
@@ -14,19 +14,25 @@ if TYPE_CHECKING:
     from rummy_training.experiments.demo import demo
     from rummy_training.experiments.sweeps import sweep
     from rummy_training.learning import Run, TrainConfig, train
+    from rummy_training.table.notebook import play, replay
+    from rummy_training.table.opinions import Decision, compare
 
 _MODULES = {
     "AgentError": "arena.runner",
+    "Decision": "table.opinions",
     "Evaluation": "arena.statistics",
     "Gauntlet": "arena.scorecard",
     "Results": "arena.results",
     "Run": "learning",
     "TrainConfig": "learning",
+    "compare": "table.opinions",
     "demo": "experiments.demo",
     "evaluate": "arena.tournament",
     "exploit": "experiments.best_response",
     "gauntlet": "arena.gauntlet",
     "leaderboard": "arena.gauntlet",
+    "play": "table.notebook",
+    "replay": "table.notebook",
     "sweep": "experiments.sweeps",
     "tournament": "arena.tournament",
     "train": "learning",

@@ -53,11 +53,17 @@ class CardsAgent(ScoringAgent):
         }
 
     def logits(self, observation: Array, action_mask: Array, history: Array) -> Array:
+        return np.asarray(self._forward(observation, action_mask, history)[0])
+
+    def values(self, observation: Array, action_mask: Array, history: Array) -> Array:
+        return np.asarray(self._forward(observation, action_mask, history)[1])
+
+    def _forward(self, observation: Array, action_mask: Array, history: Array) -> tuple[Any, Any]:
         inputs = self._encode(observation, action_mask, history)
         moves = Moves.of(inputs, self._encode.kinds)
         # Threads gain nothing on such small products, and on busy cores they crawl.
         with _libraries().limit(limits=1, user_api="blas"):
-            return np.asarray(forward(self._layers, _NUMPY, inputs, moves)[0])
+            return forward(self._layers, _NUMPY, inputs, moves)
 
 
 def _linear(weight: Array, bias: Array, inputs: Array) -> Array:

@@ -12,12 +12,14 @@ from rummy_env.kernels.jit import Array
 from rummy_env.placing import fields_of, listed
 from rummy_env.variant import find_variant, resolve_options
 
-NOTATION = """\
-A card is a rank (A 2 3 4 5 6 7 8 9 T J Q K) and a suit (C D H S); JK is a joker, and JK=7S one \
-that stands for 7S. There are two copies of each card.
+MELDS = """\
 A set is 3 or 4 cards of one rank in different suits. A run is 3 or more consecutive cards of one \
 suit, and may pass the king: Q K A 2. Sets and runs are melds. A joker stands for any card.
 In a meld, 2 to T count their face value, J Q K 10, and an ace 11 beside a king, otherwise 1."""
+NOTATION = f"""\
+A card is a rank (A 2 3 4 5 6 7 8 9 T J Q K) and a suit (C D H S); JK is a joker, and JK=7S one \
+that stands for 7S. There are two copies of each card.
+{MELDS}"""
 REQUEST = 'Choose one of the legal moves. End your reply with a line "Move: <the move>".'
 
 

@@ -3,9 +3,10 @@
 import argparse
 import contextlib
 import importlib
-import secrets
+import re
 import shlex
 import sys
+from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 
@@ -15,7 +16,10 @@ from rummy_env.checks import whole_number
 from rummy_env.files import printable, user_path
 from rummy_env.variant import game_names
 from rummy_training.commands._options import add_rule_options, rule_options
-from rummy_training.commands.play_session import YOU, Session
+from rummy_training.commands.play_session import Session
+from rummy_training.table.sitting import YOU, Sitting, random_seed
+
+MOST_DEALS = 1000
 
 
 def main(argv: list[str]) -> int:
@@ -27,29 +31,25 @@ def main(argv: list[str]) -> int:
         record = Record.load(args.resume)
         game, earlier_names = record.replay(), list(record.names or [])
     elif args.game:
-        seed = secrets.randbelow(10**9) if args.seed is None else args.seed
+        seed = random_seed() if args.seed is None else args.seed
         game, earlier_names = Game(args.game, seed=seed, **rule_options(args)), []
     else:
         parser.error(f"name a game ({game_names()}), or a saved one with --resume")
     seat = _seat(args.seat, earlier_names, game.players)
-    names = _line_up(args.opponents, earlier_names, seat, game.players)
-    path = _record_path(args.save, args.resume, game.variant)
-    agents = {
-        other: rummy_agents.make(name, game.variant, seed=game.seed ^ other, **game.options)
-        for other, name in enumerate(names)
-        if other != seat
-    }
-    adviser = rummy_agents.make(args.hints, game.variant, **game.options)
+    opponents = args.opponents or _earlier_opponents(earlier_names, seat)
+    deals = whole_number("--deals", args.deals, 1, MOST_DEALS)
+    sitting = Sitting(game, seat, opponents, args.hints, seeded=args.seed is not None)
+    session = Session(sitting, deals, _record_paths(args.save, args.resume, game.variant))
     if sys.stdin.isatty():
         with contextlib.suppress(ImportError):
             importlib.import_module("readline")  # gives input() its editing keys and history
-    session = Session(game, seat, agents, adviser, names, path)
     session.save()
     try:
         session.run()
     finally:
-        follow_up = "replay" if session.game.is_over else "play --resume"
-        print(printable(f"Saved. Next: rummy {follow_up} {shlex.quote(str(path))}", limit=2000))
+        follow_up = "replay" if sitting.game.is_over else "play --resume"
+        path = shlex.quote(str(session.path))
+        print(printable(f"Saved. Next: rummy {follow_up} {path}", limit=2000))
     return 0
 
 
@@ -59,33 +59,30 @@ def _seat(chosen: int | None, earlier_names: list[str], players: int) -> int:
     return whole_number("--seat", chosen, 0, players - 1)
 
 
-def _line_up(chosen: list[str], earlier_names: list[str], seat: int, players: int) -> list[str]:
-    """Who sits in each seat."""
-    opponents = chosen or earlier_names[:seat] + earlier_names[seat + 1 :] or ["heuristic"]
+def _earlier_opponents(earlier_names: list[str], seat: int) -> list[str] | None:
+    opponents = earlier_names[:seat] + earlier_names[seat + 1 :]
     # A record is only data: it does not get to choose which files are loaded.
     strangers = [name for name in opponents if name not in rummy_agents.NAMES]
-    if strangers and not chosen:
+    if strangers:
         raise ValueError(
             f"the record's player '{printable(strangers[0], 60)}' is not a built-in agent: "
             "say who plays with --opponents"
         )
-    if len(opponents) == 1:
-        opponents = opponents * (players - 1)
-    if len(opponents) != players - 1:
-        raise ValueError(
-            f"--opponents takes one agent, or one for each other seat ({players - 1}), "
-            f"not {len(opponents)}"
-        )
-    return [*opponents[:seat], YOU, *opponents[seat:]]
+    return opponents or None
 
 
-def _record_path(chosen: Path | None, resumed: Path | None, variant: str) -> Path:
+def _record_paths(chosen: Path | None, resumed: Path | None, variant: str) -> Iterator[Path]:
+    """A file for each deal: the one that was named, and then numbered ones that do not exist."""
     if chosen and chosen.exists() and not (resumed and chosen.samefile(resumed)):
         raise ValueError(
             f"{printable(chosen)} exists: continue it with --resume, or choose another file"
         )
-    numbered = (Path(f"{variant}-{number}.json") for number in count(1))
-    return chosen or resumed or next(path for path in numbered if not path.exists())
+    if first := chosen or resumed:
+        yield first
+    model = first or Path(f"{variant}.json")
+    stem = re.sub(r"-\d+$", "", model.stem)
+    numbered = (model.with_stem(f"{stem}-{number}") for number in count(2 if first else 1))
+    yield from (path for path in numbered if not path.exists())
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -104,7 +101,8 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--seat", type=int, metavar="N", help="your seat; seat 0 moves first (default 0)")
     add("--seed", type=int, metavar="N", help="the deal (default: a random one)")
-    add("--hints", default="heuristic", metavar="AGENT", help="who gives hints (default heuristic)")
+    add("--deals", type=int, default=1, metavar="N", help="play N deals, with a running score")
+    add("--hints", metavar="AGENT", help="who gives hints (default heuristic)")
     add("--save", type=user_path, metavar="FILE", help="where to save (default: a new GAME-N.json)")
     add("--resume", type=user_path, metavar="FILE", help="continue a saved game")
     add_rule_options(parser)

@@ -4,71 +4,78 @@ import os
 import re
 import sys
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Iterator
 from pathlib import Path
 
-from rummy_agents.base import Agent
-from rummy_env import Game, Record
-from rummy_env.context import ask
+from rummy_env.cards import cards_text
 from rummy_env.files import printable
 from rummy_env.pictures.text import WIDTH
-from rummy_env.pictures.view import caption
+from rummy_env.pictures.view import caption, counted
 from rummy_env.render import to_text
 from rummy_env.variant import find_variant
-from rummy_training.commands.play_moves import COMMANDS, after_typing, choices
-
-YOU = "you"
+from rummy_training.table.sitting import Sitting
+from rummy_training.table.typed import COMMANDS, after_typing, choices
 
 _HELP = "\n".join(f"  {command:<23}{meaning}" for command, meaning in COMMANDS.items())
 _RED_CARD = re.compile(r"\b[2-9ATJQK][DH]\b")
 
 
 class Session:
-    """One game, with a person in `seat` and `agents` in the others."""
+    """So many deals of a sitting, each saved to the next of `paths`."""
 
-    def __init__(
-        self,
-        game: Game,
-        seat: int,
-        agents: Mapping[int, Agent],
-        adviser: Agent,
-        names: list[str],
-        path: Path,
-    ) -> None:
-        self.game = game
-        self.seat = seat
-        self.agents = agents
-        self.adviser = adviser
-        self.names = [Path(name).name[:100] for name in names]
-        self.path = path
-        self._earlier: list[Game] = []  # the positions that `undo` may return to
+    def __init__(self, sitting: Sitting, deals: int, paths: Iterator[Path]) -> None:
+        self.sitting, self.deals = sitting, deals
+        self.path, self._paths = next(paths), paths
 
     def run(self) -> None:
-        """Play until the game ends or the person leaves."""
+        """Play until the last deal ends or the person leaves."""
+        sitting = self.sitting
         _say(self._help() + "\n")
         while True:
             self._let_agents_move()
             self._show()
-            if self.game.is_over or not self._ask():
+            if not sitting.game.is_over:
+                if not self._ask():
+                    return
+                continue
+            self._show_results()
+            if sitting.deal == self.deals:
                 return
+            _say(printable(f"Saved as {self.path}", limit=2000))
+            sitting.next_deal()
+            self.path = next(self._paths)
+            self.save()
+            _say(f"\nDeal {sitting.deal} of {self.deals}")
 
     def save(self) -> None:
-        Record.of(self.game, names=self.names).save(self.path)
+        self.sitting.record.save(self.path)
 
     def _let_agents_move(self) -> None:
-        game = self.game
-        while not game.is_over and (mover := game.current_player) != self.seat:
-            game.step(_choice(self.agents[mover], game))
+        sitting, game = self.sitting, self.sitting.game
+        while sitting.is_their_turn:
+            mover = game.current_player
+            sitting.let_opponent_move()
             if game.is_over or game.current_player != mover:
                 self.save()
-                if not game.is_over and game.current_player != self.seat:  # else the table tells
-                    _say(_wrapped(caption(game, self.names)))
+                if sitting.is_their_turn:  # else the table tells
+                    _say(_wrapped(caption(game, sitting.labels)))
 
     def _show(self) -> None:
-        _say(to_text(self.game, self.seat, names=self.names))
-        if melds := choices(self.game):
+        sitting = self.sitting
+        _say(to_text(sitting.game, sitting.seat, names=sitting.labels))
+        if melds := choices(sitting.game):
             _say("Which meld do you want to make? Type its number.")
             _say("\n".join(f"  {number}  {meld}" for number, meld in enumerate(melds, 1)))
+
+    def _show_results(self) -> None:
+        results = self.sitting.results()
+        print()
+        for name, score, _, reason in results:
+            _say(_wrapped(f"{name}: {score:+.4g}" + f", {reason}" * bool(reason)))
+        if self.deals > 1:
+            ranked = sorted(results, key=lambda result: -result.total)
+            totals = ", ".join(f"{result.name} {result.total:+g}" for result in ranked)
+            _say(_wrapped(f"After {counted(self.sitting.deal, 'deal')}: {totals}"))
 
     def _ask(self) -> bool:
         """Answer the person until the position changes; False if they leave."""
@@ -87,15 +94,17 @@ class Session:
                 case "help" | "?":
                     _say(self._help())
                 case "hint":
-                    _say(_wrapped(f"Try: {self._hint()}"))
+                    self._hint()
+                case "rules":
+                    _say("\n".join(map(_wrapped, self.sitting.rules().splitlines())))
                 case "moves":
                     _say(_wrapped("; ".join(self._legal_names())))
                 case "show" | "":
                     self._show()
-                case "undo" if not self._earlier:
+                case "undo" if not self.sitting.can_undo:
                     _say("Nothing to undo: a draw and a finished turn cannot be taken back.")
                 case "undo":
-                    self.game = self._earlier.pop()
+                    self.sitting.undo()
                     break
                 case _:
                     if self._move(line):
@@ -105,42 +114,32 @@ class Session:
         return True
 
     def _move(self, line: str) -> bool:
-        before = self.game
         try:
-            self.game = after_typing(before, line)
+            after = after_typing(self.sitting.game, line)
         except ValueError as error:
             _say(_wrapped(f"Not played: {printable(error, limit=600)}"))
             return False
-        made = [before.action_name(a) for _, a in self.game.history[len(before.history) :]]
-        if "draw" in made:
-            drawn = f"You drew {before.stock[0]}." if before.stock else "You drew from a new stock."
-            _say(drawn)
-        can_undo = "draw" not in made and self.game.current_player == self.seat
-        self._earlier = [*self._earlier, before] if can_undo else []
+        if drawn := self.sitting.move_to(after):
+            _say(f"You drew {cards_text(drawn)}.")
         return True
 
-    def _hint(self) -> str:
-        """The adviser's moves to the end of the turn, but not past a draw: that would be a peek."""
-        game, moves = self.game.clone(), list[str]()
-        while not game.is_over and game.current_player == self.seat and "draw" not in moves:
-            action = _choice(self.adviser, game)
-            moves.append(game.action_name(action))
-            game.step(action)
-        return "; ".join(moves)
+    def _hint(self) -> None:
+        hint = self.sitting.hint()
+        for advice in hint:
+            if advice.reason:
+                _say(_wrapped(f"{advice.move}: {advice.reason}"))
+        _say(_wrapped("Try: " + "; ".join(name for advice in hint for name in advice.actions)))
 
     def _legal_names(self) -> list[str]:
-        return [self.game.action_name(action) for action in self.game.legal_actions()]
+        game = self.sitting.game
+        return [game.action_name(action) for action in game.legal_actions()]
 
     def _prompt(self) -> str:
         return ", ".join(dict.fromkeys(name.split()[0] for name in self._legal_names()))
 
     def _help(self) -> str:
-        moves = find_variant(self.game.variant).help(self.game.options)
+        moves = find_variant(self.sitting.game.variant).help(self.sitting.game.options)
         return f"{moves}\n{_HELP}\nT is a ten and JK a joker. A line is played whole or not at all."
-
-
-def _choice(agent: Agent, game: Game) -> int:
-    return int(ask(agent, game.observation(), game.action_mask(), game.context))
 
 
 def _wrapped(text: str) -> str:

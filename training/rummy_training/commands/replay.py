@@ -6,8 +6,9 @@ import webbrowser
 import rummy_agents
 from rummy_env import Record
 from rummy_env.files import printable, user_path, write_atomic
-from rummy_env.pictures.view import caption, check_player
+from rummy_env.pictures.view import caption, check_player, seat_label
 from rummy_env.render import to_gif, to_html, to_text
+from rummy_training.table.opinions import compare, widest
 
 
 def main(argv: list[str]) -> int:
@@ -20,7 +21,9 @@ def main(argv: list[str]) -> int:
     outputs = [path for path in (args.html, args.gif) if path]
     if len({path.resolve() for path in [args.record, *outputs]}) <= len(outputs):
         raise ValueError("the record, --html and --gif must be different files")
-    if not outputs:
+    if args.compare:
+        _print_differences(record, args.compare, args.seat)
+    elif not outputs:
         _print_turns(record, args.seat, args.tables)
     if args.html:
         policy = None
@@ -48,6 +51,20 @@ def _print_turns(record: Record, seat: int | None, tables: bool) -> None:
         turn = game.turn
 
 
+def _print_differences(record: Record, agents: list[str], seat: int | None) -> None:
+    decisions = widest(compare(record, agents, seat=seat))
+    if not decisions:
+        print("The two agents would make the same moves throughout.")
+    for decision in decisions:
+        mover = seat_label(decision.seat, record.names)
+        played = f" played {decision.played}" if decision.played else " is to move"
+        print(f"turn {decision.turn + 1}, {mover}{played}; difference {decision.difference:.0%}")
+        for name, move in decision.favourites.items():
+            chance, value = decision.probabilities[name][move], decision.values[name]
+            estimate = "" if value is None else f", value {value:+.2f}"
+            print(f"  {name}: {move} {chance:.0%}{estimate}")
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="rummy replay",
@@ -63,6 +80,7 @@ def _parser() -> argparse.ArgumentParser:
         "--agent",
         help="show on the page the move probabilities of a name, checkpoint or module:Class",
     )
+    add("--compare", nargs=2, metavar="AGENT", help="print where two agents differ most")
     add("--gif", type=user_path, metavar="FILE", help="write a GIF with one frame a turn")
     add("--seconds", type=float, default=1.0, help="time for each frame of the GIF (default 1)")
     return parser

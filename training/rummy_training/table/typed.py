@@ -10,8 +10,9 @@ from rummy_env.files import printable
 from rummy_env.variant import find_variant
 
 COMMANDS = {
-    "hint": "what an agent would do",
+    "hint": "what an agent would do, and what that brings",
     "moves": "every legal action",
+    "rules": "how the game is played and scored",
     "undo": "take back cards laid this turn",
     "show, help, quit": "the table; this list; leave, to resume later",
 }
@@ -34,7 +35,7 @@ def after_typing(game: Game, line: str) -> Game:
             raise IllegalAction("draw on a line of its own, and see the card first")
         drew = verb == "draw"
         if verbs[verb] == "meld":
-            game = _lay_meld(game, Meld.parse(" ".join(rest)))
+            game = lay_meld(game, Meld.parse(" ".join(rest)))
         elif verb in ("play", "meld", "add", "swap"):
             _lay_cards(game, verbs[verb], rest)
         else:
@@ -91,7 +92,7 @@ def _lay_cards(game: Game, verb: str, cards: list[str]) -> None:
         waiting.remove(action)
 
 
-def _lay_meld(game: Game, meld: Meld) -> Game:
+def lay_meld(game: Game, meld: Meld) -> Game:
     """Lay three cards of the meld, and add the others to those very three."""
     missing = Counter(meld.cards) - Counter(game.hand() + game.loose)
     if missing:

@@ -1,0 +1,1 @@
+"""A person at the table: what the terminal game and the notebook's table are made of."""

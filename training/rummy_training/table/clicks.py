@@ -1,0 +1,154 @@
+"""Turning picked cards and a click into moves. A game is known here only by its actions' names."""
+
+import contextlib
+import functools
+from collections import Counter
+from collections.abc import Sequence
+
+from rummy_env import Card, Game, IllegalAction, Meld, spec
+from rummy_env.cards import CARD_NAMES, cards_text
+from rummy_env.kernels.bitboards import RANKS
+from rummy_env.melds import make_run
+from rummy_env.variant import find_variant
+from rummy_training.table.typed import after_typing, choices, lay_meld
+
+LAYING = ("meld", "add", "swap", "play")
+"""The verbs that bring cards to the table."""
+
+Ways = dict[str, Game]
+"""The games that a click may lead to, by what tells them apart."""
+
+
+def verbs(game: Game) -> list[str]:
+    """What has a button: each verb that takes cards, and each other action."""
+    has_pile = find_variant(game.variant).has_discard_pile(game.options)
+    absent = ("onto",) if has_pile else ("onto", "take", "discard")
+    return [verb for verb in _actions(game.variant) if verb.split()[0] not in absent]
+
+
+def takes_cards(game: Game, verb: str) -> bool:
+    return _actions(game.variant)[verb] != [verb]
+
+
+def legal_cards(game: Game, verb: str) -> set[Card]:
+    """The cards in the legal actions of a verb that takes cards."""
+    named = (game.action_name(action).split() for action in game.legal_actions())
+    return {Card.parse(word[:2]) for first, *rest in named if first == verb for word in rest}
+
+
+def usable(game: Game) -> set[Card]:
+    """The cards of the hand that can go to the table now."""
+    return {card for verb in LAYING for card in legal_cards(game, verb)}
+
+
+def ways(game: Game, verb: str, picked: Sequence[Card]) -> Ways:
+    """What a verb's button can do with the picked cards; a ValueError names the rule if nothing."""
+    if not takes_cards(game, verb):
+        after = game.clone()
+        after.step(verb)
+        return {verb: after}
+    if not picked:
+        raise ValueError(f"first pick what to {verb} from your hand")
+    if verb == "meld":
+        return _new_melds(game, picked)
+    if verb in ("add", "swap"):
+        found = _onto_melds(game, verb, picked)
+        if not found:
+            raise IllegalAction(_why_no_place(game, verb, picked))
+        return {str(new): after for (_, new), after in found.items()}
+    if len(picked) > 1 and verb != "play":
+        raise IllegalAction(f"cannot {verb} {cards_text(picked)}: pick only one card")
+    return {verb: after_typing(game, f"{verb} {cards_text(picked)}")}
+
+
+def targets(game: Game, picked: Sequence[Card]) -> dict[Meld, Ways]:
+    """The melds to which the picked cards can be added, or in which they can replace jokers."""
+    found: dict[Meld, Ways] = {}
+    for verb, remark in (("add", ""), ("swap", ", and you get the joker")):
+        for (old, new), after in _onto_melds(game, verb, picked).items():
+            found.setdefault(old, {})[f"{new}{remark}"] = after
+    return found
+
+
+def ways_onto(game: Game, meld: Meld, picked: Sequence[Card]) -> Ways:
+    """What a click on a meld can do with the picked cards."""
+    if "play" in verbs(game):  # The table is rearranged, so any meld is as good as another.
+        return ways(game, "play", picked)
+    found = targets(game, picked)
+    if found and meld not in found:
+        places = " or ".join(f"[{other}]" for other in found)
+        raise IllegalAction(f"cannot add {cards_text(picked)} to [{meld}]: its place is {places}")
+    is_swap = any(card.is_joker for card in meld.cards) and set(picked) <= set(meld.stands_for)
+    return found.get(meld) or ways(game, "swap" if is_swap and picked else "add", picked)
+
+
+@functools.cache
+def _actions(variant: str) -> dict[str, list[str]]:
+    by_verb: dict[str, list[str]] = {}
+    for name in spec(variant).action_names:
+        verb, *rest = name.split()
+        of_cards = rest and all(word.split("=")[0] in CARD_NAMES for word in rest)
+        by_verb.setdefault(verb if of_cards else name, []).append(name)
+    return by_verb
+
+
+def _new_melds(game: Game, picked: Sequence[Card]) -> Ways:
+    """Jokers may give the same cards several readings."""
+    naturals = [card for card in picked if not card.is_joker]
+    ace, wild = min(picked) // RANKS * RANKS, ~sum(1 << card for card in set(naturals))
+    runs = [make_run(ace + rank, len(picked), wild) for rank in range(RANKS)] if naturals else []
+    readings = [run for run in runs if len(run) >= 3 and sorted(run.cards) == sorted(picked)]
+    try:
+        readings.append(Meld.parse(picked))
+    except ValueError:
+        if not readings:
+            raise
+    found = {}
+    for meld in readings:
+        with contextlib.suppress(IllegalAction):
+            found[str(meld)] = lay_meld(game, meld)
+    return found or {"refused": lay_meld(game, readings[-1])}
+
+
+def _onto_melds(game: Game, verb: str, picked: Sequence[Card]) -> dict[tuple[Meld, Meld], Game]:
+    """Each way to bring all the cards to one meld, by that meld before and after."""
+    table, found = Counter(game.table), dict[tuple[Meld, Meld], Game]()
+    kept = Counter(game.hand()) - Counter(picked)
+    for laid in range(len(picked)):
+        games, found = list(found.values()) if laid else [game], {}
+        for now in games:
+            spare = Counter(now.hand()) - kept
+            for after in _steps(now, verb, {str(card) for card in spare if card in picked}):
+                changed = Counter(after.table)
+                if (table - changed).total() == 1:
+                    (old,), (new,) = table - changed, changed - table
+                    found[old, new] = after
+    return found
+
+
+def _steps(game: Game, verb: str, faces: set[str]) -> list[Game]:
+    """The games after each legal action of a verb with one of these cards, its meld chosen."""
+    games: list[Game] = []
+    for action in game.legal_actions():
+        first, _, rest = game.action_name(action).partition(" ")
+        if first == verb and rest[:2] in faces:
+            after = game.clone()
+            after.step(action)
+            games += choices(after).values() or [after]
+    return games
+
+
+def _why_no_place(game: Game, verb: str, picked: Sequence[Card]) -> str:
+    refused = f"cannot {verb} {cards_text(picked)}"
+    if legal_cards(game, verb) & set(picked):
+        return f"{refused}: they do not all fit one meld"
+    reasons = []
+    for name in _actions(game.variant)[verb]:
+        if name.startswith(f"{verb} {picked[0]}"):
+            try:
+                game.clone().step(name)
+            except IllegalAction as error:
+                reasons.append(str(error).split(": ", 1)[-1])
+    # A joker has an action for each meaning, and a refusal that names the meaning says little.
+    general = [reason for reason in reasons if "JK=" not in reason]
+    return f"{refused}: {general[0] if general else 'no meld has a place for a joker'}"

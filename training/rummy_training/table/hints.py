@@ -1,0 +1,181 @@
+"""An agent's next moves, each with what it melds, frees or risks.
+
+The reasons are facts about the move that the mover can see. They are not the agent's own.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from rummy_agents import Agent
+from rummy_env import Card, Game, Meld, find_melds
+from rummy_env.cards import cards_text, parse_cards
+from rummy_env.kernels.bitboards import JOKER
+from rummy_env.pictures.view import counted, in_order, view_of
+from rummy_env.variant import find_variant
+from rummy_training.table.clicks import LAYING, usable, verbs
+from rummy_training.table.lineup import choice
+from rummy_training.table.sight import in_sight, is_same_turn, reveals
+
+
+class Advice(NamedTuple):
+    """Actions that belong together, such as the cards of one rearrangement."""
+
+    actions: list[str]
+    reason: str
+
+    @property
+    def move(self) -> str:
+        """As a person would say it: `play 5C 6C 7C`."""
+        said = [self.actions[0]]
+        for action in self.actions[1:]:
+            verb, _, cards = action.partition(" ")
+            if verb != "onto":
+                said.append(cards if said[-1].startswith(verb) or " " not in said[-1] else action)
+        return " ".join(said)
+
+
+def advise(agent: Agent, game: Game) -> list[Advice]:
+    """The moves to the end of the turn, but not past a draw: that would be a peek."""
+    advice, before = [], game
+    while True:
+        after, actions, goes_on = before.clone(), list[str](), True
+        while goes_on and (not actions or after.loose):
+            action = choice(agent, after)
+            after.step(action)
+            actions.append(game.action_name(action))
+            goes_on = is_same_turn(game, after) and not reveals(game, after)
+        advice.append(Advice(actions, "; ".join(_reasons(before, after, actions[0]))))
+        if not goes_on:
+            return advice
+        before = after
+
+
+def _reasons(before: Game, after: Game, action: str) -> list[str]:
+    verb, _, cards = action.partition(" ")
+    if not set(LAYING) & set(verbs(before)):  # Talk of melds would mislead in a game without them.
+        return []
+    if verb == "draw":
+        return _for_drawing(before)
+    if not after.hand(before.current_player):
+        return [*_for_laying(before, after), "goes out"]
+    if after.table != before.table:
+        return _for_laying(before, after)
+    if verb == "take":
+        return [f"{before.discards[0]} {_use_of(before.discards[0], before)}", "everybody sees it"]
+    if verb == "discard":
+        return _for_discarding(before, Card.parse(cards))
+    return [_held_back(before) or "nothing more can be laid"] if verb == "end" else []
+
+
+def _for_drawing(game: Game) -> list[str]:
+    """Nothing here looks at the position after the draw."""
+    hand, seen = game.hand(), in_sight(game, game.current_player)
+    if game.discards:
+        first = f"leaves {game.discards[0]}, which {_use_of(game.discards[0], game)}"
+    else:
+        first = _held_back(game) or "nothing in your hand can be laid"
+    wanted = {card for trio in _trios(hand) for card in trio - set(hand)}
+    outs = sum(2 - seen[card] for card in wanted)
+    return [first, f"{counted(outs, 'unseen card')} would make a meld with two of yours"]
+
+
+def _for_laying(before: Game, after: Game) -> list[str]:
+    seat, rules = before.current_player, find_variant(before.variant)
+    old = list((Counter(before.table) - Counter(after.table)).elements())
+    new = list((Counter(after.table) - Counter(before.table)).elements())
+    if not new:
+        return []
+    broken = [meld for meld in old if not any(_grew(meld, grown) for grown in new)]
+    freed = [meld for meld in broken if _jokers([meld]) - _jokers(new)]
+    is_swap = after.hand(seat).count(Card(JOKER)) > before.hand(seat).count(Card(JOKER))
+    reasons = [f"frees the joker of {_listed(freed or broken)}"] if freed or is_swap else []
+    if not is_swap:
+        if split := [meld for meld in broken if meld not in freed]:
+            reasons.append(f"breaks up {_listed(split)}")
+        reasons.append(f"{'makes' if old else 'melds'} {_listed(new)}")
+    if rules.has_opening(before.options) and not before.opened[seat] and after.hand(seat):
+        worth = "" if old else f"is worth {sum(meld.value for meld in new)} and "
+        reasons.append(worth + ("opens" if after.opened[seat] else "does not open yet"))
+    return reasons
+
+
+def _for_discarding(game: Game, card: Card) -> list[str]:
+    hand = game.hand()
+    hand.remove(card)
+    points = find_variant(game.variant).penalty([card])
+    use = "is a second copy" if card in hand else _use_of(card, game, hand)
+    following = view_of(game, game.current_player, before=None).seats[1]
+    known = parse_cards([shown.face for shown in following.cards if shown.face != "back"])
+    if card.is_joker:
+        risk = "risk: the next player may take the joker"
+    elif pair := _partners(card, known):
+        risk = f"risk: the next player took {cards_text(pair)}, which it melds with"
+    elif meld := _place_for(card, game.table):
+        risk = f"risk: the next player may take it for {_listed([meld])}"
+    else:
+        risk = "no use to the next player that you can see"
+    return [f"{card} {use}", *[f"sheds {counted(points, 'point')}"] * bool(points), risk]
+
+
+def _held_back(game: Game) -> str:
+    cards = cards_text(in_order(usable(game)))
+    risk = "risk: somebody goes out first"
+    return f"holds back {cards}, which others could build on; {risk}" if cards else ""
+
+
+def _use_of(card: Card, game: Game, hand: Sequence[Card] | None = None) -> str:
+    """What a card is good for beside a hand, by default the mover's."""
+    hand = game.hand() if hand is None else hand
+    if card.is_joker:
+        return "stands for any card"
+    if pair := _partners(card, hand):
+        return f"melds with {cards_text(pair)}"
+    if meld := _place_for(card, game.table):
+        return f"fits {_listed([meld])}"
+    trios = [trio for trio in _trios([*hand, card]) if card in trio]
+    if near := {other for trio in trios for other in trio & set(hand)} - {card}:
+        return f"is one card short of a meld with {' or '.join(map(str, in_order(near)))}"
+    return "goes with no card of yours"
+
+
+def _trios(cards: Iterable[Card]) -> list[set[Card]]:
+    """The melds of three of which these cards hold two or all, jokers aside."""
+    found = find_melds([[*{card for card in cards if not card.is_joker}, JOKER]])
+    return [set(map(Card, row.nonzero()[0])) for row in found.cards if row.sum() == 3]
+
+
+def _partners(card: Card, hand: Sequence[Card]) -> list[Card]:
+    pairs = (trio - {card} for trio in _trios(hand) if card in trio)
+    return next((in_order(pair) for pair in pairs if pair <= set(hand)), [])
+
+
+def _place_for(card: Card, table: Iterable[Meld]) -> Meld | None:
+    """A meld that could take the card, or has a joker for it."""
+    for meld in table:
+        meant = [other for other in meld.stands_for if other is not None]
+        if meld.kind == "set":
+            fits = card.rank == meant[0].rank
+        else:
+            fits = card in meant or bool(_partners(card, meant))
+        if fits and card not in meld.cards:
+            return meld
+    return None
+
+
+def _grew(meld: Meld, grown: Meld) -> bool:
+    return not Counter(str(meld).split()) - Counter(str(grown).split())
+
+
+def _jokers(melds: Iterable[Meld]) -> Counter[str]:
+    """What the jokers stand for: a card in a run, a rank in a set."""
+    return Counter(
+        str(meld.cards[0])[0] if meant is None else str(meant)
+        for meld in melds
+        for card, meant in zip(meld.cards, meld.stands_for, strict=True)
+        if card.is_joker
+    )
+
+
+def _listed(melds: Iterable[Meld]) -> str:
+    return " and ".join(f"[{meld}]" for meld in melds)

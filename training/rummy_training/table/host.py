@@ -1,0 +1,196 @@
+"""The Python side of the table: it answers the page with what the person may see."""
+
+import contextlib
+import json
+import traceback
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from rummy_agents import Agent
+from rummy_agents.references import explain
+from rummy_env import Card, IllegalAction, spec
+from rummy_env.cards import parse_cards
+from rummy_env.files import printable
+from rummy_env.placing import fields_of
+from rummy_env.variant import find_variant
+from rummy_training.table import clicks
+from rummy_training.table.hints import Advice
+from rummy_training.table.opinions import decision
+from rummy_training.table.review import Review
+from rummy_training.table.scene import Scene, cards_scene, inside_scene
+from rummy_training.table.sitting import Sitting
+from rummy_training.table.typed import choices
+
+
+class Host:
+    """A message names what to `do`, the picked `cards`, and the position that it was meant `at`.
+
+    A move for an earlier position is dropped, so a double click or a second view moves only once.
+    """
+
+    def __init__(self, sitting: Sitting, inspected: Mapping[str, Agent]) -> None:
+        self.sitting = sitting
+        self.error: BaseException | None = None
+        self._inspected = inspected or {sitting.adviser_name: sitting.adviser}
+        self._looking, self._at = bool(inspected), 0
+        self._review: Review | None = None
+        self._notice = ""
+        self._arrive()
+
+    def receive(self, message: Mapping[str, Any]) -> None:
+        if message.get("at") != self._at and message.get("do") != "look":
+            return
+        self._notice = ""
+        try:
+            self._obey(message)
+        except ValueError as error:
+            self._notice = printable(error, 600)
+
+    def scene(self) -> Scene:
+        if self._review:
+            return self._review.scene() | {"at": self._at, "returns": True}
+        sitting, game = self.sitting, self.sitting.game
+        scene = cards_scene(game, sitting.seat, sitting.before, sitting.labels)
+        scene |= {"at": self._at, "deal": sitting.deal, "totals": sitting.totals.tolist()}
+        scene |= {"verbs": self._verbs(), "picked": bool(self._picked)}
+        if sitting.is_my_turn:
+            scene |= {"mine": self._my_turn(), "inside": self._look_inside()}
+        elif game.is_over:
+            scene["results"] = [result._asdict() for result in sitting.results()]
+            scene["record"] = json.dumps(sitting.record.to_dict(), indent=1) + "\n"
+            scene["file"] = f"{game.variant}-{sitting.deal}.json"
+        return scene | {"looking": self._looking, "notice": self._notice, "fault": self._fault}
+
+    def _arrive(self) -> None:
+        """Forget all that belonged to the last position."""
+        self._at += 1
+        self._picked: list[Card] = []
+        self._ways: clicks.Ways = {}
+        self._advice: list[Advice] = []
+        self._inside: Scene | None = None
+        self._fault = ""
+
+    def _obey(self, message: Mapping[str, Any]) -> None:
+        sitting, offered, do = self.sitting, self._choices(), message.get("do")
+        picked = parse_cards(message.get("cards", ""))
+        is_held = not Counter(picked) - Counter(sitting.game.hand(sitting.seat))
+        self._picked, self._ways = picked * is_held, {}
+        match do:
+            case "verb" | "meld" | "choose" | "follow":
+                sitting.check_turn()
+                self._offer(self._ways_of(message, offered))
+            case "step" | "skip" | "random" if sitting.is_their_turn:
+                self._let_them_move(all_turns=do == "skip", at_random=do == "random")
+            case "undo":
+                sitting.undo()
+                self._arrive()
+            case "hint":
+                sitting.check_turn()
+                with self._asking(sitting.adviser_name):
+                    self._advice = self._advice or sitting.hint()
+            case "look":
+                self._looking = not self._looking
+            case "deal":
+                sitting.next_deal()
+                self._review = None
+                self._arrive()
+            case "review" if sitting.game.is_over:
+                with self._asking(" or ".join(self._inspected)):
+                    self._review = Review(sitting.record, self._inspected, None, sitting.labels)
+            case "return":
+                self._review = None
+            case "go" if self._review:
+                self._review.receive(message)
+
+    def _ways_of(self, message: Mapping[str, Any], offered: clicks.Ways) -> clicks.Ways:
+        game, what = self.sitting.game, message.get("what")
+        if message["do"] == "verb" and what in clicks.verbs(game):
+            return clicks.ways(game, what, self._picked)
+        if message["do"] == "meld" and what in range(len(game.table)):
+            return clicks.ways_onto(game, game.table[what], self._picked)
+        if message["do"] == "choose" and what in offered:
+            return {what: offered[what]}
+        if message["do"] == "follow" and self._advice:
+            after = game.clone()
+            for action in (action for advice in self._advice for action in advice.actions):
+                after.step(action)
+            return {"hint": after}
+        return {}
+
+    def _offer(self, ways: clicks.Ways) -> None:
+        """Make the move if there is only one way to mean it, and else let the person choose."""
+        self._ways = ways
+        if len(ways) == 1:
+            self.sitting.move_to(*ways.values())
+            self._arrive()
+
+    def _choices(self) -> clicks.Ways:
+        return self._ways or (choices(self.sitting.game) if self.sitting.is_my_turn else {})
+
+    def _let_them_move(self, all_turns: bool, at_random: bool) -> None:
+        sitting = self.sitting
+        self._arrive()
+        try:
+            sitting.let_opponent_move(at_random=at_random)
+            while all_turns and sitting.is_their_turn:
+                sitting.let_opponent_move()
+        except (Exception, SystemExit) as error:
+            self.error, name = error, sitting.labels[sitting.game.current_player]
+            self._fault = f"{name} {_without_its_words(error)}"
+
+    @contextlib.contextmanager
+    def _asking(self, name: str) -> Iterator[None]:
+        """Around an agent that is given only what the person sees, so may be quoted."""
+        try:
+            yield
+        except (Exception, SystemExit) as error:
+            self.error = error
+            raise ValueError(f"{name} raised {explain(error)}") from error
+
+    def _verbs(self) -> list[Scene]:
+        """For each button, whether some cards would do for it, and whether the picked ones do."""
+        game, mine, buttons = self.sitting.game, self.sitting.is_my_turn, []
+        for verb in clicks.verbs(game):
+            needs_cards, ready = clicks.takes_cards(game, verb), False
+            with contextlib.suppress(ValueError):
+                ready = mine and bool(clicks.ways(game, verb, self._picked))
+            legal = ready or (mine and needs_cards and bool(clicks.legal_cards(game, verb)))
+            buttons.append({"verb": verb, "cards": needs_cards, "legal": legal, "ready": ready})
+        return buttons
+
+    def _my_turn(self) -> Scene:
+        game = further = self.sitting.game
+        if self._picked and "play" in clicks.verbs(game):  # Mark what can join the picked cards.
+            with contextlib.suppress(ValueError):
+                (further,) = clicks.ways(game, "play", self._picked).values()
+        targets = clicks.targets(game, self._picked)
+        seen = fields_of(spec(game.variant).view(game.observation()))
+        hint = [{"move": advice.move, "reason": advice.reason} for advice in self._advice]
+        return {
+            "usable": sorted(map(str, clicks.usable(further))),
+            "targets": [place for place, meld in enumerate(game.table) if meld in targets],
+            "choices": list(self._choices()),
+            "remarks": find_variant(game.variant).remarks(seen),
+            "undo": self.sitting.can_undo,
+            "adviser": self.sitting.adviser_name,
+            "hint": hint,
+        }
+
+    def _look_inside(self) -> Scene | None:
+        if self._looking and self._inside is None:
+            try:
+                with self._asking(" or ".join(self._inspected)):
+                    self._inside = inside_scene(decision(self._inspected, self.sitting.game))
+            except ValueError as failure:
+                self._looking, self._notice = False, str(failure)
+        return self._inside if self._looking else None
+
+
+def _without_its_words(error: BaseException) -> str:
+    """What an opponent's error says might name its cards."""
+    if isinstance(error, IllegalAction):
+        return "chose an illegal move"
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return f"raised {type(error).__name__} in {Path(frame.filename).name}, line {frame.lineno}"

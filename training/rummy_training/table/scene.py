@@ -1,0 +1,94 @@
+"""What the page is told of a position, as JSON data. All cards come through one seat's `View`."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Any
+
+from rummy_env import Game
+from rummy_env.pictures.view import Shown, Snapshot, card_chances, view_of
+from rummy_env.variant import find_variant
+from rummy_training.table.opinions import Decision
+
+Scene = dict[str, Any]
+
+MOST_AGENTS = 2
+"""How many agents' numbers a card has room for."""
+MOVES_LISTED = 6
+
+
+def cards_scene(
+    game: Game, player: int | None, before: Snapshot | None, labels: Sequence[str]
+) -> Scene:
+    """The seats, beginning with the viewer's, the melds and the piles."""
+    view, turns = view_of(game, player, before=before), _latest_turns(game)
+    seats = []
+    for offset, shown in enumerate(view.seats):
+        seat = ((player or 0) + offset) % game.players
+        seats.append(
+            {
+                "seat": seat,
+                "name": labels[seat],
+                "note": shown.note,
+                "cards": _faces(shown.cards),
+                "active": shown.active,
+                "moves": turns.get(seat, []),
+            }
+        )
+    return {
+        "title": find_variant(game.variant).title,
+        "turn": game.turn + 1,
+        "over": game.is_over,
+        "last": game.history[-1][0] if game.history else None,
+        "seats": seats,
+        "melds": [_faces(meld) for meld in view.melds],
+        "loose": _faces(view.loose),
+        "stock": view.stock,
+        "discards": None if view.discards is None else _faces(view.discards),
+    }
+
+
+def inside_scene(decision: Decision) -> Scene:
+    """Each agent's chances by card and by move, and the moves most worth listing."""
+    chances = list(decision.probabilities.values())
+    rows = {move: [round(agent[move], 4) for agent in chances] for move in chances[0]}
+    likely = [move for move in rows if max(rows[move]) >= 0.005]
+    likely.sort(key=lambda move: (min(rows[move]) - max(rows[move]), -max(rows[move])))
+    return {
+        "agents": [
+            {"name": name, "value": value, "chances": card_chances(agent) | agent}
+            for (name, value), agent in zip(decision.values.items(), chances, strict=True)
+        ],
+        "moves": [[move, rows[move]] for move in likely[:MOVES_LISTED]],
+        "played": decision.played,
+    }
+
+
+def check_room(agents: int) -> None:
+    if agents > MOST_AGENTS:
+        raise ValueError(
+            f"the cards have room for {MOST_AGENTS} agents' numbers, not {agents}: "
+            "rummy_training.compare takes any number"
+        )
+
+
+def _faces(cards: Sequence[Shown]) -> list[str]:
+    """A final "+" marks a card that has just moved."""
+    return [card.face + "+" * card.fresh for card in cards]
+
+
+def _latest_turns(game: Game) -> dict[int, list[str]]:
+    """The moves of each seat's latest turn."""
+    turns, last = {}, ""
+    for seat, steps in groupby(game.history, key=lambda step: step[0]):
+        moves: list[str] = []
+        for _, action in steps:
+            name = game.action_name(action)
+            if name == "take" and last.startswith("discard "):
+                moves.append(last.replace("discard", "take"))
+            elif name.startswith("play ") and last.startswith("play ") and moves:
+                moves[-1] += name.removeprefix("play")
+            elif not name.startswith("onto"):
+                moves.append(name)
+            last = name
+        turns[seat] = moves
+    return turns

@@ -1,0 +1,167 @@
+"""A person and some agents, for one deal or several. The terminal and the notebook both use it."""
+
+import secrets
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+import rummy_agents
+from rummy_agents.text.prompts import MELDS
+from rummy_env import Card, Game, IllegalAction, Record
+from rummy_env.checks import next_seed, whole_number
+from rummy_env.kernels.jit import Array
+from rummy_env.pictures.view import Snapshot, in_order
+from rummy_env.variant import find_variant
+from rummy_training.table.hints import Advice, advise
+from rummy_training.table.lineup import choice, default_agent, labels, made, named
+from rummy_training.table.sight import is_same_turn, reveals
+
+YOU = "you"
+
+_Item = TypeVar("_Item")
+
+
+class Result(NamedTuple):
+    """How a deal ended for one seat."""
+
+    name: str
+    score: float
+    total: float
+    reason: str
+
+
+def random_seed() -> int:
+    """Short enough to be typed again."""
+    return secrets.randbelow(10**9)
+
+
+class Sitting:
+    """The person has `seat` in `game`. With each deal, the first move passes to the next player.
+
+    If `seeded`, each deal follows from the one before. Else a record tells nothing of the next.
+    """
+
+    def __init__(
+        self, game: Game, seat: int, opponents: Any = None, hints: Any = None, seeded: bool = False
+    ) -> None:
+        self.game, self.seat = game, whole_number("the seat", seat, 0, game.players - 1)
+        default, others = default_agent(game.variant), game.players - 1
+        given = named(default if opponents is None else opponents)
+        if len(given) not in (1, others):
+            raise ValueError(
+                f"the opponents are one agent, or one for each other seat ({others}), "
+                f"not {len(given)}"
+            )
+        given *= others // len(given)
+        given.insert(self.seat, (YOU, "random"))  # That agent stands in for one that fails.
+        self._names = [name for name, _ in given]
+        self._agents = [
+            rummy_agents.make(agent, game.variant, seed=game.seed ^ place, **game.options)
+            for place, (_, agent) in enumerate(given)
+        ]
+        ((self.adviser_name, self.adviser),) = made(
+            [default if hints is None else hints], game
+        ).items()
+        self.labels = labels(self._names)
+        """What each seat is called. A player keeps the label from deal to deal."""
+        self.deal = 1
+        self.before: Snapshot | None = None
+        """The cards as they lay when the person's latest turn began or ended."""
+        self._seeded, self._carried = seeded, np.zeros(game.players)
+        self._records: list[Record] = []
+        self._earlier: list[Game] = []  # the positions that `undo` may return to
+
+    @property
+    def is_my_turn(self) -> bool:
+        return not self.game.is_over and self.game.current_player == self.seat
+
+    @property
+    def is_their_turn(self) -> bool:
+        return not self.game.is_over and self.game.current_player != self.seat
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._earlier)
+
+    @property
+    def record(self) -> Record:
+        return Record.of(self.game, names=self._names)
+
+    @property
+    def records(self) -> list[Record]:
+        """Of the deals that have ended."""
+        return [*self._records, self.record] if self.game.is_over else list(self._records)
+
+    @property
+    def totals(self) -> Array:
+        """Each seat's running score."""
+        totals: Array = self._carried + self.game.scores
+        return totals
+
+    def check_turn(self) -> None:
+        if self.game.is_over:
+            raise IllegalAction("the deal is over")
+        if self.is_their_turn:
+            raise IllegalAction(f"it is the turn of {self.labels[self.game.current_player]}")
+
+    def move_to(self, after: Game) -> list[Card]:
+        """Take up the position after the person's moves, and return the cards that they drew."""
+        before = self.game
+        self._note_mover()
+        self.game, revealed = after, reveals(before, after)
+        can_undo = is_same_turn(before, after) and not revealed
+        self._earlier = [*self._earlier, before] if can_undo else []
+        gained = Counter(after.hand(self.seat)) - Counter(before.hand(self.seat))
+        return list(gained.elements()) if revealed else []
+
+    def undo(self) -> None:
+        if not self._earlier:
+            raise IllegalAction("a draw and a finished turn cannot be taken back")
+        self.game = self._earlier.pop()
+
+    def let_opponent_move(self, *, at_random: bool = False) -> None:
+        """One action. If the agent fails, the game stays as it was."""
+        agent = self._agents[self.seat if at_random else self.game.current_player]
+        action = choice(agent, self.game)
+        self._note_mover()
+        self.game.step(action)
+
+    def hint(self) -> list[Advice]:
+        self.check_turn()
+        return advise(self.adviser, self.game)
+
+    def rules(self) -> str:
+        return f"{MELDS}\n{find_variant(self.game.variant).guide(self.game.options)}"
+
+    def results(self) -> list[Result]:
+        """For each seat, once the deal is over."""
+        game, rules, results = self.game, find_variant(self.game.variant), []
+        for seat, (label, score) in enumerate(zip(self.labels, game.scores.tolist(), strict=True)):
+            hand, winners = in_order(game.hand(seat)), game.winners
+            reason = "nobody scores in a game that is stopped"
+            if not game.truncated:
+                reason = rules.why_score(hand, len(winners), seat in winners, game.rummy)
+            results.append(Result(label, score, float(self.totals[seat]), reason))
+        return results
+
+    def next_deal(self) -> None:
+        game = self.game
+        if not game.is_over:
+            raise IllegalAction("this deal is not over yet")
+        self._records, self._carried = self.records, np.roll(self.totals, -1)
+        self._names, self.labels = _passed_on(self._names), _passed_on(self.labels)
+        self._agents, self.seat = _passed_on(self._agents), (self.seat - 1) % game.players
+        seed = next_seed(game.seed) if self._seeded else random_seed()
+        self.game, self.before = Game(game.variant, seed=seed, **game.options), None
+        self.deal += 1
+
+    def _note_mover(self) -> None:
+        was_mine = [seat == self.seat for seat, _ in self.game.history[-1:]]
+        if self.before is None or was_mine != [self.is_my_turn]:
+            self.before = Snapshot.of(self.game)
+
+
+def _passed_on(by_seat: Sequence[_Item]) -> list[_Item]:
+    return [*by_seat[1:], by_seat[0]]
