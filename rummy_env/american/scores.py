@@ -16,4 +16,4 @@ def why_score(hand: Sequence[Card], winners: int, won: bool, rummy: bool) -> str
         return f"went out{' with a rummy' * rummy}, and gets what the others lose"
     points = " + ".join(str(penalty([card])) for card in hand)
     total = f" = {penalty(hand)}" * (len(hand) > 1)
-    return f"holds {points}{total} in points" + ", doubled by the rummy" * rummy
+    return f"is left with {points}{total} points" + ", doubled by the rummy" * rummy

@@ -261,6 +261,8 @@ def test_a_network_that_asks_for_the_history_gets_it_in_training_and_in_play(tmp
     assert not np.array_equal(seen, agent.probabilities(out.observation, out.action_mask, context))
     with pytest.raises(ValueError, match="needs a context"):
         agent.act(out.observation, out.action_mask)
+    values = agent.estimate_value(out.observation, out.action_mask, context)
+    assert values.shape == (8,) and values.std() > 0
 
 
 @pytest.mark.parametrize("network", ["cards", Small])

@@ -86,6 +86,8 @@ def test_a_stock_maskable_ppo_model_enters_a_tournament():
     entrants = {"mine": agent, "random": "random"}
     results = tournament(entrants, "robbers", games=8, workers=1, progress=False)
     assert results.evaluation("mine").games >= 8
+    critic = model.policy.predict_values(model.policy.obs_to_tensor(out.observation)[0])
+    assert agent.estimate_value(out.observation, out.action_mask).tolist() == critic[:, 0].tolist()
     with pytest.raises(ValueError, match="american_v0 has shape"):
         SB3Agent(model, "american")
     with pytest.raises(ValueError, match="needs a MaskablePPO model, not str"):

@@ -26,15 +26,21 @@ def rummy(tmp_path, monkeypatch, capsys):
     return run
 
 
-@pytest.mark.parametrize(
-    "game", ["american", "robbers --players 2", "robbers --discard-pile --opening-points 40"]
-)
-def test_following_the_hints_plays_a_whole_game(rummy, monkeypatch, capsys, game):
+def obeying(capsys):
+    """A person who asks for a hint and then types it."""
+
     def obey(prompt):
         _, hinted, moves = capsys.readouterr().out.partition("Try: ")
         return " ".join(moves.split()) if hinted else "hint"
 
-    monkeypatch.setattr("builtins.input", obey)
+    return obey
+
+
+@pytest.mark.parametrize(
+    "game", ["american", "robbers --players 2", "robbers --discard-pile --opening-points 40"]
+)
+def test_following_the_hints_plays_a_whole_game(rummy, monkeypatch, capsys, game):
+    monkeypatch.setattr("builtins.input", obeying(capsys))
     status, output = rummy(f"play {game} --seed 3 --seat 1 --hints greedy --opponents greedy")
     (path,) = Path().glob("*.json")
     assert status == 0 and "won by" in output and f"rummy replay {path}" in output
@@ -61,6 +67,32 @@ def test_undo_takes_back_laid_cards_but_no_draw(rummy):
     assert Record.load("start.json").actions == ("draw",)
 
 
+def test_rules_and_a_hint_with_its_reason(rummy):
+    Record.of(Game.from_position("robbers", ["5C 6C 7C 2H", "2C"], opening_points=15)).save(
+        "a.json"
+    )
+    _, output = rummy("play --resume a.json --hints greedy", "rules", "hint")
+    assert "A set is 3 or 4 cards" in output and "worth 15 points" in output
+    assert "play 5C 6C 7C: melds a run worth 18; opens\n" in output
+
+
+def test_several_deals_are_saved_apart_and_their_scores_add_up(rummy, monkeypatch, capsys):
+    monkeypatch.setattr("builtins.input", obeying(capsys))
+    Path("game-2.json").write_text("mine")
+    _, output = rummy("play robbers --players 2 --seed 3 --deals 3 --save game.json --hints greedy")
+    records = [Record.load(f"game{number}.json") for number in ("", "-3", "-4")]
+    assert [record.names.index("you") for record in records] == [0, 1, 0]
+    total = sum(record.replay().scores[record.names.index("you")] for record in records)
+    assert f"you {total:+g}" in output.partition("After 3 deals: ")[2]
+    assert "went out, and gets" in output and Path("game-2.json").read_text() == "mine"
+
+
+def test_replay_prints_where_two_agents_differ(rummy):
+    status, output = rummy(["replay", str(SAMPLE), "--compare", "selfplay", "random"])
+    assert status == 0 and "difference" in output and ", value " in output
+    assert "same moves" in rummy(["replay", str(SAMPLE), "--compare", "greedy", "greedy"])[1]
+
+
 def test_no_game_is_overwritten(rummy):
     rummy("play american --seed 1")
     rummy("play american --seed 2")
@@ -75,6 +107,7 @@ def test_no_game_is_overwritten(rummy):
         ("--seat 4", "from 0 to 3"),
         ("--opponents greedy random", "one for each other seat (3)"),
         ("--opponents gredy", "greedy"),
+        ("--deals 0", "from 1 to 1000"),
         ("--jokers 4", "no option 'jokers'"),
     ],
 )

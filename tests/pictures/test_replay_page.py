@@ -1,11 +1,10 @@
 """The HTML replay, in a real browser."""
 
-import shutil
-
 import pytest
 
 from rummy_env import Record
 from rummy_env.render import to_html, to_svg
+from table_kit.browsers import chromium
 
 pytestmark = pytest.mark.browser
 
@@ -15,21 +14,12 @@ NAMES = [
     "$data",
     "W" * 99,
 ]
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
 
 @pytest.fixture(scope="module")
 def browser():
-    api = pytest.importorskip("playwright.sync_api")
-    found = filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"]))
-    program = next(found, None)
-    if program is None:
-        pytest.skip("Chromium is not on the PATH")
-    with api.sync_playwright() as playwright:
-        flags = [*QUIET, "--disable-gpu", "--disable-quic", "--no-first-run"]
-        chromium = playwright.chromium.launch(executable_path=program, args=flags)
-        yield chromium
-        chromium.close()
+    with chromium() as started:
+        yield started
 
 
 @pytest.fixture

@@ -8,7 +8,6 @@ import shutil
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import pytest
 
@@ -72,7 +71,7 @@ def _address(server, folder):
     deadline = time.monotonic() + 120
     while server.poll() is None and time.monotonic() < deadline:
         with contextlib.suppress(OSError, ValueError):
-            return json.loads(Path(folder, f"jpserver-{server.pid}.json").read_text())["url"]
+            return json.loads((folder / f"jpserver-{server.pid}.json").read_text())["url"]
         time.sleep(0.1)
     raise RuntimeError((folder / "server.log").read_text())
 
@@ -84,7 +83,7 @@ class Notebook:
         self.page = page = browser.new_page(viewport={"width": 1280, "height": 1200})
         self.frames, self.trouble = [], []
         page.set_default_timeout(90_000)
-        page.on("websocket", lambda socket: socket.on("framereceived", self._keep))
+        page.on("websocket", self._listen)
         page.on("pageerror", lambda error: self.trouble.append(error))
         own = address.partition("/lab/")[0]
         page.route(lambda url: not url.startswith(own), self._refuse)
@@ -94,8 +93,9 @@ class Notebook:
         )
         self.command("application:toggle-left-area")
 
-    def _keep(self, frame):
-        self.frames.append(frame)
+    def _listen(self, socket):
+        if "/api/kernels/" in socket.url:
+            socket.on("framereceived", lambda frame: self.frames.append(frame))
 
     def _refuse(self, route):
         self.trouble.append(route.request.url)

@@ -18,6 +18,8 @@ from rummy_env.american import DoubleRummy, observation
 from rummy_env.kernels.jit import kernel
 from rummy_env.variant import REGISTRY, Field
 from rummy_training.commands._options import add_rule_options, rule_options
+from rummy_training.table.host import Host
+from rummy_training.table.sitting import Sitting
 
 SIZE = spec("american").observation_size
 
@@ -70,6 +72,19 @@ def test_every_interface_plays_the_same_game(variant, tmp_path):
     for copy in (record.replay(), pickle.loads(pickle.dumps(final))):
         assert np.array_equal(copy.state(), final.state())
     assert "won by" in str(final) and "won by" in render.to_html(record)
+
+
+@pytest.mark.parametrize("variant", ["lowball", "american_v1"])
+def test_a_person_can_sit_down_at_any_game(variant):
+    host = Host(Sitting(Game(variant, seed=5, max_rounds=4), 0), {})
+    while not (scene := host.scene())["over"]:
+        for do in ("look", "hint", "follow") if "mine" in scene else ("skip",):
+            host.receive({"do": do, "at": scene["at"]})
+        assert host.scene()["notice"] == ""
+    assert len(scene["results"]) == host.sitting.game.players
+    if variant == "lowball":
+        assert [button["verb"] for button in scene["verbs"]] == ["draw", "discard"]
+        assert "meld" not in host.sitting.rules()
 
 
 def test_a_new_version_stands_beside_the_old():

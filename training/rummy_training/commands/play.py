@@ -17,7 +17,7 @@ from rummy_env.files import printable, user_path
 from rummy_env.variant import game_names
 from rummy_training.commands._options import add_rule_options, rule_options
 from rummy_training.commands.play_session import Session
-from rummy_training.table.sitting import YOU, Sitting, random_seed
+from rummy_training.table.sitting import Sitting, own_seat, random_seed
 
 MOST_DEALS = 1000
 
@@ -35,7 +35,8 @@ def main(argv: list[str]) -> int:
         game, earlier_names = Game(args.game, seed=seed, **rule_options(args)), []
     else:
         parser.error(f"name a game ({game_names()}), or a saved one with --resume")
-    seat = _seat(args.seat, earlier_names, game.players)
+    seat = own_seat(earlier_names) if args.seat is None else args.seat
+    whole_number("--seat", seat, 0, game.players - 1)
     opponents = args.opponents or _earlier_opponents(earlier_names, seat)
     deals = whole_number("--deals", args.deals, 1, MOST_DEALS)
     sitting = Sitting(game, seat, opponents, args.hints, seeded=args.seed is not None)
@@ -51,12 +52,6 @@ def main(argv: list[str]) -> int:
         path = shlex.quote(str(session.path))
         print(printable(f"Saved. Next: rummy {follow_up} {path}", limit=2000))
     return 0
-
-
-def _seat(chosen: int | None, earlier_names: list[str], players: int) -> int:
-    if chosen is None:
-        return earlier_names.index(YOU) if YOU in earlier_names else 0
-    return whole_number("--seat", chosen, 0, players - 1)
 
 
 def _earlier_opponents(earlier_names: list[str], seat: int) -> list[str] | None:

@@ -71,7 +71,7 @@ class Session:
         results = self.sitting.results()
         print()
         for name, score, _, reason in results:
-            _say(_wrapped(f"{name}: {score:+.4g}" + f", {reason}" * bool(reason)))
+            _say(_wrapped(f"{name}: {score:+g}" + f", {reason}" * bool(reason)))
         if self.deals > 1:
             ranked = sorted(results, key=lambda result: -result.total)
             totals = ", ".join(f"{result.name} {result.total:+g}" for result in ranked)

@@ -1,6 +1,5 @@
 """Turning picked cards and a click into moves. A game is known here only by its actions' names."""
 
-import contextlib
 import functools
 from collections import Counter
 from collections.abc import Sequence
@@ -10,7 +9,7 @@ from rummy_env.cards import CARD_NAMES, cards_text
 from rummy_env.kernels.bitboards import RANKS
 from rummy_env.melds import make_run
 from rummy_env.variant import find_variant
-from rummy_training.table.typed import after_typing, choices, lay_meld
+from rummy_training.table.typed import after_actions, after_typing, choices, lay_meld
 
 LAYING = ("meld", "add", "swap", "play")
 """The verbs that bring cards to the table."""
@@ -24,6 +23,15 @@ def verbs(game: Game) -> list[str]:
     has_pile = find_variant(game.variant).has_discard_pile(game.options)
     absent = ("onto",) if has_pile else ("onto", "take", "discard")
     return [verb for verb in _actions(game.variant) if verb.split()[0] not in absent]
+
+
+def has_melds(game: Game) -> bool:
+    return any(verb in LAYING for verb in verbs(game))
+
+
+def rearranges(game: Game) -> bool:
+    """Whether cards are laid on the table as a whole, and not on a meld."""
+    return "play" in verbs(game)
 
 
 def takes_cards(game: Game, verb: str) -> bool:
@@ -44,9 +52,7 @@ def usable(game: Game) -> set[Card]:
 def ways(game: Game, verb: str, picked: Sequence[Card]) -> Ways:
     """What a verb's button can do with the picked cards; a ValueError names the rule if nothing."""
     if not takes_cards(game, verb):
-        after = game.clone()
-        after.step(verb)
-        return {verb: after}
+        return {verb: after_actions(game, [verb])}
     if not picked:
         raise ValueError(f"first pick what to {verb} from your hand")
     if verb == "meld":
@@ -72,7 +78,7 @@ def targets(game: Game, picked: Sequence[Card]) -> dict[Meld, Ways]:
 
 def ways_onto(game: Game, meld: Meld, picked: Sequence[Card]) -> Ways:
     """What a click on a meld can do with the picked cards."""
-    if "play" in verbs(game):  # The table is rearranged, so any meld is as good as another.
+    if rearranges(game):
         return ways(game, "play", picked)
     found = targets(game, picked)
     if found and meld not in found:
@@ -105,9 +111,13 @@ def _new_melds(game: Game, picked: Sequence[Card]) -> Ways:
             raise
     found = {}
     for meld in readings:
-        with contextlib.suppress(IllegalAction):
+        try:
             found[str(meld)] = lay_meld(game, meld)
-    return found or {"refused": lay_meld(game, readings[-1])}
+        except IllegalAction as error:
+            refusal = error
+    if not found:
+        raise refusal
+    return found
 
 
 def _onto_melds(game: Game, verb: str, picked: Sequence[Card]) -> dict[tuple[Meld, Meld], Game]:
@@ -132,8 +142,7 @@ def _steps(game: Game, verb: str, faces: set[str]) -> list[Game]:
     for action in game.legal_actions():
         first, _, rest = game.action_name(action).partition(" ")
         if first == verb and rest[:2] in faces:
-            after = game.clone()
-            after.step(action)
+            after = after_actions(game, [action])
             games += choices(after).values() or [after]
     return games
 
@@ -142,11 +151,13 @@ def _why_no_place(game: Game, verb: str, picked: Sequence[Card]) -> str:
     refused = f"cannot {verb} {cards_text(picked)}"
     if legal_cards(game, verb) & set(picked):
         return f"{refused}: they do not all fit one meld"
+    if verb == "swap" and picked[0].is_joker:
+        return f"{refused}: a joker is swapped for the card that it stands for"
     reasons = []
     for name in _actions(game.variant)[verb]:
         if name.startswith(f"{verb} {picked[0]}"):
             try:
-                game.clone().step(name)
+                after_actions(game, [name])
             except IllegalAction as error:
                 reasons.append(str(error).split(": ", 1)[-1])
     # A joker has an action for each meaning, and a refusal that names the meaning says little.

@@ -13,47 +13,53 @@ from rummy_env.cards import cards_text, parse_cards
 from rummy_env.kernels.bitboards import JOKER
 from rummy_env.pictures.view import counted, in_order, view_of
 from rummy_env.variant import find_variant
-from rummy_training.table.clicks import LAYING, usable, verbs
+from rummy_training.table.clicks import has_melds, rearranges, usable
 from rummy_training.table.lineup import choice
 from rummy_training.table.sight import in_sight, is_same_turn, reveals
+from rummy_training.table.typed import after_actions, as_said
+
+MELDS_NAMED = 4
 
 
 class Advice(NamedTuple):
-    """Actions that belong together, such as the cards of one rearrangement."""
+    """Actions that belong together, such as the cards of one laying."""
 
     actions: list[str]
     reason: str
 
     @property
     def move(self) -> str:
-        """As a person would say it: `play 5C 6C 7C`."""
-        said = [self.actions[0]]
-        for action in self.actions[1:]:
-            verb, _, cards = action.partition(" ")
-            if verb != "onto":
-                said.append(cards if said[-1].startswith(verb) or " " not in said[-1] else action)
-        return " ".join(said)
+        return ", ".join(as_said(self.actions))
 
 
 def advise(agent: Agent, game: Game) -> list[Advice]:
     """The moves to the end of the turn, but not past a draw: that would be a peek."""
-    advice, before = [], game
-    while True:
-        after, actions, goes_on = before.clone(), list[str](), True
-        while goes_on and (not actions or after.loose):
-            action = choice(agent, after)
-            after.step(action)
-            actions.append(game.action_name(action))
-            goes_on = is_same_turn(game, after) and not reveals(game, after)
+    moves: list[list[str]] = []
+    after = game.clone()
+    while not moves or (is_same_turn(game, after) and not reveals(game, after)):
+        action = choice(agent, after)
+        after.step(action)
+        name = game.action_name(action)
+        if moves and _is_one_move(moves[-1][-1], name):
+            moves[-1].append(name)
+        else:
+            moves.append([name])
+    advice, after = [], game
+    for actions in moves:
+        before, after = after, after_actions(after, actions)
         advice.append(Advice(actions, "; ".join(_reasons(before, after, actions[0]))))
-        if not goes_on:
-            return advice
-        before = after
+    return advice
+
+
+def _is_one_move(action: str, following: str) -> bool:
+    """An addition and its choice of meld, or the cards of a laying."""
+    first, second = action.split()[0], following.split()[0]
+    return second == "onto" or (second == "play" and first in ("play", "take"))
 
 
 def _reasons(before: Game, after: Game, action: str) -> list[str]:
     verb, _, cards = action.partition(" ")
-    if not set(LAYING) & set(verbs(before)):  # Talk of melds would mislead in a game without them.
+    if not has_melds(before):  # All that follows is talk of melds.
         return []
     if verb == "draw":
         return _for_drawing(before)
@@ -84,19 +90,21 @@ def _for_laying(before: Game, after: Game) -> list[str]:
     seat, rules = before.current_player, find_variant(before.variant)
     old = list((Counter(before.table) - Counter(after.table)).elements())
     new = list((Counter(after.table) - Counter(before.table)).elements())
-    if not new:
-        return []
     broken = [meld for meld in old if not any(_grew(meld, grown) for grown in new)]
+    if Counter(after.hand(seat)) - Counter(before.hand(seat)):
+        return [f"frees the joker of {_listed(broken)} for your hand"]
     freed = [meld for meld in broken if _jokers([meld]) - _jokers(new)]
-    is_swap = after.hand(seat).count(Card(JOKER)) > before.hand(seat).count(Card(JOKER))
-    reasons = [f"frees the joker of {_listed(freed or broken)}"] if freed or is_swap else []
-    if not is_swap:
-        if split := [meld for meld in broken if meld not in freed]:
-            reasons.append(f"breaks up {_listed(split)}")
-        reasons.append(f"{'makes' if old else 'melds'} {_listed(new)}")
-    if rules.has_opening(before.options) and not before.opened[seat] and after.hand(seat):
-        worth = "" if old else f"is worth {sum(meld.value for meld in new)} and "
-        reasons.append(worth + ("opens" if after.opened[seat] else "does not open yet"))
+    split = [meld for meld in broken if meld not in freed]
+    reasons = [f"frees the joker of {_listed(freed)}"] * bool(freed)
+    reasons += [f"breaks up {_listed(split)}"] * bool(split)
+    is_opening = rules.has_opening(before.options) and not before.opened[seat]
+    if len(new) == 1 and not old:
+        reasons.append(f"melds a {new[0].kind}" + f" worth {new[0].value}" * is_opening)
+    elif new:
+        reasons.append(f"makes {_listed(new)}")
+    if is_opening and after.hand(seat):
+        # A whole laying opens, but the game notes that only with the next move.
+        reasons.append("opens" if after.opened[seat] or rearranges(before) else "does not open yet")
     return reasons
 
 
@@ -177,5 +185,7 @@ def _jokers(melds: Iterable[Meld]) -> Counter[str]:
     )
 
 
-def _listed(melds: Iterable[Meld]) -> str:
+def _listed(melds: Sequence[Meld]) -> str:
+    if len(melds) > MELDS_NAMED:
+        return f"{len(melds)} melds"
     return " and ".join(f"[{meld}]" for meld in melds)

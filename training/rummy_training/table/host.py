@@ -21,7 +21,7 @@ from rummy_training.table.opinions import decision
 from rummy_training.table.review import Review
 from rummy_training.table.scene import Scene, cards_scene, inside_scene
 from rummy_training.table.sitting import Sitting
-from rummy_training.table.typed import choices
+from rummy_training.table.typed import after_actions, choices
 
 
 class Host:
@@ -105,7 +105,7 @@ class Host:
                 self._review.receive(message)
 
     def _ways_of(self, message: Mapping[str, Any], offered: clicks.Ways) -> clicks.Ways:
-        game, what = self.sitting.game, message.get("what")
+        game, what = self.sitting.game, message.get("what", "")
         if message["do"] == "verb" and what in clicks.verbs(game):
             return clicks.ways(game, what, self._picked)
         if message["do"] == "meld" and what in range(len(game.table)):
@@ -113,10 +113,8 @@ class Host:
         if message["do"] == "choose" and what in offered:
             return {what: offered[what]}
         if message["do"] == "follow" and self._advice:
-            after = game.clone()
-            for action in (action for advice in self._advice for action in advice.actions):
-                after.step(action)
-            return {"hint": after}
+            actions = [action for advice in self._advice for action in advice.actions]
+            return {"hint": after_actions(game, actions)}
         return {}
 
     def _offer(self, ways: clicks.Ways) -> None:
@@ -162,7 +160,7 @@ class Host:
 
     def _my_turn(self) -> Scene:
         game = further = self.sitting.game
-        if self._picked and "play" in clicks.verbs(game):  # Mark what can join the picked cards.
+        if self._picked and clicks.rearranges(game):  # Mark what can join the picked cards.
             with contextlib.suppress(ValueError):
                 (further,) = clicks.ways(game, "play", self._picked).values()
         targets = clicks.targets(game, self._picked)
@@ -193,4 +191,5 @@ def _without_its_words(error: BaseException) -> str:
     if isinstance(error, IllegalAction):
         return "chose an illegal move"
     frame = traceback.extract_tb(error.__traceback__)[-1]
-    return f"raised {type(error).__name__} in {Path(frame.filename).name}, line {frame.lineno}"
+    place = f"{frame.name} ({Path(frame.filename).name}, line {frame.lineno})"
+    return f"raised {type(error).__name__} in {place}"

@@ -22,7 +22,7 @@ def named(agents: Any) -> list[tuple[str, Any]]:
     """The name and reference of one agent, or of each in a list or in a dict by name."""
     if isinstance(agents, Mapping):
         return [(str(name)[:100], agent) for name, agent in agents.items()]
-    listed = agents if isinstance(agents, list | tuple) else [agents]
+    listed = agents if isinstance(agents, list | tuple) else [agents] * (agents is not None)
     return [(_name(agent)[:100], agent) for agent in listed]
 
 

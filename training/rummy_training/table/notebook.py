@@ -11,7 +11,7 @@ from rummy_training.table.lineup import made, named
 from rummy_training.table.opinions import as_record
 from rummy_training.table.review import Review
 from rummy_training.table.scene import check_room
-from rummy_training.table.sitting import Sitting, random_seed
+from rummy_training.table.sitting import Sitting, own_seat, random_seed
 
 if TYPE_CHECKING:
     from rummy_training.table.widget import Page, Table
@@ -23,7 +23,7 @@ def play(
     variant: str | Game | Record,
     opponents: Any = None,
     *,
-    seat: int = 0,
+    seat: int | None = None,
     seed: int | None = None,
     hints: Any = None,
     inspect: Any = (),
@@ -48,6 +48,8 @@ def play(
     if not (isinstance(pace, Real) and 0 <= pace <= 60):
         raise ValueError(f"pace must be from 0 to 60 seconds, not {printable(repr(pace), 40)}")
     check_room(len(named(inspect)))
+    if seat is None:
+        seat = own_seat(variant.names if isinstance(variant, Record) else None)
     sitting = Sitting(game, seat, opponents, hints, seeded=seed is not None)
     return Table(Host(sitting, made(inspect, game)), float(pace))
 

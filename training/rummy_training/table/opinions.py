@@ -16,6 +16,7 @@ from rummy_env.files import StrPath
 from rummy_env.kernels.jit import Array
 from rummy_env.pictures.view import check_player
 from rummy_training.table.lineup import choice, made
+from rummy_training.table.typed import after_actions
 
 __all__ = ["Decision", "compare"]
 
@@ -106,7 +107,7 @@ def _probabilities(agent: Agent, game: Game) -> Array:
     if row is None:
         row = np.zeros(len(game.action_mask()))
         action = choice(agent, game)
-        game.clone().step(action)  # An illegal move is refused here, with its reason.
+        after_actions(game, [action])  # An illegal move is refused here, with its reason.
         row[action] = 1
     return np.ravel(row)
 

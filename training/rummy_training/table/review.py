@@ -36,7 +36,6 @@ class Review:
         followed = game.current_player if self._seat is None else self._seat
         scene["inside"] = inside_scene(now) if now and now.values else None
         scene["replay"] = {
-            "step": self._step,
             "steps": len(self._record.actions),
             "turns": self._turns,
             "agents": self._agents,

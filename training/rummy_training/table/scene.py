@@ -8,6 +8,7 @@ from rummy_env import Game
 from rummy_env.pictures.view import Shown, Snapshot, card_chances, view_of
 from rummy_env.variant import find_variant
 from rummy_training.table.opinions import Decision
+from rummy_training.table.typed import as_said
 
 Scene = dict[str, Any]
 
@@ -37,6 +38,7 @@ def cards_scene(
     return {
         "title": find_variant(game.variant).title,
         "turn": game.turn + 1,
+        "step": len(game.history),
         "over": game.is_over,
         "last": game.history[-1][0] if game.history else None,
         "seats": seats,
@@ -80,15 +82,8 @@ def _latest_turns(game: Game) -> dict[int, list[str]]:
     """The moves of each seat's latest turn."""
     turns, last = {}, ""
     for seat, steps in groupby(game.history, key=lambda step: step[0]):
-        moves: list[str] = []
-        for _, action in steps:
-            name = game.action_name(action)
-            if name == "take" and last.startswith("discard "):
-                moves.append(last.replace("discard", "take"))
-            elif name.startswith("play ") and last.startswith("play ") and moves:
-                moves[-1] += name.removeprefix("play")
-            elif not name.startswith("onto"):
-                moves.append(name)
-            last = name
-        turns[seat] = moves
+        moves = as_said(game.action_name(action) for _, action in steps)
+        if moves[0] == "take" and last.startswith("discard "):
+            moves[0] = last.replace("discard", "take")
+        turns[seat], last = moves, moves[-1]
     return turns

@@ -12,13 +12,12 @@ def in_sight(game: Game, seat: int) -> Counter[Card]:
 
 
 def reveals(before: Game, after: Game) -> bool:
-    """Whether the mover has been shown a hidden card between two positions."""
-    seat = before.current_player
-    return before.stock != after.stock or bool(in_sight(after, seat) - in_sight(before, seat))
+    """Whether the mover has drawn, or been shown a hidden card, between two positions."""
+    seat, steps = before.current_player, after.history[len(before.history) :]
+    drew = any(after.action_name(action) == "draw" for _, action in steps)
+    return drew or bool(in_sight(after, seat) - in_sight(before, seat))
 
 
 def is_same_turn(before: Game, after: Game) -> bool:
-    return not after.is_over and (after.turn, after.current_player) == (
-        before.turn,
-        before.current_player,
-    )
+    same_mover = after.current_player == before.current_player
+    return not after.is_over and after.turn == before.turn and same_mover

@@ -14,6 +14,7 @@ from rummy_env.checks import next_seed, whole_number
 from rummy_env.kernels.jit import Array
 from rummy_env.pictures.view import Snapshot, in_order
 from rummy_env.variant import find_variant
+from rummy_training.table.clicks import has_melds
 from rummy_training.table.hints import Advice, advise
 from rummy_training.table.lineup import choice, default_agent, labels, made, named
 from rummy_training.table.sight import is_same_turn, reveals
@@ -35,6 +36,11 @@ class Result(NamedTuple):
 def random_seed() -> int:
     """Short enough to be typed again."""
     return secrets.randbelow(10**9)
+
+
+def own_seat(names: Sequence[str] | None) -> int:
+    """Where the person sat in a record."""
+    return names.index(YOU) if names and YOU in names else 0
 
 
 class Sitting:
@@ -133,7 +139,8 @@ class Sitting:
         return advise(self.adviser, self.game)
 
     def rules(self) -> str:
-        return f"{MELDS}\n{find_variant(self.game.variant).guide(self.game.options)}"
+        guide = find_variant(self.game.variant).guide(self.game.options)
+        return f"{MELDS}\n{guide}" if has_melds(self.game) else guide
 
     def results(self) -> list[Result]:
         """For each seat, once the deal is over."""

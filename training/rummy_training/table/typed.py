@@ -1,7 +1,7 @@
-"""Turning a line that a person typed into actions: whole melds, and several cards at once."""
+"""Between actions and the moves that a person types: whole melds, and several cards at once."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from rummy_env import Game, IllegalAction, Meld, spec
 from rummy_env.cards import as_typed, cards_text, words
@@ -48,11 +48,28 @@ def choices(game: Game) -> dict[str, Game]:
     options = {}
     for action in game.legal_actions():
         if game.action_name(action).startswith("onto"):
-            after = game.clone()
-            after.step(action)
+            after = after_actions(game, [action])
             (made,) = Counter(after.table) - Counter(game.table)
             options[str(made)] = after
     return options
+
+
+def after_actions(game: Game, actions: Iterable[int | str]) -> Game:
+    after = game.clone()
+    for action in actions:
+        after.step(action)
+    return after
+
+
+def as_said(actions: Iterable[str]) -> list[str]:
+    """The moves that these actions make, as a person would say them: `play 5C 6C 7C`."""
+    moves: list[str] = []
+    for action in actions:
+        if action.startswith("play ") and moves and moves[-1].startswith("play "):
+            moves[-1] += action.removeprefix("play")
+        elif not action.startswith("onto"):
+            moves.append(action)
+    return moves
 
 
 def _verbs(variant: str) -> Mapping[str, str]:
@@ -93,11 +110,11 @@ def _lay_cards(game: Game, verb: str, cards: list[str]) -> None:
 
 
 def lay_meld(game: Game, meld: Meld) -> Game:
-    """Lay three cards of the meld, and add the others to those very three."""
+    """The game after three cards of the meld are laid, and the others added to them."""
     missing = Counter(meld.cards) - Counter(game.hand() + game.loose)
     if missing:
         raise IllegalAction(f"cannot meld {meld}: the hand lacks {cards_text(missing.elements())}")
-    cards = str(meld).split()
+    game, cards = game.clone(), str(meld).split()
     try:
         game.step("meld " + " ".join(cards[:3]))
         for size, card in enumerate(cards[3:], 4):

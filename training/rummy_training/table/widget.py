@@ -21,9 +21,6 @@ class Page(anywidget.AnyWidget):
     _esm = _joined("dom.js", "cards.js", "panels.js", "main.js")
     _css = _joined("table.css")
     scene = traitlets.Dict().tag(sync=True)
-    rules = traitlets.Unicode().tag(sync=True)
-    pace = traitlets.Float(0.8, min=0, max=60).tag(sync=True)
-    """Seconds between two moves that make themselves."""
 
     def __init__(self, source: Host | Review, **traits: Any) -> None:
         super().__init__(scene=source.scene() | {"serial": 0}, **traits)
@@ -41,6 +38,10 @@ class Page(anywidget.AnyWidget):
 
 class Table(Page):
     """What `play` returns."""
+
+    rules = traitlets.Unicode().tag(sync=True)
+    pace = traitlets.Float(min=0).tag(sync=True)
+    """Seconds between two moves of the opponents."""
 
     def __init__(self, host: Host, pace: float) -> None:
         super().__init__(host, rules=host.sitting.rules(), pace=pace)

@@ -17,8 +17,13 @@ function spoken(face) {
   return [...face].map(letter => SPOKEN[letter] ?? letter).join(" of ");
 }
 
-/** A sentence of the game, with its cards as small chips. */
+/** A sentence of the game, with its cards as small chips and each [meld] in one piece. */
 function prose(text) {
+  return text.split(/\[((?:[\w=]{2,5} ){2,}[\w=]{2,5})\]/)
+    .map((part, place) => place % 2 ? h("span", { class: "rt-group" }, chips(part)) : chips(part));
+}
+
+function chips(text) {
   return text.split(/\b(JK(?:=[2-9ATJQK][CDHS]?)?|[2-9ATJQK][CDHS])\b/).map((part, place) => {
     if (place % 2 === 0) return part;
     const [rank, suit] = part.replace(/^JK=?/, ""), star = part.startsWith("JK") ? "★" : "";
@@ -82,7 +87,7 @@ function otherSeat(scene, state, seat) {
 
 function ownSeat(scene, state, seat) {
   const hand = sortedHand(seat.cards, state.byRank), inside = seat.active && scene.inside;
-  const canPick = !scene.replay && !scene.over, hinted = scene.mine?.hint[0]?.move.replace(/=\w+/g, "") ?? "";
+  const canPick = !scene.replay && !scene.over, hinted = scene.mine?.hint[0]?.move.split(" ") ?? [];
   const cards = hand.map(({ card, face, id }, place) => {
     const extra = id.endsWith("0") && badges(inside, face), isUsable = scene.mine?.usable.includes(face);
     return !canPick ? cardOf(card, { extra }) : cardOf(card, {
@@ -90,7 +95,7 @@ function ownSeat(scene, state, seat) {
       "aria-pressed": String(state.picked.includes(id)),
       "aria-label": spoken(face) + (isUsable ? ", can be laid" : ""),
       tabindex: place === Math.min(state.cursor, hand.length - 1) ? 0 : -1,
-      marks: [isUsable && "rt-usable", id.endsWith("0") && hinted.includes(face) && "rt-hinted"],
+      marks: [isUsable && "rt-usable", hinted.filter(word => word.startsWith(face)).length > id.slice(2) && "rt-hinted"],
     });
   });
   return h("div", { class: ["rt-seat rt-own", seat.active && "rt-active"], "data-seat": seat.seat },

@@ -46,8 +46,8 @@ function render({ model, el }) {
     root.removeAttribute("aria-busy");
     if (hand(old) !== hand(scene) || scene.over) state.picked = [];
     state.late = false;
-    if (state.sliding === scene.replay?.step) state.sliding = null;
-    draw(old.at !== scene.at || old.replay?.step !== scene.replay?.step ? scene.last : null);
+    if (state.sliding === scene.step) state.sliding = null;
+    draw(old.step < scene.step ? scene.last : null);
     if (old.at === scene.at) return;
     if (scene.mine && state.picked.length) send("pick"); // They were picked while the others moved.
     schedule();

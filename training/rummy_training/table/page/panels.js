@@ -5,14 +5,13 @@ const VERBS = {
   play: ["Lay", "l"], discard: ["Discard", "x"], end: ["End turn", "e"],
 };
 const TURN_ORDER = Object.keys(VERBS);
-const KEY_NAMES = { ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓" };
 
 /** A button stays clickable when it is `off`, so that it can say why. */
 function button(label, action, { what, key, off, ready, pressed, extra } = {}) {
   return h("button", {
     class: ["rt-button", off && "rt-off", ready && "rt-ready"], "data-do": action, "data-what": what,
-    "aria-keyshortcuts": key, "aria-pressed": pressed == null ? null : String(pressed),
-  }, label, key && key !== label && h("kbd", { "aria-hidden": "true" }, KEY_NAMES[key] ?? key), extra);
+    "aria-keyshortcuts": key, title: key?.length > 1 && key, "aria-pressed": pressed == null ? null : String(pressed),
+  }, label, key?.length === 1 && h("kbd", { "aria-hidden": "true" }, key), extra);
 }
 
 const bar = (...groups) => h("div", { class: "rt-bar" }, groups.map(group => h("div", { class: "rt-row" }, group)));
@@ -34,8 +33,8 @@ function heading(scene, state) {
 function statusLine(scene, state) {
   const line = (kind, ...parts) => h("div", { class: ["rt-status", kind], role: "status" }, parts);
   const movers = scene.seats.filter(seat => seat.active), names = h("b", {}, movers.map(seat => seat.name).join(" and "));
-  if (state.late) return line("", "Waiting for Python. If its kernel has been restarted, run the cell again.");
-  if (scene.fault) return line("rt-refused", scene.fault, ". Its words might name hidden cards, so they are kept in the table's ", h("code", {}, "error"), ".");
+  if (state.late) return line("", "Waiting for Python: an agent compiles on first use. After a restart of the kernel, run the cell again.");
+  if (scene.fault) return line("rt-refused", scene.fault, ". The message might name its cards; ", h("code", {}, "raise table.error"), " shows it.");
   if (scene.notice) return line("rt-refused", prose(scene.notice.replace(/^(cannot|first|it|the|a) /, word => word[0].toUpperCase() + word.slice(1))));
   if (scene.over) return movers.length ? line("", "Won by ", names, ".") : line("", "Stopped without a winner.");
   if (scene.replay) return line("", names, " to move", scene.inside?.played && [", and goes on with ", prose(scene.inside.played)], ".");
@@ -56,7 +55,7 @@ function nextStep({ mine, verbs, loose, picked }) {
 }
 
 function controls(scene, state) {
-  if (scene.replay) return replayControls(scene.replay, state);
+  if (scene.replay) return replayControls(scene, state);
   if (scene.over) {
     return bar([button("Next deal", "deal", { key: "n", ready: true }), button("Replay", "review"), button("Save the record", "save")]);
   }
@@ -75,15 +74,15 @@ function controls(scene, state) {
   }
   return bar(moves, scene.fault ? [button("Try again", "step"), button("Move at random", "random")] : [
     button("Pause", "pause", { key: "p", pressed: state.paused }),
-    state.paused ? button("Next move", "step", { key: "n" }) : button("Skip", "hurry", { key: "n" })]);
+    state.paused ? button("Next move", "step", { key: "k" }) : button("Skip", "hurry", { key: "k" })]);
 }
 
-function replayControls({ step, steps, turns }, state) {
+function replayControls({ step, replay: { steps, turns } }, state) {
   const go = (label, to, key) => button(label, "go", { what: to, key, off: to === step });
   return bar([
-    go("Start", 0, "Home"), go("Turn", turns.findLast(start => start < step) ?? 0, "ArrowUp"),
-    go("Step", Math.max(step - 1, 0), "ArrowLeft"), go("Step", Math.min(step + 1, steps), "ArrowRight"),
-    go("Turn", turns.find(start => start > step) ?? steps, "ArrowDown"), go("End", steps, "End"),
+    go("Start", 0, "Home"), go("« Turn", turns.findLast(start => start < step) ?? 0, "ArrowUp"),
+    go("‹ Step", Math.max(step - 1, 0), "ArrowLeft"), go("Step ›", Math.min(step + 1, steps), "ArrowRight"),
+    go("Turn »", turns.find(start => start > step) ?? steps, "ArrowDown"), go("End", steps, "End"),
   ], [
     h("input", { type: "range", min: 0, max: steps, value: state.sliding ?? step, "aria-label": "Actions played" }),
     h("span", { class: "rt-count rt-dim" }, `${step} / ${steps}`)]);
@@ -107,7 +106,7 @@ function insidePanel({ agents, moves, played }) {
         agents.map(({ value }) => h("td", {}, value == null ? h("span", { class: "rt-dim" }, "has none") : signed(value))))));
 }
 
-function valuePanel({ values, step, steps, followed, agents }) {
+function valuePanel({ step, replay: { values, steps, followed, agents } }) {
   const all = values.flatMap(row => row.slice(1)).filter(value => value != null);
   if (all.length < 2) return null;
   const top = Math.max(0, ...all), bottom = Math.min(0, ...all);
@@ -123,7 +122,7 @@ function valuePanel({ values, step, steps, followed, agents }) {
     h("div", {}, valued.map(({ name, agent }) => [dot(agent), name, " "])));
 }
 
-function widestPanel({ widest, step, agents }) {
+function widestPanel({ step, replay: { widest, agents } }) {
   return panel("widest", "The whole game: where they differ most",
     widest.length === 0 && "They would make the same moves throughout.",
     widest.map(one => h("button", { "data-do": "go", "data-what": one.step, "aria-current": one.step === step && "step" },
@@ -153,6 +152,6 @@ function page(scene, state, rules) {
       scene.results && resultsPanel(scene),
       scene.mine?.hint.length > 0 && hintPanel(scene.mine),
       scene.inside && insidePanel(scene.inside),
-      replay && [replay.agents.length > 1 && widestPanel(replay), valuePanel(replay)],
+      replay && [replay.agents.length > 1 && widestPanel(scene), valuePanel(scene)],
       !replay && state.rules && rulesPanel(rules)));
 }

@@ -1,0 +1,235 @@
+"""The table's Python side, given the messages that a page would send."""
+
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import rummy_agents
+import rummy_training
+from rummy_env import Game, Record
+from rummy_env.pictures.view import Snapshot
+from rummy_training.table.host import Host
+from rummy_training.table.lineup import made
+from rummy_training.table.sitting import Sitting
+from table_kit.gestures import next_gesture
+
+RULES = [
+    ("american", {"opening_points": 20, "max_rounds": 12}),
+    ("american", {"players": 8, "single_meld_opening": True, "max_rounds": 4}),
+    ("robbers", {"players": 3, "jokers": 6}),
+    ("robbers", {"discard_pile": True, "opening_points": 40, "max_rounds": 8}),
+]
+
+
+def host_of(game, opponents="greedy", inspect=(), seat=0, **more):
+    return Host(Sitting(game, seat, opponents, **more), made(inspect, game))
+
+
+def send(host, do, what=None, cards="", **more):
+    host.receive({"do": do, "what": what, "cards": cards, "at": host._at, **more})
+    return host.scene()
+
+
+def american(hand, table=(), opened=True, drawn=True):
+    hands = [hand, "2D", "3D", "4D"]
+    piles = {"stock": "KC", "discards": "QH"}
+    host = host_of(Game.from_position("american", hands, table=table, opened=[opened] * 4, **piles))
+    if drawn:
+        send(host, "verb", "draw")
+    return host
+
+
+def table_of(host):
+    return [str(meld) for meld in host.sitting.game.table]
+
+
+@pytest.mark.parametrize(("variant", "options"), RULES)
+def test_any_legal_move_can_be_made_by_clicks_and_looking_changes_nothing(variant, options):
+    for seed in range(3):
+        game, agent = Game(variant, seed=seed, **options), rummy_agents.make("random", variant)
+        host = host_of(game.clone(), seat=1)
+        while not game.is_over:
+            if game.current_player != 1:
+                send(host, "skip")
+                game = host.sitting.game.clone()
+                continue
+            before = host.sitting.game.state()
+            cards, do, what, answer = next_gesture(game, agent)
+            send(host, "hint", cards=" ".join(cards))
+            assert np.array_equal(host.sitting.game.state(), before)
+            scene = send(host, do, what, " ".join(cards))
+            if scene.get("mine", {}).get("choices"):
+                scene = send(host, "choose", answer)
+            assert scene["notice"] == "" and host.sitting.game.history == game.history
+
+
+@pytest.mark.parametrize(("variant", "options"), RULES)
+def test_the_page_is_sent_the_same_whatever_the_hidden_cards_are(variant, options):
+    def sent(game):
+        host = host_of(game, inspect=["selfplay", "heuristic"], seat=1)
+        host.sitting.before = Snapshot.of(earlier)
+        picks = " ".join(map(str, game.hand(1)[:2]))
+        verbs = [("verb", verb) for verb in ("swap", "add", "meld", "discard")]
+        clicks = [("pick", None), ("hint", None), ("review", None), ("deal", None), *verbs]
+        scenes = [send(host, do, what, picks) for do, what in clicks]
+        return [json.dumps(scene) for scene in scenes if not scene["over"]]
+
+    game, agent = Game(variant, seed=2, **options), rummy_agents.make("greedy", variant)
+    earlier, hinted = game.clone(), 0
+    while not game.is_over:
+        if game.current_player == 1 or len(game.history) % 7 == 0:
+            scenes = sent(game.clone())
+            assert scenes == sent(game.resample_hidden(1, seed=0))
+            hinted += '"reason"' in scenes[1]
+        earlier = game.clone()
+        game.step(agent.act(game.observation(), game.action_mask()))
+    assert hinted > 3
+
+
+def test_a_joker_with_several_readings_is_asked_about():
+    host = american("7S JK JK 2C")
+    choices = send(host, "verb", "meld", "7S JK JK")["mine"]["choices"]
+    assert choices == ["JK=5S JK=6S 7S", "JK=6S 7S JK=8S", "7S JK=8S JK=9S", "7S JK JK"]
+    assert table_of(host) == []
+    send(host, "choose", choices[1])
+    assert table_of(host) == [choices[1]]
+
+
+def test_the_melds_that_can_take_the_picked_cards_are_marked():
+    host = american("8S 9S 9C JK", ["5S 6S 7S", "8C 8D 8H", "9D 9H JK"])
+    marked = {c: send(host, "pick", cards=c)["mine"]["targets"] for c in ("8S", "9S 8S", "9C")}
+    assert marked == {"8S": [0, 1], "9S 8S": [0], "9C": [2]}
+    assert host.scene()["mine"]["usable"] == ["8S", "9C", "9S", "JK"]
+    choices = send(host, "meld", 2, "9C")["mine"]["choices"]
+    assert choices == ["9C 9D 9H JK", "9C 9D 9H, and you get the joker"]
+    send(host, "meld", 0, "9S 8S")
+    assert table_of(host)[0] == "5S 6S 7S 8S 9S"
+
+
+def test_in_robbers_the_marks_follow_the_picked_cards():
+    host = host_of(Game.from_position("robbers", ["5C 6C 7C 5D 5H KH", "2C"]))
+    assert host.scene()["mine"]["usable"] == ["5C", "5D", "5H", "6C", "7C"]
+    assert send(host, "pick", cards="6C")["mine"]["usable"] == ["5C", "7C"]
+
+
+@pytest.mark.parametrize(
+    ("state", "click", "rule"),
+    [
+        ({"drawn": False}, ("verb", "discard", "2C"), "a turn begins with draw or take"),
+        ({"drawn": False}, ("meld", 0, "JK"), "a turn begins with draw or take"),
+        ({}, ("verb", "take"), "a turn has one draw or take"),
+        ({}, ("verb", "meld", "2C 8S 9D"), "is not a meld: a set is 3 or 4"),
+        ({}, ("verb", "meld", "JK"), "is not a meld"),
+        ({}, ("verb", "meld"), "first pick what to meld"),
+        ({}, ("verb", "discard", "2C 8S"), "pick only one card"),
+        ({}, ("verb", "discard", "2D"), "first pick"),
+        ({}, ("verb", "swap", "2C"), "no joker on the table stands for 2C"),
+        ({}, ("verb", "swap", "JK"), "cannot swap JK: a joker is swapped for the card"),
+        ({}, ("meld", 0, "2C"), "no meld on the table has a place for 2C"),
+        ({}, ("meld", 1, "8S"), "its place is [5S 6S 7S]"),
+        ({}, ("meld", 0, "8S 2C"), "do not all fit one meld"),
+        ({}, ("undo",), "a draw and a finished turn cannot be taken back"),
+        ({}, ("deal",), "not over yet"),
+        ({"opened": False}, ("verb", "meld", "2C 3C JK"), "an opening takes new melds worth 40"),
+        ({"opened": False}, ("meld", 0, "JK"), "an opening takes new melds worth 40"),
+        ({"opened": False}, ("meld", 1, "JH"), "swapped only after opening"),
+    ],
+)
+def test_a_refused_click_names_the_rule_and_changes_nothing(state, click, rule):
+    host = american("2C 3C 8S 9D JH JK", ["5S 6S 7S", "TH JK QH"], **state)
+    before = host.sitting.record
+    assert rule in send(host, *click)["notice"] and host.sitting.record == before
+
+
+def test_undo_goes_back_to_the_draw_and_nobody_moves_for_another():
+    host = american("5S 6S 7S 8S 2C", drawn=False)
+    send(host, "step"), send(host, "verb", "take"), send(host, "undo"), send(host, "verb", "draw")
+    send(host, "verb", "meld", "5S 6S 7S"), send(host, "meld", 0, "8S")
+    for _ in range(3):
+        send(host, "undo")
+    send(host, "verb", "discard", "2C"), send(host, "undo")
+    assert send(host, "verb", "draw")["notice"] == "it is the turn of greedy A"
+    assert host.sitting.record.actions == ("draw", "discard 2C")
+
+
+def test_not_even_the_only_card_of_a_refilled_stock_can_be_put_back():
+    hands = [list(range(52))] * 2
+    host = host_of(Game.from_position("robbers", hands, discards="JK JK", discard_pile=True))
+    assert send(host, "verb", "draw")["mine"]["undo"] is False
+
+
+def test_a_message_for_an_earlier_position_is_dropped():
+    host = host_of(Game("american", seed=0), seat=3)
+    message = {"do": "step", "at": host.scene()["at"]}
+    host.receive(message), host.receive(message)
+    assert len(host.sitting.game.history) == 1
+
+
+class Cheat:
+    def act(self, observation, action_mask):
+        return action_mask.argmin(axis=1)
+
+
+def test_a_failing_agent_is_named_and_the_table_stays_usable():
+    host = host_of(Game("american", seed=0), Cheat, seat=1)
+    assert send(host, "skip")["fault"] == "Cheat A chose an illegal move"
+    assert send(host, "random")["fault"] == "" and len(host.sitting.game.history) == 1
+    host = host_of(Game("american", seed=0), inspect=Cheat, hints=Cheat)
+    scene = host.scene()
+    assert scene["notice"].startswith("Cheat raised IllegalAction") and not scene["looking"]
+    assert send(host, "hint")["notice"].startswith("Cheat raised IllegalAction")
+    assert send(host, "verb", "draw")["step"] == 1
+
+
+def test_the_running_score_follows_the_players_round_the_table():
+    pytest.importorskip("anywidget")
+    table = rummy_training.play("robbers", {"Ann": "greedy", "Bo": "random"}, players=3, seed=4)
+    host = table._host
+    while len(table.records) < 3:
+        for do in ("deal", "skip", "hint", "follow"):
+            send(host, do)
+    assert [record.names[0] for record in table.records] == ["you", "Ann", "Bo"]
+    assert len({record.seed for record in table.records}) == 3
+    for name, total in table.scores.items():
+        assert total == sum(r.replay().scores[r.names.index(name)] for r in table.records) != 0
+    assert Record.from_dict(json.loads(host.scene()["record"])) == table.record
+    assert (
+        rummy_training.play(table.records[1]).scores["you"] == table.records[1].replay().scores[2]
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"opponents": ["greedy"] * 2}, r"one for each other seat \(3\), not 2"),
+        ({"opponents": []}, "not 0"),
+        ({"opponents": "gredy"}, "did you mean 'greedy'"),
+        ({"seat": 4}, "from 0 to 3"),
+        ({"pace": "fast"}, "pace must be"),
+        ({"inspect": ["random"] * 3}, "room for 2"),
+        ({"variant": Game("robbers"), "seed": 1}, "its own seed"),
+        ({"variant": Game("robbers").resample_hidden(0)}, "has no record"),
+    ],
+)
+def test_bad_arguments_are_refused(arguments, message):
+    pytest.importorskip("anywidget")
+    with pytest.raises(ValueError, match=message):
+        rummy_training.play(**{"variant": "robbers", **arguments})
+
+
+def test_without_the_extra_the_message_says_how_to_install_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "anywidget", None)
+    for start in (rummy_training.play, rummy_training.replay):
+        with pytest.raises(ModuleNotFoundError, match=r'pip install "\.\[table\]"'):
+            start(Game("robbers"))
+
+
+def test_the_table_needs_no_torch():
+    pytest.importorskip("anywidget")
+    code = """import sys, rummy_training
+sys.modules["torch"] = None
+print(rummy_training.play("robbers", "selfplay", inspect="selfplay").scene["inside"]["agents"])"""
+    assert "'value': " in subprocess.check_output([sys.executable, "-c", code], text=True)

@@ -1,0 +1,231 @@
+"""The table and the replay in real JupyterLab, on loopback. All tests share one notebook."""
+
+import pytest
+
+import rummy_agents
+from rummy_env import Game, Record
+from table_kit.browsers import Notebook, chromium, jupyterlab
+from table_kit.gestures import next_gesture
+from table_kit.leaks import leaks, sent_by_kernel
+
+pytestmark = pytest.mark.browser
+
+MARKUP = "<img src=x onerror='window.ran = 1'>"
+POSITION = "Game.from_position('robbers', ['5C 6C 7C 8C 2H', '2C 3D'], stock='KD QS')"
+PILES = {"draw": ".rt-draw", "take": ".rt-take"}
+
+
+@pytest.fixture(scope="module")
+def opened(tmp_path_factory):
+    with chromium() as browser, jupyterlab(tmp_path_factory.mktemp("lab")) as address:
+        notebook = Notebook(browser, address)
+        notebook.run("from rummy_env import Game\nfrom rummy_training import play, replay")
+        yield notebook
+
+
+@pytest.fixture
+def notebook(opened):
+    opened.frames.clear(), opened.trouble.clear()
+    opened.page.emulate_media(reduced_motion="no-preference")
+    yield opened
+    assert opened.trouble == []
+
+
+class Table:
+    """One table on the page. Each gesture waits for Python's answer."""
+
+    def __init__(self, output, number=0):
+        self.root = output.locator(".rummy-table").nth(number)
+        errors = output.locator("[data-mime-type='application/vnd.jupyter.stderr']")
+        self.root.or_(errors).first.wait_for()
+        assert errors.all_inner_texts() == []
+
+    def settle(self):
+        self.root.and_(self.root.page.locator(":not([aria-busy])")).wait_for()
+
+    def click(self, selector):
+        self.root.locator(selector).first.click()
+        self.settle()
+
+    def press(self, *keys):
+        for key in keys:
+            self.root.page.keyboard.press(key)
+            self.settle()
+
+    def pick(self, *cards):
+        for card in cards:
+            self.click(f".rt-hand [data-face='{card}'][aria-pressed=false]")
+
+    def faces(self, selector):
+        cards = self.root.locator(f"{selector} .rt-card")
+        return cards.evaluate_all("cards => cards.map(card => card.dataset.face)")
+
+    def text(self, selector=".rt-status"):
+        return self.root.locator(selector).first.inner_text()
+
+    def wait_for(self, action):
+        self.root.locator(f"[data-do={action}]").wait_for()
+
+
+@pytest.mark.parametrize(
+    ("variant", "players", "seed", "verbs"),
+    [
+        ("american", 4, 987654274, {"draw", "take", "meld", "add", "swap", "discard"}),
+        ("robbers", 3, 987654028, {"draw", "play", "end"}),
+    ],
+)
+def test_a_whole_game_by_clicks_shows_no_hidden_card(
+    notebook, tmp_path, variant, players, seed, verbs
+):
+    notebook.page.emulate_media(reduced_motion="reduce")  # Each click would wait for the cards.
+    names = {name: "greedy" for name in [MARKUP, "Ann", "Bo"][: players - 1]}
+    options = f"players={players}, seed={seed}, inspect=['selfplay', 'random'], pace=0"
+    table = Table(notebook.run(f"play({variant!r}, {names}, {options})"))
+    game, agent = Game(variant, seed=seed, players=players), rummy_agents.make("greedy", variant)
+    while not game.is_over:
+        if game.current_player:
+            game.step(agent.act(game.observation(), game.action_mask()))
+            continue
+        table.wait_for("hint")
+        assert sorted(table.faces(".rt-hand")) == sorted(map(str, game.hand()))
+        table.click("[data-do=hint]")
+        cards, do, what, answer = next_gesture(game, agent)
+        table.pick(*cards)
+        table.click(PILES.get(what, f"[data-do={do}][data-what='{what}']"))
+        if table.root.locator("[data-do=choose]").count():
+            table.click(f"[data-do=choose][data-what='{answer}']")
+
+    with notebook.page.expect_download() as download:
+        table.click("[data-do=save]")
+    download.value.save_as(tmp_path / "game.json")
+    record = Record.load(tmp_path / "game.json")
+    assert record == Record.of(game, names=["you", *names])
+    assert {game.action_name(a).split()[0] for seat, a in game.history if seat == 0} >= verbs
+    messages = list(sent_by_kernel(notebook.frames))
+    assert leaks(messages, record, 0) == []
+    scenes = [m["data"]["state"].get("scene") for m in messages if "state" in m.get("data", {})]
+    shown = {scene["step"] for scene in scenes if scene}
+    assert shown >= {step + 1 for step, (seat, _) in enumerate(game.history) if seat}
+
+    assert f"+{game.scores.max():g}" in table.text(".rt-results")
+    assert "went out" in table.text(".rt-results") and MARKUP in table.text(".rt-results")
+    table.click("[data-do=review]")
+    table.click(".rt-widest button")
+    assert table.root.locator(".rt-badge").count() > 0
+    table.click("[data-do=return]")
+    table.click("[data-do=deal]")
+    table.wait_for("hint")
+    assert "deal 2" in table.text(".rt-bar")
+    assert table.root.locator("img").count() == 0 and notebook.page.evaluate("window.ran") is None
+
+
+def test_the_check_finds_a_table_that_tells_too_much(notebook):
+    code = f"""table = play({POSITION.replace("stock=", "seed=987654321, stock=")})
+display(table)
+seats = [table.scene["seats"][0], table.scene["seats"][1] | {{"cards": ["5C", "back"]}}]
+table.scene = table.scene | {{"notice": "KD is next", "seats": seats}}
+print(table.record)"""
+    notebook.run(code).get_by_text("Record of").wait_for()
+    game = Game.from_position("robbers", ["5C 6C 7C 8C 2H", "2C 3D"], stock="KD", seed=987654321)
+    found = leaks(sent_by_kernel(notebook.frames), Record.of(game), 0)
+    assert sorted(found) == ["5C of seat 1 at step 0", "KD at step 0", "the seed"]
+
+
+def test_the_keyboard_plays_and_the_notebook_ignores_its_keys(notebook):
+    table = Table(notebook.run(f"play({POSITION}, 'greedy', pace=60)"))
+    table.root.locator(".rt-hand button").first.focus()
+    table.press("e")
+    assert table.text() == "Cannot end: a player who has laid nothing must draw"
+    table.press("Space", "ArrowRight", "Space", "ArrowRight", "Space", "l")
+    assert table.faces(".rt-melds") == ["5C", "6C", "7C"]
+    table.press("u", "o", "x", "a", "b", "m")
+    assert table.faces(".rt-hand") == ["2H", "5C", "6C", "7C", "8C"]
+    table.press("d", "d", "u")
+    assert "cannot be taken back" in table.text() and "KD" in table.faces(".rt-hand")
+    table.press("e", "p", "k")
+    assert table.text() == "greedy: draw"
+    table.press("p", "k")
+    table.wait_for("hint")
+    assert notebook.page.locator(".jp-Notebook .jp-CodeCell").count() == 1
+
+
+def test_a_double_click_moves_once(notebook):
+    table = Table(notebook.run(f"play({POSITION})"))
+    table.root.locator(".rt-draw").dblclick()
+    table.settle()
+    assert len(table.faces(".rt-hand")) == 6 and table.text().startswith("Your turn")
+    for cards in (["5C", "6C", "7C"], ["8C"]):
+        table.pick(*cards)
+        table.click("[data-what=play]")
+    table.root.locator("[data-do=undo]").dblclick(delay=150)
+    table.settle()
+    assert table.faces(".rt-melds") == ["5C", "6C", "7C"]
+
+
+def test_a_cell_run_twice_two_tables_and_two_views_of_one(notebook):
+    code = f"a, b = play({POSITION}, pace=0), play({POSITION})\ndisplay(a, b, a)"
+    Table(notebook.run(code)).click(".rt-draw")
+    output = notebook.run(code)
+    first, second, twin = (Table(output, number) for number in range(3))
+    assert output.locator(".rummy-table").count() == 3 and "KD" not in first.faces(".rt-hand")
+    first.click(".rt-draw"), first.click("[data-what=end]")
+    twin.root.get_by_text("turn 3").wait_for()
+    assert "KD" in twin.faces(".rt-hand") and "KD" not in second.faces(".rt-hand")
+    notebook.run("a.record.actions").get_by_text("('draw', 'end', 'draw', 'end')").wait_for()
+
+
+def test_an_opponent_that_raises_leaves_a_message_and_a_way_on(notebook):
+    broken = "class Broken:\n    def act(self, *seen):\n        raise KeyError('I hold 3D')"
+    table = Table(notebook.run(f"{broken}\ntable = play({POSITION}, Broken, pace=0)\ntable"))
+    table.click(".rt-draw"), table.click("[data-what=end]")
+    table.wait_for("random")
+    assert table.text().startswith("Broken raised KeyError in act") and "hold" not in table.text()
+    for action in ("step", "random", "random"):
+        table.click(f"[data-do={action}]")
+    table.wait_for("hint")
+    notebook.run("table.error").get_by_text("KeyError('I hold 3D')").wait_for()
+
+
+def test_a_replay_steps_by_keys_and_slider(notebook):
+    moves = "for move in ['play 5C', 'play 6C', 'play 7C', 'end', 'draw']: game.step(move)"
+    table = Table(notebook.run(f"game = {POSITION}\n{moves}\nreplay(game, 'selfplay', seat=0)"))
+    assert table.root.locator(".rt-hand .rt-badge").count() == 5
+    table.root.locator("[data-do=go]").first.focus()
+    table.press("ArrowDown", "ArrowLeft")
+    assert table.text(".rt-count") == "3 / 5" and table.faces(".rt-melds") == ["5C", "6C", "7C"]
+    table.root.locator("input").fill("5")
+    table.root.get_by_text("5 / 5").wait_for()
+    assert table.root.locator(".rt-badge, .rt-others [data-face]").count() == 0
+
+
+@pytest.mark.parametrize(
+    "game",
+    [
+        "Game('american', players=8, seed=1)",
+        "Game.from_position('robbers', [list(range(40)), 'KS'], table=[list(range(13))])",
+    ],
+)
+def test_nothing_sticks_out_or_hides_a_card_at_a_narrow_width(notebook, game):
+    table = Table(notebook.run(f"play({game}, {{'W' * 99: 'greedy'}}, inspect='random')"))
+    table.root.evaluate("root => root.style.width = '320px'")
+    faults = table.root.evaluate(
+        """root => {
+            const box = node => node.getBoundingClientRect(), { left, right } = box(root);
+            const out = [...root.querySelectorAll("*")].filter(
+                node => box(node).width && (box(node).left < left || box(node).right > right));
+            const hand = [...root.querySelectorAll(".rt-hand .rt-card")].map(box);
+            const covered = hand.filter((a, n) => hand.slice(0, n).some(
+                b => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom));
+            return [out.map(node => node.className), covered.length, hand.length > 0];
+        }"""
+    )
+    assert faults == [[], 0, True]
+
+
+def test_the_table_follows_a_dark_theme(notebook):
+    table = Table(notebook.run(f"play({POSITION})"))
+    paper = "root => +getComputedStyle(root).backgroundColor.match(/\\d+/)[0]"
+    assert table.root.evaluate(paper) > 200
+    notebook.command("apputils:change-theme", theme="JupyterLab Dark")
+    notebook.page.wait_for_selector("body[data-jp-theme-light=false]", state="attached")
+    assert table.root.evaluate(paper) < 50
