@@ -2,7 +2,7 @@
 #
 #   make demo         learn each game from raw cards, then play a tournament
 #   make test         run the tests
-#   make test-long    also the slow tests of tournaments
+#   make test-long    also the slow tests of tournaments and the table
 #   make lint         run ruff, import-linter and mypy
 #   make bench        measure speed and memory beside the peers (ARGS=--help for options)
 #   make referee      compare the engine with the slow referee, at length
@@ -31,7 +31,7 @@ test: $(VENV)/has-torch $(VENV)/has-dev
 	$(BIN)/python -m pytest -n $(WORKERS) --maxprocesses 8 --dist loadfile $(ARGS)
 
 test-long:
-	RUMMY_LONG_TESTS=1 $(MAKE) test ARGS="tests/arena $(ARGS)"
+	RUMMY_LONG_TESTS=1 $(MAKE) test ARGS="tests/arena tests/table $(ARGS)"
 
 lint: $(VENV)/has-torch $(VENV)/has-dev
 	$(BIN)/ruff check .

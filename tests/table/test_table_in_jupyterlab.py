@@ -3,6 +3,7 @@
 import pytest
 
 import rummy_agents
+from arena_kit.long import long
 from rummy_env import Game, Record
 from table_kit.browsers import Notebook, chromium, jupyterlab
 from table_kit.gestures import next_gesture
@@ -88,7 +89,8 @@ def test_a_whole_game_by_clicks_shows_no_hidden_card(
             continue
         table.wait_for("hint")
         assert sorted(table.faces(".rt-hand")) == sorted(map(str, game.hand()))
-        table.click("[data-do=hint]")
+        if game.turn == players:
+            table.click("[data-do=hint]")
         cards, do, what, answer = next_gesture(game, agent)
         table.pick(*cards)
         table.click(PILES.get(what, f"[data-do={do}][data-what='{what}']"))
@@ -186,6 +188,7 @@ def test_an_opponent_that_raises_leaves_a_message_and_a_way_on(notebook):
     notebook.run("table.error").get_by_text("KeyError('I hold 3D')").wait_for()
 
 
+@long
 def test_a_replay_steps_by_keys_and_slider(notebook):
     moves = "for move in ['play 5C', 'play 6C', 'play 7C', 'end', 'draw']: game.step(move)"
     table = Table(notebook.run(f"game = {POSITION}\n{moves}\nreplay(game, 'selfplay', seat=0)"))
@@ -198,6 +201,7 @@ def test_a_replay_steps_by_keys_and_slider(notebook):
     assert table.root.locator(".rt-badge, .rt-others [data-face]").count() == 0
 
 
+@long
 @pytest.mark.parametrize(
     "game",
     [
@@ -222,6 +226,7 @@ def test_nothing_sticks_out_or_hides_a_card_at_a_narrow_width(notebook, game):
     assert faults == [[], 0, True]
 
 
+@long
 def test_the_table_follows_a_dark_theme(notebook):
     table = Table(notebook.run(f"play({POSITION})"))
     paper = "root => +getComputedStyle(root).backgroundColor.match(/\\d+/)[0]"
