@@ -94,6 +94,14 @@ def test_two_workers_and_the_printed_command_give_the_same_figures(only, capsys)
     assert json.loads(capsys.readouterr().out) == one
 
 
+def test_one_agent_may_be_given_under_its_label(only):
+    only("early layers")
+    assert gauntlet({"mine": "random"}, "robbers", deals=3, workers=1).agent == "mine"
+    assert evaluate({"mine": "random"}, "robbers", "greedy", games=8).games == 8
+    with pytest.raises(ValueError, match="takes one agent"):
+        evaluate({"a": "random", "b": "greedy"}, "robbers", games=8)
+
+
 def test_a_leaderboard_is_each_agents_gauntlet_the_best_first(only):
     only("early layers")
     board = leaderboard({"a|b": "random", "h": "heuristic"}, "robbers", deals=4, workers=1)

@@ -40,7 +40,8 @@ def gauntlet(
     the default `deals` for each row and `seed`; choose among agents on another seed.
     """
     crew = Workers(workers, ray_address, ray_gpus, time_limit)
-    (result,) = _play([agent], variant, deals, seed, crew, progress, most=1)
+    entries = agent if isinstance(agent, Mapping) else [agent]
+    (result,) = _play(entries, variant, deals, seed, crew, progress, most=1)
     return result
 
 

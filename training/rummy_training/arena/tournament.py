@@ -1,5 +1,6 @@
 """`evaluate` and `tournament`."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from rummy_env.extras import require
@@ -34,7 +35,8 @@ def evaluate(
     """
     crew = Workers(workers, time_limit=time_limit)
     require("scipy", "tournament")
-    match = prepare([agent], variant, opponents, games, seed, DEFAULT_BLOCK, options)
+    entries = agent if isinstance(agent, Mapping) else [agent]
+    match = prepare(entries, variant, opponents, games, seed, DEFAULT_BLOCK, options)
     if match.schedule.challengers != 1 or not match.schedule.field:
         raise ValueError("evaluate takes one agent and its opponents; for more, use tournament")
     ((sample, _),) = play_matches([match], crew, progress)
