@@ -8,6 +8,7 @@
 #   make referee      compare the engine with the slow referee, at length
 #   make docs         rewrite the tables that the docs take from the code
 #   make leaderboard  play the gauntlet with the built-in agents, and rewrite its tables
+#   make notebooks    run the course at full size, and store its outputs (ARGS=3 for one)
 #   make constraints  pin the newest releases in constraints.txt
 
 PYTHON ?= python3
@@ -19,7 +20,7 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 TORCH := torch==2.13.0
 
-.PHONY: demo test test-long lint bench referee docs leaderboard constraints
+.PHONY: demo test test-long lint bench referee docs leaderboard notebooks constraints
 .PRECIOUS: $(VENV)/has-%
 
 demo: $(VENV)/has-torch $(VENV)/has-train
@@ -50,6 +51,9 @@ docs: $(VENV)/has-torch $(VENV)/has-dev
 
 leaderboard: $(VENV)/has-tournament
 	$(BIN)/python tests/docs/leaderboard.py $(ARGS)
+
+notebooks: $(VENV)/has-torch $(VENV)/has-notebooks
+	$(BIN)/python tests/notebooks/refresh.py $(ARGS)
 
 constraints:
 	$(PYTHON) -m venv --clear .venv-pins

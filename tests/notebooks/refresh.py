@@ -1,0 +1,50 @@
+"""Run the notebooks at full size and store their outputs: `make notebooks [ARGS="3 5"]`."""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+import nbclient
+import nbformat
+
+from rummy_env.files import write_atomic
+
+FOLDER = Path(__file__).parents[2] / "notebooks"
+WIDGET = "application/vnd.jupyter.widget-view+json"
+
+
+def execute(notebook, scratch):
+    """Run a notebook in a new kernel, away from the checkout, with its files under `scratch`."""
+    environment = {key: value for key, value in os.environ.items() if key != "MPLBACKEND"}
+    client = nbclient.NotebookClient(
+        notebook,
+        timeout=900,
+        record_timing=False,
+        coalesce_streams=True,
+        store_widget_state=False,
+        resources={"metadata": {"path": str(scratch)}},
+    )
+    client.execute(env=environment | {"TMPDIR": str(scratch)})
+
+
+def refresh(path):
+    notebook = nbformat.read(path, as_version=4)
+    with tempfile.TemporaryDirectory() as scratch:
+        execute(notebook, scratch)
+    # Without its kernel a widget shows an error, so keep only its text.
+    for cell in notebook.cells:
+        for output in cell.get("outputs", []):
+            output.get("data", {}).pop(WIDGET, None)
+    notebook.metadata.language_info = {"name": "python"}
+    write_atomic(path, nbformat.writes(notebook) + "\n")
+
+
+if __name__ == "__main__":
+    for start in sys.argv[1:] or [""]:
+        paths = sorted(FOLDER.glob(f"{start}*.ipynb"))
+        if not paths:
+            sys.exit(f"no notebook's name starts with {start!r}")
+        for path in paths:
+            print(path.name, flush=True)
+            refresh(path)
