@@ -1,4 +1,4 @@
-"""Endless play through each interface, ours and the peers'.
+"""Endless play through each of our interfaces, by nothing that a release lacks.
 
 A contender is a generator. Each item is one stretch of play: its decisions and its seconds.
 A decision includes making the numpy observation and mask.
@@ -11,12 +11,10 @@ from time import perf_counter
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 import rummy_agents
 from benchmarks.players import pick, pick_rows
 from rummy_env import BatchEnv, env
-from rummy_env.extras import require
 
 Contender = Iterator[tuple[int, float]]
 
@@ -28,68 +26,24 @@ def race(contenders: dict[str, Contender], rounds: int, seconds: float) -> dict[
         next(contender)  # loads or compiles its code
     for _ in range(rounds):
         for name, contender in contenders.items():
-            decisions, spent, stop = 0, 0.0, perf_counter() + seconds
-            while not decisions or perf_counter() < stop:
-                more, took = next(contender)
-                decisions, spent = decisions + more, spent + took
+            decisions, spent = stretch(contender, seconds)
             rates[name].append(decisions / spent)
     return {name: statistics.median(values) for name, values in rates.items()}
 
 
-def _game_after_game(play_one: Callable[[], int]) -> Contender:
+def stretch(contender: Contender, seconds: float) -> tuple[int, float]:
+    """Play for so long; return the decisions, and the seconds that count."""
+    decisions, spent, stop = 0, 0.0, perf_counter() + seconds
+    while not decisions or perf_counter() < stop:
+        more, took = next(contender)
+        decisions, spent = decisions + more, spent + took
+    return decisions, spent
+
+
+def game_after_game(play_one: Callable[[], int]) -> Contender:
     while True:
         start = perf_counter()
         yield play_one(), perf_counter() - start
-
-
-def open_spiel(*, observer: bool) -> Contender:
-    """Gin rummy by the state's own methods, or by the quicker reusable observer."""
-    game = require("pyspiel", "bench").load_game("gin_rummy")
-    watcher = require("open_spiel.python.observation", "bench").make_observation(game)
-    size, chance = game.num_distinct_actions(), random.Random(0).random
-
-    def plain(state: Any) -> tuple[NDArray[Any], NDArray[Any]]:
-        observation = np.asarray(state.observation_tensor(), np.float32)
-        return observation, np.asarray(state.legal_actions_mask(), np.int8)
-
-    def watched(state: Any) -> tuple[NDArray[Any], NDArray[Any]]:
-        watcher.set_from(state, state.current_player())
-        return watcher.tensor.copy(), _mask(size, state.legal_actions())
-
-    def play_one() -> int:
-        state, decisions, look = game.new_initial_state(), 0, watched if observer else plain
-        while not state.is_terminal():
-            if state.is_chance_node():
-                cards = state.legal_actions()  # all are equally likely
-                state.apply_action(cards[int(chance() * len(cards))])
-            else:
-                _, mask = look(state)
-                state.apply_action(pick(mask, chance()))
-                decisions += 1
-        return decisions
-
-    return _game_after_game(play_one)
-
-
-def rlcard() -> Contender:
-    game = require("rlcard", "bench").make("gin-rummy", config={"seed": 0})
-    chance = random.Random(0).random
-
-    def play_one() -> int:
-        (state, _), decisions = game.reset(), 0
-        while not game.is_over():
-            mask = _mask(game.num_actions, list(state["legal_actions"]))
-            state, _ = game.step(pick(mask, chance()))
-            decisions += 1
-        return decisions
-
-    return _game_after_game(play_one)
-
-
-def _mask(size: int, legal: list[int]) -> NDArray[np.int8]:
-    mask = np.zeros(size, np.int8)
-    mask[legal] = 1
-    return mask
 
 
 def aec(variant: str) -> Contender:
@@ -105,7 +59,7 @@ def aec(variant: str) -> Contender:
             table.step(None if terminated or truncated else pick(seen["action_mask"], chance()))
         return len(table.game.history)
 
-    return _game_after_game(play_one)
+    return game_after_game(play_one)
 
 
 def batch(

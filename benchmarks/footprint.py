@@ -16,20 +16,24 @@ from benchmarks.figures import TITLES, Figure, rounded
 from benchmarks.players import pick_rows
 from rummy_env import BatchEnv
 
-_FIRST_STEP = """
+FIRST_STEP = """
 import rummy_env
 batch = rummy_env.BatchEnv({variant!r}, 8, seed=0)
 batch.step(batch.reset().action_mask.argmax(axis=1))
 """
 
 
-def _first_step(variant: str, cache: str | None) -> float:
-    """Seconds from starting Python to its exit, with numba's cache in the folder given."""
-    settings = {**os.environ, **({"NUMBA_CACHE_DIR": cache} if cache else {})}
-    command = [sys.executable, "-c", _FIRST_STEP.format(variant=variant)]
-    start = perf_counter()
-    subprocess.run(command, env=settings, check=True)
+def seconds_of(program: str, environment: dict[str, str]) -> float:
+    """From starting Python to its exit."""
+    command, start = [sys.executable, "-c", program], perf_counter()
+    subprocess.run(command, env=environment, check=True, stdout=subprocess.DEVNULL)
     return perf_counter() - start
+
+
+def _first_step(variant: str, cache: str | None) -> float:
+    """With numba's cache in the folder given."""
+    environment = {**os.environ, **({"NUMBA_CACHE_DIR": cache} if cache else {})}
+    return seconds_of(FIRST_STEP.format(variant=variant), environment)
 
 
 def start(quick: bool) -> Iterator[Figure]:

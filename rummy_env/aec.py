@@ -77,7 +77,7 @@ class RummyEnv(pettingzoo.AECEnv):
     def game(self) -> Game:
         """The game being played. Read it or clone it, but move only through `step`."""
         if self._game is None:
-            raise RuntimeError("there is no game yet: call reset() first")
+            raise RuntimeError("there is no game yet, or Ctrl-C ended it: call reset() first")
         return self._game
 
     def observation_space(self, agent: str) -> spaces.Dict:
@@ -94,9 +94,9 @@ class RummyEnv(pettingzoo.AECEnv):
         """
         seed = self._next_seed if seed is None else seed
         position = (options or {}).get("position")
-        game = self._game = starting_game(self._variant, self._options, seed, position)
+        game = starting_game(self._variant, self._options, seed, position)
+        self._game, self._live = None, False  # If Ctrl-C comes now, the env asks for a reset.
         self._next_seed = next_seed(game.seed if seed is None else seed)
-        self._live = True
         self._skip_agent_selection = None
         self.agents = list(self.possible_agents)
         self.agent_selection = self.agents[game.current_player]
@@ -105,6 +105,7 @@ class RummyEnv(pettingzoo.AECEnv):
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
         self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
+        self._game, self._live = game, True
         if self.render_mode == "human":
             self.render()
 
@@ -117,19 +118,18 @@ class RummyEnv(pettingzoo.AECEnv):
 
     def observe(self, agent: str) -> Observation:
         """What `agent` may know, and its mask: all zero unless it is to move."""
-        game, seat = self._game or self.game, self._seats.get(agent)
-        if seat is None:
+        game = self._game or self.game
+        if self._live and agent == self.possible_agents[game.current_player]:
+            seen, mask, seat = game._observation.copy(), game._mask.copy(), None
+        elif (seat := self._seats.get(agent)) is None:
             raise ValueError(f"unknown agent {agent!r}; there are {', '.join(self._seats)}")
-        player = None if seat == game.current_player else seat  # None spares two checks
-        mask = game.action_mask(player)
-        if not self._live:
-            mask = np.zeros_like(mask)  # after a forfeit the game itself would go on
-        seen = game.observation(player)
+        else:  # After a forfeit the game itself would go on.
+            seen, mask = game.observation(seat), np.zeros(len(game._mask), np.int8)
         if seen.dtype is not self._dtype:
             seen = seen.astype(self._dtype)
         if not self._history:
             return {"observation": seen, "action_mask": mask}
-        events = game.public_history(player, length=self._history).astype(self._dtype, copy=False)
+        events = game.public_history(seat, length=self._history).astype(self._dtype, copy=False)
         return {"observation": seen, "action_mask": mask, "history": events}
 
     def last(
@@ -146,27 +146,37 @@ class RummyEnv(pettingzoo.AECEnv):
     def step(self, action: Any) -> None:
         """Play an action, by index or name. Once the game is over each agent steps `None`."""
         game = self._game or self.game  # The property, which raises, costs a call.
-        if not self._live:
-            self._check_agents_remain()
-            self._was_dead_step(action)
-            return
         try:
-            game.step(action)
-        except IllegalAction as refusal:
-            if not self._forfeits:
-                refusal.add_note('Actions must be masked: choose where "action_mask" is 1.')
-                raise
-            self._forfeit(str(refusal))
-            return
-        if game.is_over:
-            self._finish(game.rewards.tolist(), game.truncated)
-            scores, winners = game.scores.tolist(), game.winners
-            for seat, agent in enumerate(self.agents):
-                self.infos[agent] = {"score": scores[seat], "won": seat in winners}
-        else:
-            self.agent_selection = self.possible_agents[game.current_player]
+            if not self._live:
+                self._check_agents_remain()
+                self._was_dead_step(action)
+                return
+            try:
+                game.step(action)
+            except IllegalAction as refusal:
+                if not self._forfeits:
+                    refusal.add_note('Actions must be masked: choose where "action_mask" is 1.')
+                    raise
+                self._forfeit(str(refusal))
+                return
+            if game.is_over:
+                self._end(game)
+            else:
+                self.agent_selection = self.possible_agents[game.current_player]
+        except KeyboardInterrupt:
+            if self._live and not game.is_over:
+                self.agent_selection = self.possible_agents[game.current_player]
+            else:  # The end is half told.
+                self._game, self._live = None, False
+            raise
         if self.render_mode == "human":
             self.render()
+
+    def _end(self, game: Game) -> None:
+        scores, rewards, won = (result.tolist() for result in game._results())
+        self._finish(rewards, game.truncated)
+        for seat, agent in enumerate(self.agents):
+            self.infos[agent] = {"score": scores[seat], "won": won[seat]}
 
     def _forfeit(self, reason: str) -> None:
         share = -FORFEIT_REWARD / (len(self.agents) - 1)

@@ -11,7 +11,7 @@ from rummy_env.context import DEFAULT_LENGTH, Context
 from rummy_env.history import MAX_LENGTH, action_events, fresh_keys, turned
 from rummy_env.kernels.dispatch import DEAL, REFRESH
 from rummy_env.kernels.interpreted import Fields
-from rummy_env.kernels.jit import Array, Struct, thread_scratch
+from rummy_env.kernels.jit import Array, Struct
 from rummy_env.kernels.piles import TRUNCATED
 from rummy_env.melds import Meld
 from rummy_env.position import set_position
@@ -51,9 +51,8 @@ class BaseGame:
         self._advance(DEAL if given is None else REFRESH)
 
     def _advance(self, action: int) -> None:
-        work = thread_scratch(self._spec._rules.scratch)
-        self.current_player, self.is_over = self._spec._entries.advance_one(
-            self._games, action, work, self._observation, self._mask
+        self.current_player, self.is_over = self._spec._advance_one(
+            self._games, action, self._spec._thread.work, self._observation, self._mask
         )
 
     def _rewound(self, steps: int) -> Self | None:
@@ -225,7 +224,7 @@ class BaseGame:
         if new := steps[len(known) // 8 :]:
             games = np.frombuffer(bytearray(state), self._spec._rules.record)
             ring, count = np.zeros((1, len(new)), np.int64), np.zeros(1, np.int64)
-            room = thread_scratch(self._spec._rules.scratch), self.observation(), self.action_mask()
+            room = self._spec._thread.work, self.observation(), self.action_mask()
             for left, (_, action) in enumerate(new, 1 - len(new)):
                 table = action_events(self._spec)
                 entries.log_events(games, _ONLY, np.array([action]), table, ring, count)

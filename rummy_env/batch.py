@@ -1,9 +1,6 @@
 """Many games stepped together, for learning."""
 
-import functools
-import os
-from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -15,9 +12,10 @@ from rummy_env.dtypes import checked_dtype
 from rummy_env.game import Game, IllegalAction
 from rummy_env.history import EventLog, checked_length
 from rummy_env.kernels.dispatch import DEAL, REFRESH
-from rummy_env.kernels.jit import Array, thread_scratch
+from rummy_env.kernels.jit import Array
 from rummy_env.kernels.piles import BLOCKED, LIVE, TRUNCATED
 from rummy_env.kernels.rng import SEED_LIMIT, next_seeds
+from rummy_env.kernels.slices import QUICK, share, slices
 from rummy_env.sampling import checked_observations, sample_games
 from rummy_env.spaces import blank_games, spec
 from rummy_env.variant import resolve_options
@@ -25,7 +23,6 @@ from rummy_env.variant import resolve_options
 __all__ = ["BatchEnv", "BatchStep", "Outcomes"]
 
 MAX_ENVS, MAX_THREADS = 10_000_000, 256
-_ROWS_A_THREAD = 64  # Fewer are not worth waking a thread for.
 
 
 class BatchStep(NamedTuple):
@@ -64,6 +61,8 @@ class BatchEnv:
 
     Batches of neighbouring seeds share most of their games. With `independent_seeds`, a seed
     is hashed first, and they share none. `observation_dtype` is "int8" or "float32".
+
+    If Ctrl-C stops a `step` or `reset` half-way, its games are refused until they are `reset`.
     """
 
     def __init__(
@@ -137,7 +136,8 @@ class BatchEnv:
         batch = cls(
             variant, len(states), 0, threads=threads, auto_reset=False, history=history, **options
         )
-        batch._games[:], batch._dealt[:] = states, True
+        for part in slices(len(states), QUICK):
+            batch._games[part], batch._dealt[part] = states[part], True
         if batch._log:
             batch._log.begin(batch._all)
         return batch
@@ -159,11 +159,13 @@ class BatchEnv:
             seeds = self._next_seeds(slots)
         else:
             seeds = slot_seeds(seed, slots, self.independent_seeds)
+        self._dealt[slots] = False
         self._games["seed"][slots] = seeds
-        self._dealt[slots] = True
         if self._log:
             self._log.begin(slots)
-        return self._advance(slots, np.full(len(slots), DEAL, np.int64))
+        step = self._advance(slots, np.full(len(slots), DEAL, np.int64))
+        self._dealt[slots] = True
+        return step
 
     def _next_seeds(self, slots: Array) -> Array:
         seeds = self._games["seed"][slots]
@@ -173,12 +175,14 @@ class BatchEnv:
 
     def _place(self, slot: int, game: Game) -> BatchStep:
         """Put a copy of `game` in place of a slot's new deal. The slot keeps its chain of seeds."""
-        seed = self._games["seed"][slot]
+        seed, self._dealt[slot] = self._games["seed"][slot], False
         self._games[slot] = game._games[0]
         self._games["seed"][slot] = seed
         if self._log:
             self._log.put(slot, game._events())
-        return self._advance(np.array([slot], np.int64), np.array([REFRESH], np.int64))
+        step = self._advance(np.array([slot], np.int64), np.array([REFRESH], np.int64))
+        self._dealt[slot] = True
+        return step
 
     def step(self, actions: ArrayLike, *, envs: ArrayLike | None = None) -> BatchStep:
         """Take one action a game. If any is illegal, raise IllegalAction and change no game."""
@@ -188,11 +192,15 @@ class BatchEnv:
         if row >= 0:
             reason = self.game(slots[row])._why_illegal(int(chosen[row]))
             raise IllegalAction(f"game {slots[row]}: {reason}")
-        if self._log:
-            self._log.add(self._games, slots, chosen)
-        step = self._advance(slots, chosen)
-        if self._log and self.auto_reset:
-            self._log.begin(slots[step.terminated | step.truncated])
+        try:
+            if self._log:
+                self._log.add(self._games, slots, chosen)
+            step = self._advance(slots, chosen)
+            if self._log and self.auto_reset:
+                self._log.begin(slots[step.terminated | step.truncated])
+        except BaseException:
+            self._dealt[slots] = False
+            raise
         return step
 
     def current(self, *, envs: ArrayLike | None = None) -> BatchStep:
@@ -209,31 +217,37 @@ class BatchEnv:
         rewards = np.empty((size, self.players), np.float32)
         rows = slots, actions, observations, masks, players, rewards, statuses
 
-        def advance(start: int, stop: int) -> None:
-            work = thread_scratch(self._spec._rules.scratch)
-            self._spec._entries.advance(self._games, start, stop, restart, work, rows)
+        seen = observations
+        if self._dtype != seen.dtype:
+            seen = np.empty(seen.shape, self._dtype)
 
-        parts = max(min(self.threads, size // _ROWS_A_THREAD), 1)
-        cuts = [size * part // parts for part in range(parts + 1)]
-        others = [
-            _pool(os.getpid(), self.threads - 1).submit(advance, cuts[part], cuts[part + 1])
-            for part in range(1, parts)
-        ]
-        advance(cuts[0], cuts[1])
-        for other in others:
-            other.result()
+        def advance(part: slice) -> None:
+            work = self._spec._thread.work
+            self._spec._entries.advance(self._games, part.start, part.stop, restart, work, rows)
+            if seen is not observations:
+                seen[part] = observations[part]
+
+        share(advance, size, self._spec._rules.rows_at_once, self.threads)
         truncated = statuses == TRUNCATED
         terminated = (statuses != LIVE) ^ truncated
-        seen = observations.astype(self._dtype, copy=False)
         return BatchStep(seen, masks, players, rewards, terminated, truncated)
 
     def observe(self, players: ArrayLike, *, envs: ArrayLike | None = None) -> Array:
         """The observations of the given seats: one for all games, or one a game."""
         slots = self._slots(envs)
         seats = self._seats(players, slots)
-        rows = np.zeros((len(slots), self._spec.observation_size), np.int8)
-        self._spec._entries.observe_seats(self._games, slots, seats, rows)
-        return rows.astype(self._dtype, copy=False)
+        observe, size = self._spec._entries.observe_seats, self._spec.observation_size
+        return self._written(
+            slots, size, lambda at, to: observe(self._games, slots[at], seats[at], to)
+        )
+
+    def _written(self, slots: Array, size: int, write: Callable[[slice, Array], None]) -> Array:
+        """A row for each slot, in the batch's dtype. `write` fills a slice's int8 zeros."""
+        rows = np.empty((len(slots), size), self._dtype)
+        for part in slices(len(slots), QUICK):
+            write(part, zeros := np.zeros(rows[part].shape, np.int8))
+            rows[part] = zeros
+        return rows
 
     @property
     def history(self) -> int:
@@ -294,9 +308,10 @@ class BatchEnv:
     def state(self, *, envs: ArrayLike | None = None) -> Array:
         """Each game's `Game.state()`, which shows the hidden cards."""
         slots = self._slots(envs)
-        rows = np.zeros((len(slots), self._spec.state_size), np.int8)
-        self._spec._entries.reveal_games(self._games, slots, self._spec.observation_size, rows)
-        return rows.astype(self._dtype, copy=False)
+        reveal, start = self._spec._entries.reveal_games, self._spec.observation_size
+        return self._written(
+            slots, self._spec.state_size, lambda at, to: reveal(self._games, slots[at], start, to)
+        )
 
     def kernel_states(self) -> Array:
         """The records that the kernels work on, not a copy. After a change, call `current`."""
@@ -307,10 +322,12 @@ class BatchEnv:
         """The results of finished games, which only `auto_reset=False` keeps."""
         slots = self._slots(envs)
         scores, rewards = np.zeros((2, len(slots), self.players))
-        winners = np.zeros(scores.shape, bool)
-        self._spec._entries.score_games(self._games, slots, scores, rewards, winners)
+        winners, rummy = np.zeros(scores.shape, bool), np.empty(len(slots), bool)
+        for part in slices(len(slots), QUICK):
+            results = scores[part], rewards[part], winners[part]
+            self._spec._entries.score_games(self._games, slots[part], *results)
+            rummy[part] = self._spec._rules.rummies(self._games[slots[part]])
         status = self._games["status"][slots]
-        rummy = self._spec._rules.rummies(self._games[slots])
         opening_turn = self._games["opening_turn"][slots, : self.players]
         turns = self._games["turn"][slots]
         return Outcomes(
@@ -334,17 +351,13 @@ class BatchEnv:
             if not (slots[1:] > slots[:-1]).all() and len(np.unique(slots)) < len(slots):
                 raise ValueError("envs names a game twice")
         if dealt and not (self._dealt if envs is None else self._dealt[slots]).all():
-            raise RuntimeError("call reset() first: a game has not been dealt")
+            raise RuntimeError(
+                "call reset() first: a game has not been dealt, or was interrupted within a step"
+            )
         return slots
 
     def __repr__(self) -> str:
         return f"<BatchEnv {self.variant}, {self.num_envs} games of {self.players} players>"
-
-
-@functools.cache
-def _pool(process: int, threads: int) -> ThreadPoolExecutor:
-    """Shared by all batches of one process. A forked child has no threads and needs its own."""
-    return ThreadPoolExecutor(threads, thread_name_prefix=f"rummy-{process}")
 
 
 def _integers(name: str, values: ArrayLike, size: int) -> Array:

@@ -16,6 +16,7 @@ from rummy_env.files import printable
 from rummy_env.history import steps_of
 from rummy_env.kernels.dispatch import REFRESH
 from rummy_env.kernels.jit import Array, thread_scratch
+from rummy_env.kernels.piles import LIVE
 from rummy_env.kernels.resample import DEALING
 from rummy_env.melds import Meld
 from rummy_env.pictures.svg import to_svg
@@ -95,10 +96,21 @@ class Game(BaseGame):
         """Take an action, given by index or by name, or raise IllegalAction with the reason."""
         if type(action) is not int:
             action = self._as_index(action)
-        if not (0 <= action < len(self._mask) and self._mask[action]):
+        games, mask, steps, spaces = self._games, self._mask, self._steps, self._spec
+        if not (0 <= action < len(mask) and mask[action]):
             raise IllegalAction(self._why_illegal(action))
-        self._steps.append((self.current_player, action))
-        self._advance(action)
+        before, step = games.tobytes(), (self.current_player, action)
+        try:  # As `_advance`, less a call.
+            self.current_player, self.is_over = spaces._advance_one(
+                games, action, spaces._thread.work, self._observation, mask
+            )
+            steps.append(step)
+        except BaseException:  # Ctrl-C: the kernel has done all or nothing, so catch up with it.
+            if games.tobytes() != before and not (steps and steps[-1] is step):
+                steps.append(step)
+                self.current_player = self._field("player")
+                self.is_over = self._field("status") != LIVE
+            raise
 
     def _why_illegal(self, action: int) -> str:
         if not 0 <= action < len(self._mask):

@@ -14,6 +14,7 @@ from rummy_env.kernels.bitboards import CARDS, NATURALS, RANKS, SUITS
 from rummy_env.kernels.events import COLUMNS, KINDS, PLANES
 from rummy_env.kernels.jit import Array
 from rummy_env.kernels.resample import MOST_SEATS
+from rummy_env.kernels.slices import QUICK, slices
 from rummy_env.spaces import Spec
 
 __all__ = ["COLUMNS", "KINDS", "PLANES", "history_planes"]
@@ -145,11 +146,15 @@ class EventLog:
     def add(self, games: Array, slots: Array, actions: Array) -> None:
         """Note legal actions that are about to be taken."""
         table = action_events(self.spec)
-        self.spec._entries.log_events(games, slots, actions, table, self.rings, self.counts)
+        log = self.spec._entries.log_events
+        for part in slices(len(slots), QUICK):
+            log(games, slots[part], actions[part], table, self.rings, self.counts)
 
     def read(self, slots: Array, seats: Array, length: int) -> Array:
         packed = np.empty((len(slots), length), np.int64)
-        events.read_events(self.rings, self.counts, slots, seats, self.players, packed)
+        for part in slices(len(slots), 10**6 // max(length, 1)):
+            asked = slots[part], seats[part], self.players
+            events.read_events(self.rings, self.counts, *asked, packed[part])
         return as_rows(packed)
 
     def whole(self, slot: int) -> Array | None:

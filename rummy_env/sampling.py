@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from rummy_env.cards import bag_of
 from rummy_env.kernels.dispatch import REFRESH
 from rummy_env.kernels.interpreted import Fields
-from rummy_env.kernels.jit import Array, Struct, thread_scratch
+from rummy_env.kernels.jit import Array, Struct
 from rummy_env.kernels.resample import DEALING
 from rummy_env.placing import Seen, counted, expect, fields_of, listed, unseen_cards
 from rummy_env.spaces import Spec, blank_games
@@ -99,7 +99,7 @@ class _Sampler:
     def _can_go_on(self, game: Array) -> bool:
         """Find the legal actions anew."""
         self.rules.forget_hands(Fields(game[0]))
-        work = thread_scratch(self.rules.scratch)
+        work = self.spec._thread.work
         _, over = self.spec._entries.advance_one(game, REFRESH, work, *self.outputs)
         return bool(over or self.outputs[1].any())
 

@@ -1,6 +1,7 @@
 """What each game's observations and actions are."""
 
 import functools
+import threading
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,11 +12,19 @@ from rummy_env.dtypes import as_observation
 from rummy_env.files import printable
 from rummy_env.kernels.bitboards import CARDS, NATURALS, RANKS, SUITS
 from rummy_env.kernels.dispatch import bind
-from rummy_env.kernels.jit import Array
+from rummy_env.kernels.jit import Array, for_types_of, thread_scratch
 from rummy_env.kernels.layout import Section, record_type, sections
+from rummy_env.kernels.slices import QUICK, slices
 from rummy_env.variant import Variant, find_variant
 
 __all__ = ["Section", "Spec", "spec"]
+
+
+class _ThisThread(threading.local):
+    """A `thread_scratch` that takes no call to reach."""
+
+    def __init__(self, scratch: np.dtype[Any]) -> None:
+        self.work = thread_scratch(scratch)
 
 
 class Spec:
@@ -47,6 +56,7 @@ class Spec:
             ]
         )
         self._rules, self._entries = rules, bind(rules.env_id, rules.kernels, groups)
+        self._thread = _ThisThread(rules.scratch)
         self.plane_names = tuple(rules.planes(np.zeros(1, self._observation_type)))
 
     def view(self, observation: Array) -> Array:
@@ -76,6 +86,12 @@ class Spec:
                 f"a state of {self.env_id} has {self.state_size} values, not {rows.shape[-1]}"
             )
         return rows.view(self._state_type)[..., 0]
+
+    @functools.cached_property
+    def _advance_one(self) -> Any:
+        """Looking at the arguments' types would take longer than most steps."""
+        games, row = np.zeros(1, self._rules.record), np.zeros(1, np.int8)
+        return for_types_of(self._entries.advance_one, games, 0, self._thread.work, row, row)
 
     @functools.cached_property
     def _indices(self) -> dict[str, int]:
@@ -114,7 +130,8 @@ def blank_games(spaces: Spec, options: Mapping[str, Any], count: int) -> Array:
     """States that hold the options and are yet to be dealt."""
     games = np.zeros(count, spaces._rules.record)
     settings = {"jokers": spaces._rules.jokers, "reward_is_score": options["reward"] == "score"}
-    for name, value in {**settings, **options}.items():
-        if name in (games.dtype.names or ()):
-            games[name] = value
+    for part in slices(count, QUICK):
+        for name, value in {**settings, **options}.items():
+            if name in (games.dtype.names or ()):
+                games[name][part] = value
     return games

@@ -55,6 +55,8 @@ class Variant:
     """The actions."""
     jokers: ClassVar[int] = 2
     """Unless an option of that name says otherwise."""
+    rows_at_once: ClassVar[int] = 8
+    """How many games can be stepped within half a second, however hard their positions."""
     most_score: ClassVar[int]
     """A bound on the size of any score. Only OpenSpiel asks for it."""
     examples: ClassVar[str] = "a name from spec(...).action_names"

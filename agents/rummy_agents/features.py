@@ -11,6 +11,7 @@ import numpy as np
 
 from rummy_agents.base import checked_rows
 from rummy_env.kernels.jit import Array
+from rummy_env.kernels.slices import slices
 from rummy_env.variant import resolve_variant
 
 VERSION = 1
@@ -51,5 +52,7 @@ def encode(variant: str, observation: Array, action_mask: Array) -> Features:
     context_size, move_size = sizes(variant)
     context = np.zeros((len(masks), context_size), np.float32)
     moves = np.zeros((len(actions), move_size), np.float32)
-    _module(variant).write_features(observations, (context, moves, actions, offsets))
+    write = _module(variant).write_features
+    for part in slices(len(masks)):
+        write(observations[part], (context[part], moves, actions, offsets[part.start :]))
     return Features(context, moves, actions, offsets)

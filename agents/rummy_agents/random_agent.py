@@ -4,6 +4,7 @@ import numpy as np
 
 from rummy_agents.base import Agent
 from rummy_env.kernels.jit import Array, entry
+from rummy_env.kernels.slices import QUICK, slices
 
 
 class RandomAgent(Agent):
@@ -11,7 +12,9 @@ class RandomAgent(Agent):
 
     def choose_actions(self, observation: Array, action_mask: Array) -> Array:
         actions = np.empty(len(action_mask), np.int64)
-        _pick(action_mask, self.rng.random(len(actions)), actions)
+        draws = self.rng.random(len(actions))
+        for part in slices(len(actions), QUICK):
+            _pick(action_mask[part], draws[part], actions[part])
         return actions
 
     def action_probabilities(self, observation: Array, action_mask: Array) -> Array:

@@ -9,11 +9,15 @@ import numpy as np
 from rummy_env import BatchEnv
 from rummy_env.context import ask
 from rummy_env.kernels.jit import Array
+from rummy_env.kernels.slices import slices
 
 __all__ = ["rollout"]
 
 COMPILED: dict[type, Callable[[Any, Array], None]] = {}
-"""For an agent of exactly that class, a quicker way to make its moves in an array of records."""
+"""For an agent of exactly that class, a quicker way to make its moves in an array of records.
+
+It leaves their legal actions up to date, since Ctrl-C may come next.
+"""
 
 
 def rollout(batch: BatchEnv, agent: Any) -> Array:
@@ -24,9 +28,12 @@ def rollout(batch: BatchEnv, agent: Any) -> Array:
     if not callable(getattr(agent, "act", None)) or isinstance(agent, type):
         raise ValueError("rollout needs an agent, such as make('greedy', batch.variant)")
     if type(agent) in COMPILED and not batch.history:
-        COMPILED[type(agent)](agent, batch.kernel_states())
-    restarts, batch.auto_reset = batch.auto_reset, False
+        games = batch.kernel_states()
+        for part in slices(len(games), 1):
+            COMPILED[type(agent)](agent, games[part])
+    restarts = batch.auto_reset
     try:
+        batch.auto_reset = False
         step, slots = batch.current(), np.arange(batch.num_envs)
         rewards = step.rewards
         while True:

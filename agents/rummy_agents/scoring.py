@@ -9,6 +9,8 @@ from rummy_agents.inputs import NO_HISTORY
 from rummy_env.context import Context
 from rummy_env.kernels.jit import Array
 
+_ROWS_AT_ONCE = 16_384  # Ctrl-C waits for a layer. Fixed, since the cuts may affect rounding.
+
 
 class ScoringAgent(Agent):
     """Plays its policy's most probable move; `probabilities` gives the whole policy."""
@@ -24,6 +26,11 @@ class ScoringAgent(Agent):
     def values(self, observation: Array, action_mask: Array, history: Array) -> Array | None:
         """One for each row, if the checkpoint holds a critic."""
         return None
+
+    def _all_logits(self, *rows: Array) -> Array:
+        starts = range(0, len(rows[0]), _ROWS_AT_ONCE)
+        parts = ([array[start : start + _ROWS_AT_ONCE] for array in rows] for start in starts)
+        return np.concatenate([self.logits(*part) for part in parts])
 
     def act(self, observation: Array, action_mask: Array, context: Context | None = None) -> Any:
         if not self.history_length:
@@ -61,7 +68,7 @@ class ScoringAgent(Agent):
         if len(rows) == len(action_mask):  # Nothing to choose from, or no rows at all.
             return actions
         offsets = np.searchsorted(rows, np.arange(len(action_mask) + 1))
-        chosen = best_moves(self.logits(observation, action_mask, NO_HISTORY), offsets)
+        chosen = best_moves(self._all_logits(observation, action_mask, NO_HISTORY), offsets)
         return np.asarray(actions[chosen])
 
     def action_probabilities(
@@ -69,7 +76,7 @@ class ScoringAgent(Agent):
     ) -> Array:
         logits = np.full(action_mask.shape, -np.inf)
         if len(logits):
-            logits[np.nonzero(action_mask)] = self.logits(observation, action_mask, history)
+            logits[np.nonzero(action_mask)] = self._all_logits(observation, action_mask, history)
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
         shares: Array = odds / odds.sum(axis=1, keepdims=True)
         return shares

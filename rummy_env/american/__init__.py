@@ -36,6 +36,7 @@ class DoubleRummy(Variant):
     kernels = Kernels(
         moves.start, mask.find_legal, moves.apply, observation.observe, moves.score, moves.SCALE
     )
+    rows_at_once = 2048
     most_score = 2 * (2 * high_value(DECK) + state.JOKERS * moves.JOKER_PENALTY)
     examples, verbs = notation.EXAMPLES, notation.VERBS
     help, spelled = staticmethod(notation.how_to_type), staticmethod(notation.spelled)

@@ -120,6 +120,22 @@ def points_missing(game: Struct) -> int:
     return points_to_open(game) - (0 if game.single_meld_opening else points_laid(game))
 
 
+@inlined
+def is_hopeless(game: Struct, for_runs: int, for_sets: int) -> bool:
+    """A quick proof, which most hands allow, that a turn with no table play yet cannot finish.
+
+    `for_runs` and `for_sets` are the cards that could join a meld on the table.
+    """
+    hand = game.hands[game.player]
+    usable = bits.meldable(hand.once, hand.jokers)
+    at_best = bits.high_value(usable) + bits.high_value(usable & hand.twice)
+    if at_best + bits.HIGH_ACE_VALUE * hand.jokers >= points_to_open(game):
+        return False
+    # The third card that is added to one end of a run would also lie in a meld of the hand.
+    usable |= for_runs | for_sets | bits.beside(for_runs & (-1 if hand.jokers else hand.once))
+    return popcount(hand.once & ~usable) + popcount(hand.twice & ~usable) > 1
+
+
 @kernel
 def can_finish(game: Struct, work: Struct) -> bool:
     """Whether a turn with table play can end well: opened (rule 3) or with a rummy (rule 6)."""

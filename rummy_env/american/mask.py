@@ -1,7 +1,7 @@
 """The legal actions of Double Rummy, as one board for each group of actions."""
 
 from rummy_env.american import actions
-from rummy_env.american.lookahead import can_finish
+from rummy_env.american.lookahead import can_finish, is_hopeless
 from rummy_env.american.melding import add_or_swap, choices_for, is_opening, lay_meld
 from rummy_env.american.state import NO_CARD, room_in, wild_cards
 from rummy_env.kernels import bitboards as bits
@@ -21,11 +21,10 @@ def layoffs(game: Struct) -> tuple[int, int, int]:
 
 
 @kernel
-def _offer_table_moves(game: Struct) -> None:
+def _offer_table_moves(game: Struct, runs: int, sets: int, swaps: int) -> None:
     """Rule 4: every new meld, addition and swap that the cards allow."""
     hand, legal = game.hands[game.player], game.legal
     held = hand.once
-    runs, sets, swaps = layoffs(game)
     legal[actions.ADD] = held & (runs | sets)
     legal[actions.SWAP] = held & swaps if game.opened[game.player] else 0
 
@@ -102,9 +101,11 @@ def find_legal(game: Struct, work: Struct) -> None:
             game, group, game.pending - actions.FIRST_ACTION[group], work
         )
     else:
-        _offer_table_moves(game)
-        if not game.opened[game.player]:
-            _keep_sound_moves(game, work)
+        runs, sets, swaps = layoffs(game)
+        if game.opened[game.player] or is_opening(game) or not is_hopeless(game, runs, sets):
+            _offer_table_moves(game, runs, sets, swaps)
+            if not game.opened[game.player]:
+                _keep_sound_moves(game, work)
         hand = game.hands[game.player]
         if bits.size_of(hand) <= 1 or not is_opening(game):
             game.legal[actions.DISCARD] = may_discard(hand, game.taken)

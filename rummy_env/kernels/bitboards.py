@@ -6,7 +6,7 @@ A *board* is an integer with bit `13 * suit + rank` set for each natural card in
 
 import numpy as np
 
-from rummy_env.kernels.jit import Array, Struct, each, inlined, kernel, popcount
+from rummy_env.kernels.jit import Array, Struct, bit_adder, inlined, kernel, popcount
 
 __all__ = ["BAG", "CARDS", "DECK", "JOKER", "NATURALS", "RANKS", "SUITS", "across", "board_of"]
 __all__ += ["completers", "down", "meld_value", "meldable", "partners", "run_of", "up", "without"]
@@ -185,11 +185,8 @@ def remove(bag: Struct, card: int) -> None:
         bag.once, bag.twice = without(bag.once, bag.twice, 1 << card)
 
 
-@inlined
-def tally(counts: Array, board: int) -> None:
-    """Add one to the count of each card of the board."""
-    for card in each(board):
-        counts[card] += 1
+tally = bit_adder(NATURALS)
+"""`tally(counts, board)` adds one to the count of each card of the board."""
 
 
 @kernel

@@ -50,8 +50,20 @@ class _Unwritable(_USERS):  # type: ignore[misc, valid-type]
         pass
 
 
-class _Folders(CompileResultCacheImpl):
+class _Store(CompileResultCacheImpl):
+    """An entry's file also holds the machine code of its parts."""
+
     _locator_classes = (*CompileResultCacheImpl._locator_classes, _Unwritable)
+
+    def reduce(self, compiled: Any) -> Any:
+        parts = [part.serialize_using_object_code() for part in compiled.library.parts]
+        return parts, super().reduce(compiled)
+
+    def rebuild(self, context: Any, stored: Any) -> Any:
+        parts, own = stored
+        for part in parts:
+            context.codegen().unserialize_library(part)
+        return super().rebuild(context, own)
 
 
 class _Cache(FunctionCache):
@@ -61,7 +73,7 @@ class _Cache(FunctionCache):
     count, so an image that was filled once serves wherever it is copied.
     """
 
-    _impl_class = _Folders
+    _impl_class = _Store
     until_saved: contextlib.ExitStack
 
     def __init__(self, function: Any) -> None:
@@ -106,6 +118,11 @@ class _Cache(FunctionCache):
             except Exception:
                 self.flush()
             super().save_overload(signature, compiled)
+
+
+def can_be_kept() -> bool:
+    """Whether there is a writable folder for the package's compiled code."""
+    return not isinstance(_Store(can_be_kept).locator, _Unwritable)
 
 
 def _announce(function: Any, remark: str) -> None:

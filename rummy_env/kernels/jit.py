@@ -10,6 +10,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from llvmlite import ir
 from numba.core.cgutils import alloca_once_value, false_bit, intp_t
 from numba.core.imputils import RefType, iternext_impl
 from numba.core.registry import CPUDispatcher
@@ -74,6 +75,14 @@ def entry(function: F) -> F:
     return _compiled(function, CachedEntry, EntryCompiler)
 
 
+def for_types_of(function: F, *arguments: Any) -> F:
+    """An entry that no longer looks at its arguments' types, which must always be those given."""
+    compiled: Any = function
+    if numba.config.DISABLE_JIT:
+        return function
+    return cast(F, compiled.compile(tuple(map(numba.typeof, arguments))))
+
+
 def _instruction(result: Any, takes: Any, emit: Callable[..., Any]) -> Callable[[F], F]:
     """Let kernels call a function of one argument as `emit(context, builder, type, value)`."""
 
@@ -135,6 +144,40 @@ def row_viewer(dtype: np.dtype[Any]) -> Callable[[Array], Struct]:
         return Fields(row.raw[: dtype.itemsize // row.raw.itemsize].view(dtype)[0])
 
     return _instruction(record, numba.types.Array, emit)(view)
+
+
+def bit_adder(size: int) -> Callable[[Array, int], None]:
+    """A kernel that adds the lowest `size` bits of a number to as many int8 counts, all at once.
+
+    A loop over the bits would end at a point that the processor cannot foresee.
+    """
+
+    def add_bits(counts: Array, bits: int) -> None:
+        for place in each(bits):
+            counts[place] += 1
+
+    @type_callable(add_bits)
+    def typer(_: Any) -> Any:
+        def result(counts: Any, bits: Any) -> Any:
+            fits = (counts.dtype, counts.ndim, counts.layout) == (numba.int8, 1, "C")
+            return numba.void if fits else None
+
+        return result
+
+    @lower_builtin(add_bits, numba.types.Array, Integer)
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        lanes, places = ir.VectorType(ir.IntType(8), size), ir.VectorType(ir.IntType(32), size)
+        bits = context.cast(builder, args[1], signature.args[1], numba.int64)
+        bits = builder.bitcast(bits, ir.VectorType(lanes.element, 8))
+        bits = builder.shuffle_vector(bits, bits, places([n // 8 for n in range(size)]))
+        bits = builder.and_(bits, lanes([1 << n % 8 for n in range(size)]))
+        ones = builder.zext(builder.icmp_unsigned("!=", bits, lanes(None)), lanes)
+        counts = context.make_array(signature.args[0])(context, builder, args[0]).data
+        counts = builder.bitcast(counts, lanes.as_pointer())
+        builder.store(builder.add(builder.load(counts, align=1), ones), counts, align=1)
+        return context.get_dummy_value()
+
+    return add_bits
 
 
 _threads = threading.local()

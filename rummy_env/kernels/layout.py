@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rummy_env.kernels.bitboards import CARDS, NATURALS, size_of, write_counts
-from rummy_env.kernels.jit import Array, Struct, kernel
+from rummy_env.kernels.bitboards import CARDS, DECK, JOKER, NATURALS, size_of, tally, write_counts
+from rummy_env.kernels.jit import Array, Struct, inlined, kernel
 
 MOST_ROUNDS_SHOWN = 127
 
@@ -94,17 +94,27 @@ def shared_number_fields(seats: int, cards: int) -> list[Field]:
     ]
 
 
+@inlined
+def _write_pile(counts: Array, game: Struct, cards: Array, size: int, left: int, seat: int) -> None:
+    """Count `size` cards, less those from `left` on that `seat` drew. Boards allow vector code."""
+    once = odd = jokers = 0
+    for place in range(size):
+        bit = ((place < left) | (game.drawn_by[place] != seat)) << cards[place]
+        once, odd, jokers = once | bit, odd ^ bit, jokers + (bit >> JOKER)
+    tally(counts, once & DECK)
+    tally(counts, once & ~odd & DECK)
+    counts[JOKER] = jokers
+
+
 @kernel
 def observe_shared(game: Struct, seat: int, seen: Struct) -> None:
     """Write the shared fields of `seat`'s observation, which starts as zeros."""
     write_counts(seen.hand, game.hands[seat])
-    for place in range(game.discards_size):
-        seen.discards[game.discards[place]] += 1
+    _write_pile(seen.discards, game, game.discards, game.discards_size, game.discards_size, seat)
     if game.discards_size:
         seen.top_discard[game.discards[game.discards_size - 1]] = 1
-    for place in range(game.refill_size):
-        if place < game.stock_size or game.drawn_by[place] != seat:
-            seen.recycled[game.stock[place]] += 1
+    if game.refill_size:
+        _write_pile(seen.recycled, game, game.stock, game.refill_size, game.stock_size, seat)
     other = seat
     for offset in range(game.players):
         seen.hand_sizes[offset] = size_of(game.hands[other])

@@ -2,17 +2,21 @@
 
 import contextlib
 import errno
+import gc
 import importlib.util
 import io
 import multiprocessing
 import os
+import signal
 import sys
+import threading
 import time
 
 import pytest
 from numba.core import caching, dispatcher
 
 import rummy_env
+from rummy_env.kernels import cache, compiler
 
 JIT = "kernels" if hasattr(rummy_env, "kernels") else "_core"
 
@@ -68,6 +72,51 @@ def test_a_failed_save_never_brings_the_code_of_other_types(start, tmp_path, mon
     with full_disk(monkeypatch, "_save_data"):
         start(0.25)
     assert start(0.25) == (0.5, True)
+
+
+def test_the_times_of_files_do_not_count(start, tmp_path):
+    start()
+    os.utime(tmp_path / "mine.py", (1, 1))
+    assert start() == (42, False)
+
+
+@pytest.mark.parametrize("folder", ["cache", ""])
+@pytest.mark.parametrize("another_is_writable", [True, False])
+def test_a_filled_cache_serves_once_it_is_read_only(
+    start, tmp_path, monkeypatch, folder, another_is_writable
+):
+    def refuse(*arguments):
+        raise PermissionError
+
+    def probe(dir):  # Permissions would not stop root.
+        writable = another_is_writable and dir.startswith(str(tmp_path / "home"))
+        return io.BytesIO() if writable else refuse()
+
+    monkeypatch.setattr("numba.config.CACHE_DIR", folder and str(tmp_path / folder))
+    monkeypatch.setattr(caching.AppDirs, "user_cache_dir", str(tmp_path / "home"))
+    assert start() == (42, True)
+    monkeypatch.setattr(caching.tempfile, "TemporaryFile", probe)
+    if not another_is_writable:
+        monkeypatch.setattr(caching.IndexDataCacheFile, "_open_for_write", refuse)
+    assert start() == (42, False)
+    assert cache.can_be_kept() == another_is_writable
+    assert [start(0.5), start(0.5)] == [(1.0, True), (1.0, not another_is_writable)]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a signal")
+def test_ctrl_c_does_not_wait_for_llvm_and_the_next_call_works(start, monkeypatch):
+    released, finished = threading.Event(), []
+
+    def stuck(*arguments):
+        os.kill(os.getpid(), signal.SIGINT)
+        finished.append(released.wait(60))
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(compiler._EntryLibrary, "_finalize_final_module", stuck)
+        start()
+    assert finished == [] and gc.isenabled()
+    released.set()
+    assert start() == (42, True)
 
 
 def test_only_a_terminal_is_told_and_only_of_compiling(start, monkeypatch, capsys):

@@ -8,6 +8,7 @@ import numba
 import numpy as np
 import pytest
 
+from rummy_env.kernels.bitboards import DECK, tally
 from rummy_env.kernels.jit import each, entry, inlined, kernel, lsb, popcount
 
 SOURCES = {
@@ -86,6 +87,49 @@ def test_only_the_entry_becomes_machine_code_yet_its_kernels_can_print_raise_and
         outer(-1)
     (compiled,) = factorial.overloads.values()
     assert not list(compiled.library.get_defined_functions())
+
+
+BULKY = """
+from rummy_env.kernels import compiler, jit
+compiler._BULK = 1
+@jit.kernel
+def inner(number):
+    return number + 1
+@jit.kernel
+def bulky(number):
+    return 2 * inner(number)
+@jit.entry
+def first():
+    return bulky(1)
+@jit.entry
+def second():
+    return bulky(2)
+"""
+
+
+def test_a_bulky_kernel_is_built_once_and_each_entry_keeps_it(tmp_path):
+    def run(program):
+        command = [sys.executable, "-c", f"from mine import *; {program}"]
+        return subprocess.check_output(command, cwd=tmp_path, text=True).split()
+
+    (tmp_path / "mine.py").write_text(BULKY)
+    parts = "{id(part) for f in (first, second) for part in f.overloads[()].library.parts}"
+    assert run(f"print(first(), second(), len({parts}))") == ["4", "6", "1"]
+    assert run("print(second(), first(), len(bulky.overloads))") == ["6", "4", "0"]
+
+
+@entry
+def _tally(counts, board):
+    tally(counts, board)
+
+
+def test_tally_adds_to_52_counts_and_leaves_their_neighbours():
+    for board in [0, DECK, *np.random.default_rng(0).integers(DECK, size=20).tolist()]:
+        compiled, plain = np.arange(60, dtype=np.int8), list(range(60))
+        _tally(compiled[3:], board)
+        for card in each(board):
+            plain[3 + card] += 1
+        assert compiled.tolist() == plain
 
 
 def test_machine_code_is_named_after_a_records_fields_not_its_place_in_the_process():

@@ -11,7 +11,7 @@ import pytest
 ROOT = Path(__file__).parents[2]
 sys.path.append(str(ROOT))
 
-from benchmarks import figures, hard_cases, slow_inputs  # noqa: E402
+from benchmarks import against, figures, hard_cases, slow_inputs  # noqa: E402
 from benchmarks.players import pick  # noqa: E402
 
 
@@ -49,3 +49,21 @@ def test_a_climb_is_seeded_and_finds_more_work():
     start = hard_cases.random_case("mask", random.Random(1))
     first, second = (slow_inputs.climb(start, random.Random(0), 5e7) for _ in range(2))
     assert first == second and work(first[1]) == first[0] > 2 * work(start)
+
+
+@pytest.mark.skipif(not (ROOT / ".git").exists(), reason="needs the history")
+def test_a_revision_is_measured_with_its_own_packages_and_an_empty_cache():
+    with against.checked_out("HEAD") as other:
+        other.first_run(
+            "import os, rummy_agents, rummy_env\n"
+            "assert not os.listdir(os.environ['NUMBA_CACHE_DIR'])\n"
+            f"assert all({str(other.root)!r} in p.__file__ for p in (rummy_agents, rummy_env))"
+        )
+        assert "env.agent_iter()" in other.first_example()
+    with pytest.raises(ValueError, match="cannot check out"), against.checked_out("no such"):
+        pass
+
+
+def test_a_contender_plays_in_another_process():
+    decisions, seconds = next(against.TODAY.contender("batch('american', 7, 0)"))
+    assert decisions % 7 == 0 and seconds > 0

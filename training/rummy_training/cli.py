@@ -21,6 +21,7 @@ COMMANDS = {
     "play": "play a game yourself, in the terminal",
     "replay": "show a recorded game",
     "solve": "find the best Robbers' play for a table and a hand",
+    "warm-up": "compile the games and agents ahead of time, for an image or a cluster",
 }
 
 USAGE_ERROR = 2
@@ -39,7 +40,8 @@ def main(argv: list[str] | None = None) -> int:
         return USAGE_ERROR
     command = parser.parse_args(argv[:1]).command
     try:
-        status: int = importlib.import_module(f"rummy_training.commands.{command}").main(argv[1:])
+        module = importlib.import_module(f"rummy_training.commands.{command.replace('-', '_')}")
+        status: int = module.main(argv[1:])
         sys.stdout.flush()
     except KeyboardInterrupt as interrupt:
         _report(command, "interrupted", interrupt)

@@ -10,6 +10,7 @@ from rummy_env.american.inverse import FULL_HAND, allowed, is_legal, rebuild
 from rummy_env.american.melding import add_or_swap
 from rummy_env.kernels.bitboards import JOKER, partners, prefer, put, size_of
 from rummy_env.kernels.jit import Array, Struct, each, entry, kernel, lsb, thread_scratch
+from rummy_env.kernels.slices import slices
 
 
 @kernel
@@ -104,5 +105,7 @@ class GreedyAgent(Agent):
 
     def choose_actions(self, observation: Array, action_mask: Array) -> Array:
         actions = np.empty(len(action_mask), np.int64)
-        _choose_all(observation, action_mask, thread_scratch(SCRATCH), actions)
+        for part in slices(len(actions)):
+            rows = observation[part], action_mask[part]
+            _choose_all(*rows, thread_scratch(SCRATCH), actions[part])
         return actions

@@ -25,6 +25,7 @@ from rummy_env.kernels.jit import (
     popcount,
     thread_scratch,
 )
+from rummy_env.kernels.slices import slices
 
 
 @inlined
@@ -162,5 +163,7 @@ class HeuristicAgent(Agent):
 
     def choose_actions(self, observation: Array, action_mask: Array) -> Array:
         actions = np.empty(len(action_mask), np.int64)
-        _choose_all(observation, action_mask, thread_scratch(SCRATCH), self.params, actions)
+        for part in slices(len(actions)):
+            rows = observation[part], action_mask[part]
+            _choose_all(*rows, thread_scratch(SCRATCH), self.params, actions[part])
         return actions

@@ -22,6 +22,7 @@ from rummy_env.kernels.jit import Array, Struct, each, entry, kernel, lsb, threa
 from rummy_env.kernels.piles import LIVE, reward_of
 from rummy_env.kernels.resample import DEALING, redeal
 from rummy_env.kernels.rng import seed_rng
+from rummy_env.kernels.slices import slices
 
 MOST_DISCARDS = 4
 DOUBT = 40.0
@@ -224,6 +225,7 @@ class AmericanSearch(SearchAgent):
 
     def _play_out(self, observation: Array, actions: Array, seeds: Array) -> Array:
         results = np.zeros((len(seeds), len(actions)))
-        room = thread_scratch(SCRATCH), np.zeros(1, _TABLE), TUNED
-        _play_out(observation, actions, seeds, results, room)
+        for part in slices(len(seeds)):
+            room = thread_scratch(SCRATCH), np.zeros(1, _TABLE), TUNED
+            _play_out(observation, actions, seeds[part], results[part], room)
         return results

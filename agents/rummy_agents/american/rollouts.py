@@ -38,6 +38,7 @@ def _finish_all(games: Array, scratches: Array, tuned: Array, row: Array) -> Non
         game = games[index]
         while game.status == LIVE and _move(game, scratches[0], tuned[0], row):
             pass
+        find_legal(game, scratches[0].work)
 
 
 def finish_games(agent: HeuristicAgent, games: Array) -> None:

@@ -19,6 +19,7 @@ from rummy_env.history import PLANES, history_planes
 from rummy_env.kernels import bitboards as bits
 from rummy_env.kernels.jit import Array, each, entry, inlined, kernel
 from rummy_env.kernels.resample import MOST_SEATS
+from rummy_env.kernels.slices import slices
 
 VERSION = 1
 """Checkpoints name the inputs that they were trained on, so these never change once released."""
@@ -88,7 +89,11 @@ class Encoder:
             narrow.append(np.minimum(done[:, 2:].sum(axis=1), 2).astype(np.int8))
         shown = np.concatenate(wide, axis=1), np.concatenate(narrow, axis=1), self._heads
         _write_rows(shown, actions, cards, counts, self._first_column, rows)
-        self._write_facts(observations, (context, rows, actions, counts))
+        row = 0
+        for part in slices(size):
+            inputs = context[part], rows[row:], actions[row:], counts[part]
+            self._write_facts(observations[part], inputs)
+            row += counts[part].sum()
         context[:, self._hidden[0]] = rows[:, self._hidden[1]] = 0
         return Inputs(context, rows, actions, counts)
 

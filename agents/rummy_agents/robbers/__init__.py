@@ -13,6 +13,7 @@ from rummy_agents.robbers.rollouts import finish_games
 from rummy_agents.rollouts import COMPILED
 from rummy_agents.search import SearchAgent
 from rummy_env.kernels.jit import Array, thread_scratch
+from rummy_env.kernels.slices import slices
 from rummy_env.robbers.actions import FIRST_ACTION, TURN
 from rummy_env.robbers.solver.scratch import WORK
 
@@ -22,7 +23,9 @@ _LEAST_ODDS = 0.1  # Of a candidate against the policy's own move.
 
 def _decide(hoard: bool, observation: Array, action_mask: Array) -> Array:
     actions = np.empty(len(observation), np.int64)
-    choose(hoard, observation, action_mask, thread_scratch(ANALYSIS), thread_scratch(WORK), actions)
+    room = thread_scratch(ANALYSIS), thread_scratch(WORK)
+    for part in slices(len(actions)):
+        choose(hoard, observation[part], action_mask[part], *room, actions[part])
     return actions
 
 

@@ -10,6 +10,7 @@ from rummy_env.kernels.jit import Array, Struct, entry, kernel, popcount, thread
 from rummy_env.kernels.piles import LIVE
 from rummy_env.kernels.resample import DEALING, redeal
 from rummy_env.kernels.rng import seed_rng
+from rummy_env.kernels.slices import slices
 from rummy_env.robbers.actions import DISCARD, PLAY, TURN
 from rummy_env.robbers.inverse import rebuild
 from rummy_env.robbers.mask import find_legal
@@ -60,5 +61,6 @@ def play_out(observation: Array, actions: Array, seeds: Array) -> Array:
     games = rebuild(observation.view(OBSERVATION)[0])
     results = np.empty((len(seeds), len(actions)))
     room = *map(thread_scratch, (_PLAYOUT, ANALYSIS, WORK)), np.zeros(1, DEALING)
-    _play_out(games, actions, seeds, results, room)
+    for part in slices(len(seeds), 1):
+        _play_out(games, actions, seeds[part], results[part], room)
     return results

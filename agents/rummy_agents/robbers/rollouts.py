@@ -4,6 +4,7 @@ from rummy_agents.base import Agent
 from rummy_agents.robbers.analysis import ANALYSIS
 from rummy_agents.robbers.playout import _PLAYOUT, _finish
 from rummy_env.kernels.jit import Array, entry, thread_scratch
+from rummy_env.robbers.mask import find_legal
 from rummy_env.robbers.solver.scratch import WORK
 
 
@@ -12,6 +13,7 @@ def _finish_all(games: Array, playouts: Array, analyses: Array, works: Array) ->
     for index in range(len(games)):
         playouts[0].game[0] = games[index]
         _finish(playouts[0], analyses[0], works[0])
+        find_legal(playouts[0].game[0], works[0])
         games[index] = playouts[0].game[0]
 
 

@@ -1,0 +1,70 @@
+"""`rummy warm-up`: fill numba's cache, by using everything that is compiled once."""
+
+import argparse
+from time import perf_counter
+
+import rummy_agents
+from rummy_env import BatchEnv, Game, best_play, find_melds, history_planes
+from rummy_env.checks import suggestion
+from rummy_env.files import printable
+from rummy_env.kernels.cache import can_be_kept
+from rummy_env.rules import VARIANTS
+from rummy_env.variant import resolve_variant
+
+_SOLVED_OPENINGS = {"robbers": (0, 40)}
+
+
+def main(argv: list[str]) -> int:
+    parser = argparse.ArgumentParser(
+        prog="rummy warm-up",
+        description="Compile the games and agents now, so that later runs start at once.",
+        epilog="example: rummy warm-up robbers --agents heuristic selfplay",
+    )
+    parser.add_argument(
+        "games", nargs="*", metavar="GAME", help=f"{' or '.join(VARIANTS)} (default: both)"
+    )
+    parser.add_argument(
+        "--agents",
+        nargs="*",
+        type=str.lower,
+        default=rummy_agents.NAMES,
+        metavar="NAME",
+        help="built-in agents (default: all; with no name, none). "
+        "ppo stands for every features network, and selfplay for every cards network",
+    )
+    args = parser.parse_args(argv)
+    games = [resolve_variant(name) for name in args.games or VARIANTS]
+    for name in set(args.agents) - set(rummy_agents.NAMES):
+        hint = suggestion(name, rummy_agents.NAMES)
+        raise ValueError(f"'{printable(name)}' is no built-in agent: {hint}")
+    if not can_be_kept():
+        raise ValueError("no folder for a cache is writable: name one in NUMBA_CACHE_DIR")
+    for game in games:
+        for name in (None, *args.agents):
+            began = perf_counter()
+            if name:
+                _use_agent(name, game)
+            else:
+                _use_rules(game)
+            print(f"{game}, {name or 'the rules'}: {perf_counter() - began:.1f} s", flush=True)
+    return 0
+
+
+def _use_rules(variant: str) -> None:
+    game = Game.from_position(variant, ["2C", "3C", "4C", "5C"], table="7H 8H 9H")
+    game = game.resample_hidden(0, seed=0)
+    game.observation(1), game.state(), game.scores, game.table
+    batch = BatchEnv(variant, 1, seed=0, history=1)
+    batch.step(batch.reset().action_mask.argmax(axis=1))
+    history_planes(batch.public_history(), batch.players)
+    find_melds(["5C 6C 7C"])
+    for points in _SOLVED_OPENINGS.get(variant, ()):
+        best_play(table="", hand="JC QC KC AC", opening_points=points)
+
+
+def _use_agent(name: str, variant: str) -> None:
+    """A whole game, since `search` plays nothing out early on."""
+    agent = rummy_agents.make(name, variant, **({"budget": 16} if name == "search" else {}))
+    game = Game(variant, seed=0)
+    rummy_agents.rollout(BatchEnv.from_games([game]), agent)
+    agent.act(game.observation(), game.action_mask())
