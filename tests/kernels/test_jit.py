@@ -113,8 +113,9 @@ def test_a_bulky_kernel_is_built_once_and_each_entry_keeps_it(tmp_path):
         return subprocess.check_output(command, cwd=tmp_path, text=True).split()
 
     (tmp_path / "mine.py").write_text(BULKY)
-    parts = "{id(part) for f in (first, second) for part in f.overloads[()].library.parts}"
-    assert run(f"print(first(), second(), len({parts}))") == ["4", "6", "1"]
+    parts = "[{p.name: p for p in f.overloads[()].library.parts}['bulky'] for f in (first, second)]"
+    program = f"print(first(), second()); one, other = {parts}; print(one is other)"
+    assert run(program) == ["4", "6", "True"]
     assert run("print(second(), first(), len(bulky.overloads))") == ["6", "4", "0"]
 
 
