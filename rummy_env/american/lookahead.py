@@ -60,14 +60,21 @@ def list_items(game: Struct, work: Struct) -> int:
     return items
 
 
+@inlined
+def _worth(once: int, twice: int) -> int:
+    return bits.high_value(once) + bits.high_value(twice & once)
+
+
 @kernel
 def can_lay(game: Struct, work: Struct, items: int, points: int, cards: int) -> bool:
     """Whether some of the listed items together gain `points` and use `cards` cards."""
     hand = game.hands[game.player]
-    useful = 0
+    useful = natural = most = 0  # The cards of any item, and of those that need no joker.
     for item in range(items):
-        if cards > 0 or work.item_points[item]:
-            useful |= work.item_cards[item]
+        board = work.item_cards[item] if cards > 0 or work.item_points[item] else 0
+        useful |= board
+        natural |= 0 if board & ~hand.once else board
+        most = max(most, work.item_points[item])
     # A king may lift the ace of a new meld; with a single meld, one card may bring all the points.
     bonus = (bits.HIGH_ACE_VALUE - 1) * (game.meld_count - game.old_melds)
     bonus += points if game.single_meld_opening else 0
@@ -80,8 +87,11 @@ def can_lay(game: Struct, work: Struct, items: int, points: int, cards: int) -> 
         step = work.steps[depth]
         if step.points <= 0 and step.cards <= 0:
             return True
-        at_best = bits.high_value(step.once) + bits.high_value(step.twice)
-        at_best += bits.HIGH_ACE_VALUE * step.jokers
+        # A joker is worth an ace at most, and brings one more item at most.
+        at_best = min(
+            _worth(step.once, step.twice) + bits.HIGH_ACE_VALUE * step.jokers,
+            _worth(step.once & natural, step.twice) + most * step.jokers,
+        )
         if bits.size_of(step) < step.cards or at_best + bonus < step.points:
             depth -= 1
             continue
@@ -102,6 +112,8 @@ def can_lay(game: Struct, work: Struct, items: int, points: int, cards: int) -> 
             after, board = work.steps[depth], work.item_cards[item]
             after.once, after.twice = bits.without(step.once, step.twice, board)
             after.jokers = step.jokers - popcount(board & ~step.once)
+            if after.jokers == 0:
+                after.once, after.twice = after.once & natural, after.twice & natural
             after.grown = step.grown | work.item_meld[item]
             after.points = step.points - work.item_points[item]
             after.cards = step.cards - popcount(board)
@@ -128,8 +140,7 @@ def is_hopeless(game: Struct, for_runs: int, for_sets: int) -> bool:
     """
     hand = game.hands[game.player]
     usable = bits.meldable(hand.once, hand.jokers)
-    at_best = bits.high_value(usable) + bits.high_value(usable & hand.twice)
-    if at_best + bits.HIGH_ACE_VALUE * hand.jokers >= points_to_open(game):
+    if _worth(usable, hand.twice) + bits.HIGH_ACE_VALUE * hand.jokers >= points_to_open(game):
         return False
     # The third card that is added to one end of a run would also lie in a meld of the hand.
     usable |= for_runs | for_sets | bits.beside(for_runs & (-1 if hand.jokers else hand.once))

@@ -98,8 +98,8 @@ def shared_number_fields(seats: int, cards: int) -> list[Field]:
 def _write_pile(counts: Array, game: Struct, cards: Array, size: int, left: int, seat: int) -> None:
     """Count `size` cards, less those from `left` on that `seat` drew. Boards allow vector code."""
     once = odd = jokers = 0
-    for place in range(size):
-        bit = ((place < left) | (game.drawn_by[place] != seat)) << cards[place]
+    for place in range(min(size + 15 & -16, len(cards))):  # Whole vectors leave no slow remainder.
+        bit = ((place < left) | (place < size) & (game.drawn_by[place] != seat)) << cards[place]
         once, odd, jokers = once | bit, odd ^ bit, jokers + (bit >> JOKER)
     tally(counts, once & DECK)
     tally(counts, once & ~odd & DECK)

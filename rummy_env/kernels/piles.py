@@ -108,7 +108,7 @@ def go_out(game: Struct) -> None:
 @inlined
 def pass_turn(game: Struct) -> None:
     game.turn += 1
-    game.player = (game.player + 1) % game.players
+    game.player = game.player + 1 if game.player + 1 < game.players else 0
     game.has_drawn = False
     if game.status == LIVE and game.turn >= game.max_rounds * game.players:
         game.status = TRUNCATED
