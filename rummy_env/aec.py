@@ -8,7 +8,7 @@ import pettingzoo
 from gymnasium import logger, spaces
 from numpy.typing import NDArray
 
-from rummy_env.checks import next_seed
+from rummy_env.checks import next_seed, resolve_seed
 from rummy_env.dtypes import checked_dtype
 from rummy_env.game import Game, IllegalAction
 from rummy_env.history import checked_length, history_high
@@ -245,9 +245,9 @@ def starting_game(
     seed: int | None,
     position: Game | Mapping[str, Any] | None,
 ) -> Game:
-    """The deal of `seed`, or the position that a `reset` was given."""
+    """The deal of `seed`, or the position that a `reset` was given. The options are resolved."""
     if position is None:
-        return Game(variant, seed=seed, **options)
+        return Game._dealt(spec(variant), options, resolve_seed(seed))
     if isinstance(position, Game):
         if (position.variant, dict(position.options)) != (variant, options):
             raise ValueError(

@@ -28,6 +28,8 @@ from rummy_env.variant import resolve_options
 
 __all__ = ["Game", "IllegalAction"]
 
+_UNTAKEN = 2  # Stands in the mask for an action until the kernel has written the next mask.
+
 
 class IllegalAction(ValueError):
     """The rules do not allow this action now. The game is unchanged."""
@@ -78,6 +80,14 @@ class Game(BaseGame):
         return cls._of_state(spaces, options, games, np.zeros(0, np.int64))
 
     @classmethod
+    def _dealt(cls, spaces: Spec, options: dict[str, Any], seed: int) -> Game:
+        """As the constructor, without its checks."""
+        game = cls.__new__(cls)
+        game._prepare(spaces, options, seed)
+        game._begin(None)
+        return game
+
+    @classmethod
     def _of_state(
         cls, spaces: Spec, options: dict[str, Any], games: Array, events: Array | None
     ) -> Game:
@@ -96,17 +106,20 @@ class Game(BaseGame):
         """Take an action, given by index or by name, or raise IllegalAction with the reason."""
         if type(action) is not int:
             action = self._as_index(action)
-        games, mask, steps, spaces = self._games, self._mask, self._steps, self._spec
+        mask, steps, spaces = self._mask, self._steps, self._spec
         if not (0 <= action < len(mask) and mask[action]):
             raise IllegalAction(self._why_illegal(action))
-        before, step = games.tobytes(), (self.current_player, action)
+        step, marked = (self.current_player, action), False
         try:  # As `_advance`, less a call.
+            mask[action], marked = _UNTAKEN, True
             self.current_player, self.is_over = spaces._advance_one(
-                games, action, spaces._thread.work, self._observation, mask
+                self._games, action, spaces._thread.work, self._observation, mask
             )
             steps.append(step)
         except BaseException:  # Ctrl-C: the kernel has done all or nothing, so catch up with it.
-            if games.tobytes() != before and not (steps and steps[-1] is step):
+            if mask[action] == _UNTAKEN:
+                mask[action] = 1
+            elif marked and not (steps and steps[-1] is step):
                 steps.append(step)
                 self.current_player = self._field("player")
                 self.is_over = self._field("status") != LIVE

@@ -128,10 +128,17 @@ _spec = functools.cache(Spec)
 
 def blank_games(spaces: Spec, options: Mapping[str, Any], count: int) -> Array:
     """States that hold the options and are yet to be dealt."""
-    games = np.zeros(count, spaces._rules.record)
-    settings = {"jokers": spaces._rules.jokers, "reward_is_score": options["reward"] == "score"}
+    blank = _blank_game(spaces, *options.items())
+    rows = np.empty((count, len(blank)), np.uint8)  # As records, numpy would copy field by field.
     for part in slices(count, QUICK):
-        for name, value in {**settings, **options}.items():
-            if name in (games.dtype.names or ()):
-                games[name][part] = value
-    return games
+        rows[part] = blank
+    return np.ndarray(count, spaces._rules.record, rows)
+
+
+@functools.lru_cache(64)
+def _blank_game(spaces: Spec, *options: tuple[str, Any]) -> Array:
+    game, settings = np.zeros(1, spaces._rules.record), {"jokers": spaces._rules.jokers}
+    settings |= dict(options, reward_is_score=("reward", "score") in options)
+    for name in settings.keys() & (game.dtype.names or ()):
+        game[name] = settings[name]
+    return game.view(np.uint8)

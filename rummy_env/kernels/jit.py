@@ -146,6 +146,9 @@ def row_viewer(dtype: np.dtype[Any]) -> Callable[[Array], Struct]:
     return _instruction(record, numba.types.Array, emit)(view)
 
 
+_LANES = 32  # Wider vectors make some processors lower their clock, for Python's code too.
+
+
 def bit_adder(size: int) -> Callable[[Array, int], None]:
     """A kernel that adds the lowest `size` bits of a number to as many int8 counts, all at once.
 
@@ -166,15 +169,17 @@ def bit_adder(size: int) -> Callable[[Array, int], None]:
 
     @lower_builtin(add_bits, numba.types.Array, Integer)
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        lanes, places = ir.VectorType(ir.IntType(8), size), ir.VectorType(ir.IntType(32), size)
-        bits = context.cast(builder, args[1], signature.args[1], numba.int64)
-        bits = builder.bitcast(bits, ir.VectorType(lanes.element, 8))
-        bits = builder.shuffle_vector(bits, bits, places([n // 8 for n in range(size)]))
-        bits = builder.and_(bits, lanes([1 << n % 8 for n in range(size)]))
-        ones = builder.zext(builder.icmp_unsigned("!=", bits, lanes(None)), lanes)
-        counts = context.make_array(signature.args[0])(context, builder, args[0]).data
-        counts = builder.bitcast(counts, lanes.as_pointer())
-        builder.store(builder.add(builder.load(counts, align=1), ones), counts, align=1)
+        octets = context.cast(builder, args[1], signature.args[1], numba.int64)
+        octets = builder.bitcast(octets, ir.VectorType(ir.IntType(8), 8))
+        data = context.make_array(signature.args[0])(context, builder, args[0]).data
+        for start in range(0, size, _LANES):
+            part = range(start, min(start + _LANES, size))
+            lanes, places = (ir.VectorType(ir.IntType(width), len(part)) for width in (8, 32))
+            bits = builder.shuffle_vector(octets, octets, places([n // 8 for n in part]))
+            bits = builder.and_(bits, lanes([1 << n % 8 for n in part]))
+            ones = builder.zext(builder.icmp_unsigned("!=", bits, lanes(None)), lanes)
+            counts = builder.bitcast(builder.gep(data, [intp_t(start)]), lanes.as_pointer())
+            builder.store(builder.add(builder.load(counts, align=1), ones), counts, align=1)
         return context.get_dummy_value()
 
     return add_bits

@@ -10,6 +10,8 @@ from rummy_env.kernels.rng import seed_rng, shuffle
 
 LIVE, WENT_OUT, BLOCKED, TRUNCATED = range(4)
 
+_PACK = np.minimum(np.arange(128) // 2, JOKER).astype(np.int8)  # In order; no stock is longer.
+
 
 def shared_fields(seats: int, cards: int) -> list[tuple[Any, ...]]:
     """The fields of a game's state that the kernels of this folder use."""
@@ -46,7 +48,7 @@ def deal(game: Struct, hand_size: int, discard_pile: bool) -> None:
     game.has_drawn = False
     game.stock_size = 2 * NATURALS + game.jokers
     for place in range(game.stock_size):
-        game.stock[place] = min(place // 2, JOKER)
+        game.stock[place] = _PACK[place]
     shuffle(game, game.stock, game.stock_size)
     for seat in range(game.players):
         game.opened[seat] = False
