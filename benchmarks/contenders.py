@@ -18,6 +18,8 @@ from rummy_env import BatchEnv, env
 
 Contender = Iterator[tuple[int, float]]
 
+_TURNS_A_ROUND = 10  # A shared machine's speed can halve from one second to the next.
+
 
 def race(contenders: dict[str, Contender], rounds: int, seconds: float) -> dict[str, float]:
     """Median decisions a second. They take turns, so that a change of load meets them all."""
@@ -25,9 +27,12 @@ def race(contenders: dict[str, Contender], rounds: int, seconds: float) -> dict[
     for contender in contenders.values():
         next(contender)  # loads or compiles its code
     for _ in range(rounds):
-        for name, contender in contenders.items():
-            decisions, spent = stretch(contender, seconds)
-            rates[name].append(decisions / spent)
+        totals = {name: np.zeros(2) for name in contenders}
+        for _ in range(_TURNS_A_ROUND):
+            for name, contender in contenders.items():
+                totals[name] += stretch(contender, seconds / _TURNS_A_ROUND)
+        for name, (decisions, spent) in totals.items():
+            rates[name].append(float(decisions / spent))
     return {name: statistics.median(values) for name, values in rates.items()}
 
 
