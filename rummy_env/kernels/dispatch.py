@@ -44,7 +44,8 @@ def bind(env_id: str, kernels: Kernels, groups: Sequence[Group]) -> Any:
     vars(rules).update(kernels._asdict(), first_action=first_action, group_of=group_of)
     vars(bound).update(globals(), RULES=rules)
     for name, template in globals().items():
-        if isinstance(template, FunctionType) and template.__module__ == __name__:
+        is_ours = isinstance(template, FunctionType) and template.__module__ == __name__
+        if is_ours and template is not bind:
             copy = FunctionType(template.__code__, vars(bound))
             copy.__qualname__ += f"_{env_id}"
             vars(bound)[name] = inlined(copy) if name.startswith("_") else entry(copy)
