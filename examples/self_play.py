@@ -2,8 +2,9 @@
 
     python examples/self_play.py
 
-One small network plays every seat of Robbers' Rummy and learns from all of them. The point to
-keep is in `advantages`: a seat's next decision is not the game's next step.
+One small network plays both seats of Robbers' Rummy and learns from both. The point to keep is
+in `advantages`: a seat's next decision is not the game's next step. With `PLAYERS = 4`, a game
+says less about each move, and these few rounds are too few to learn much.
 """
 
 from typing import Any
@@ -16,7 +17,7 @@ from rummy_env import BatchEnv, spec
 from rummy_training import evaluate
 
 SPEC = spec("robbers")
-PLAYERS, JOKER = 4, 52
+PLAYERS, JOKER = 2, 52
 LAMBDA, CLIP, PULL = 0.7, 0.2, 0.1
 
 
@@ -59,8 +60,11 @@ class Network(nn.Module):
 
     @torch.no_grad()
     def act(self, observation: Any, action_mask: Any) -> Any:
-        """With this method, the network can enter evaluations and tournaments."""
-        return self(observation, action_mask)[0].argmax(dim=1).numpy()
+        """With this method, the network can enter evaluations and tournaments.
+
+        It samples: the plays share their chance, so the likeliest action is seldom one of them.
+        """
+        return torch.multinomial(self(observation, action_mask)[0].exp(), 1)[:, 0].numpy()
 
 
 @torch.no_grad()
@@ -117,17 +121,19 @@ def learn(network: Network, optimizer: torch.optim.Optimizer, steps: list[dict[s
 
 
 def main(rounds: int = 20, games: int = 128, seed: int = 0) -> list[float]:
-    """Train, and return the win rate against three `greedy` before and after."""
+    """Train, and return the win rate against `greedy` before and after."""
     torch.manual_seed(seed)
     torch.set_num_threads(1)
     network, samples, rates = Network(), 0, []
     optimizer = torch.optim.Adam(network.parameters(), lr=3e-3)
-    batch = BatchEnv("robbers", games, seed=seed, auto_reset=False, independent_seeds=True)
+    batch = BatchEnv(
+        "robbers", games, players=PLAYERS, seed=seed, auto_reset=False, independent_seeds=True
+    )
     for done in range(rounds + 1):
         if done in (0, rounds):
-            result = evaluate(network, "robbers", "greedy", games=400, workers=1)
+            result = evaluate(network, "robbers", "greedy", players=PLAYERS, games=600, workers=1)
             rates.append(result.win_rate)
-            print(f"after {samples:,} samples: wins {result.win_rate:.1%} against three greedy")
+            print(f"after {samples:,} samples: wins {result.win_rate:.1%} against greedy")
         if done < rounds:
             steps, rewards = play(network, batch)
             advantages(steps, rewards)

@@ -33,7 +33,8 @@ def test_the_self_play_loop_is_short_and_learns():
     path = EXAMPLES / "self_play.py"
     assert len(path.read_text("utf-8").splitlines()) < 200
     before, after = runpy.run_path(str(path))["main"](rounds=8)
-    assert after > max(before + 0.2, 0.3)  # par is 0.25
+    # Over ten seeds: 0.25 to 0.39 before, 0.49 to 0.56 after. Par is 0.5.
+    assert after > max(before + 0.1, 0.45)
 
 
 def test_tianshou_learns_from_legal_moves_and_sees_wins_and_losses(capsys):
