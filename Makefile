@@ -1,8 +1,8 @@
 # Each target installs what it needs into its own virtual environment. It takes Python 3.11+.
 #
 #   make demo         learn each game from raw cards, then play a tournament
-#   make test         run the tests
-#   make test-long    also the slow tests of tournaments and the table
+#   make test         run the tests, but for those marked slow (MARKS= runs them too, as CI does)
+#   make test-long    run every test, with the longest ones of tournaments and the table
 #   make lint         run ruff, import-linter and mypy
 #   make bench        measure speed and memory beside the peers (ARGS=--help for options)
 #   make referee      compare the engine with the slow referee, at length
@@ -14,6 +14,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 WORKERS ?= auto
+MARKS ?= not slow
 ARGS ?=
 
 BIN := $(VENV)/bin
@@ -29,10 +30,10 @@ demo: $(VENV)/has-torch $(VENV)/has-train
 # The kernels are compiled once, and not by every worker.
 test: $(VENV)/has-torch $(VENV)/has-dev
 	$(BIN)/python tests/warm_up.py
-	$(BIN)/python -m pytest -n $(WORKERS) --maxprocesses 8 --dist loadfile $(ARGS)
+	$(BIN)/python -m pytest -n $(WORKERS) --maxprocesses 8 --dist loadfile -m "$(MARKS)" $(ARGS)
 
 test-long:
-	RUMMY_LONG_TESTS=1 $(MAKE) test ARGS="tests/arena tests/table $(ARGS)"
+	RUMMY_LONG_TESTS=1 $(MAKE) test MARKS=
 
 lint: $(VENV)/has-torch $(VENV)/has-dev
 	$(BIN)/ruff check .

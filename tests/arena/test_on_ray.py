@@ -70,6 +70,7 @@ def test_the_cluster_listens_on_loopback_only(ray):
     assert {s.laddr.ip.removeprefix("::ffff:") for s in sockets} == {"127.0.0.1"}
 
 
+@pytest.mark.slow
 def test_two_nodes_agree_with_one_process_after_a_kill_a_fault_and_a_resume(ray, tmp_path):
     tokens = tmp_path / "tokens"
 

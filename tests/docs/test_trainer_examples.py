@@ -29,6 +29,7 @@ def test_torchrl_updates_its_policy_from_wins_and_losses():
     assert {reward for reward, _ in moves} == {-1, 1}
 
 
+@pytest.mark.slow
 def test_the_self_play_loop_is_short_and_learns():
     path = EXAMPLES / "self_play.py"
     assert len(path.read_text("utf-8").splitlines()) < 200
@@ -37,6 +38,7 @@ def test_the_self_play_loop_is_short_and_learns():
     assert after > max(before + 0.1, 0.45)
 
 
+@pytest.mark.slow
 def test_tianshou_learns_from_legal_moves_and_sees_wins_and_losses(capsys):
     main = runpy.run_path(str(EXAMPLES / "tianshou_dqn.py"))["main"]
     (early, _), (trained, buffer) = (main(steps=steps, games=2) for steps in (80, 800))

@@ -184,6 +184,7 @@ print(digest, len(stops))
 """
 
 
+@pytest.mark.slow
 def test_without_the_compiler_the_games_are_the_same_and_a_debugger_stops_in_a_rule():
     def run(switch):
         settings = os.environ | {"NUMBA_DISABLE_JIT": switch}

@@ -85,6 +85,7 @@ def test_every_metric_and_setting_is_documented(finished):
     assert [name for name in names if f"`{name}`" not in page] == []
 
 
+@pytest.mark.slow
 def test_rewards_alone_teach_the_policy_to_beat_greedy(tmp_path, no_pictures):
     settings = {"num_envs": 128, "batch_size": 512, "steps": 81_920, "imitation_steps": 0}
     run = train(
@@ -95,6 +96,7 @@ def test_rewards_alone_teach_the_policy_to_beat_greedy(tmp_path, no_pictures):
     assert evaluate(run.last, "robbers", "greedy", games=200).win_interval[0] > 0.25
 
 
+@pytest.mark.slow
 def test_imitation_teaches_double_rummy(tmp_path, no_pictures):
     settings = {"num_envs": 128, "batch_size": 256, "steps": 16_384, "imitation_steps": 16_384}
     run = train("american", out=tmp_path, eval_games=8, progress=False, **settings)
@@ -109,6 +111,7 @@ def test_one_seed_gives_one_run_and_another_seed_another(finished, tmp_path, no_
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
+@pytest.mark.slow
 def test_a_killed_run_resumes_to_the_same_result(tmp_path, no_pictures):
     config, run = TINY | {"steps": 2560}, Run(tmp_path / "killed")
     code = f"import rummy_training; rummy_training.train(config={config}, out={str(run.folder)!r})"

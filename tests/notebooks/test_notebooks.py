@@ -90,6 +90,7 @@ def verdict(cell):
 
 
 @every_notebook
+@pytest.mark.slow
 def test_a_notebook_runs_and_its_checks_tell_right_answers_from_wrong(name, tmp_path):
     notebook = read(name)
     own, stored = list(notebook.cells), count_pictures(notebook.cells)

@@ -34,6 +34,7 @@ def test_writing_replaces_the_table_and_nothing_else(tmp_path):
     assert figures.around_markers(page) == around
 
 
+@pytest.mark.slow
 def test_the_quick_run_prints_every_row():
     command = [sys.executable, "-m", "benchmarks", "--quick"]
     lines = subprocess.check_output(command, cwd=ROOT, encoding="utf-8").splitlines()

@@ -16,6 +16,7 @@ from referee.solver_routes import program_only
 from rummy_env import BatchEnv, best_play
 
 
+@pytest.mark.slow
 def test_no_kernel_reads_or_writes_outside_an_array(tmp_path):
     paths = [str(Path(__file__).parents[1]), *filter(None, [os.environ.get("PYTHONPATH")])]
     settings = {

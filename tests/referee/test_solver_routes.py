@@ -11,6 +11,7 @@ from referee.solver_routes import HARD_CASES, hard_cases, program_only, simplex_
 from rummy_env import BatchEnv, Game
 
 
+@pytest.mark.slow
 def test_the_program_alone_agrees_with_the_referee():
     before = simplex_steps()
     tally = run_program(150, seed=1)
