@@ -84,9 +84,13 @@ def walk(variant, options, moves=None):
             game = Game(variant, seed=seed, **options)
 
 
-def agrees(column, found, pinned, game):
+def agrees(column, row, pinned_row, game):
+    found, pinned = row[column], pinned_row[column]
     if column in ("features", "cards"):
         return abs(found - pinned) < 1e-3
+    guided = column == "search" and game.variant == "robbers"
+    if guided and (found, pinned) == (row["ppo"], pinned_row["ppo"]):
+        column = "ppo"  # It kept the move of `ppo`, now and when pinned, so it shares its ties.
     if column in ("ppo", "selfplay") and found != pinned:  # Rounding may break a tie.
         agent = rummy_agents.make(column, game.variant)
         chances = agent.probabilities(game.observation(), game.action_mask())
@@ -98,10 +102,11 @@ def agrees(column, found, pinned, game):
 def test_every_row_is_as_released(table):
     pins = {key.split(".")[1]: x for key, x in np.load(PINS).items() if key.startswith(f"{table}.")}
     for number, (game, row) in enumerate(walk(*TABLES[table], pins["move"])):
+        pinned = {column: pins[column][number] for column in row}
         for column, found in row.items():
-            pinned = pins[column][number]
-            assert agrees(column, found, pinned, game), (
-                f"row {number} is the first to differ: {column} is {found}, not {pinned}\n{game}"
+            assert agrees(column, row, pinned, game), (
+                f"row {number} is the first to differ: "
+                f"{column} is {found}, not {pinned[column]}\n{game}"
             )
 
 
