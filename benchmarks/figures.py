@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
-from rummy_env.files import read_text, write_atomic
+from rummy_env._util.files import read_text, write_atomic
 
 TITLES = {"american": "Double Rummy", "robbers": "Robbers'"}
 BEGIN, END = "<!-- figures -->", "<!-- end of figures -->"

@@ -17,7 +17,7 @@ from sb3_contrib import MaskablePPO
 
 from benchmarks.figures import machine, rounded
 from rummy_agents.sb3 import SB3Agent
-from rummy_env.files import write_atomic
+from rummy_env._util.files import write_atomic
 from rummy_env.rules import BUILT_IN
 from rummy_training import Evaluation, Run, evaluate, train
 from rummy_training.learning.loop import SELECTION_SEED

@@ -13,7 +13,7 @@ from typing import Any
 
 from benchmarks.figures import HEADER, Figure
 from benchmarks.hard_cases import KINDS, KNOWN, Case, known_cases, make_calls, mutated, random_case
-from rummy_env.files import write_atomic
+from rummy_env._util.files import write_atomic
 from rummy_env.kernels.jit import thread_scratch
 from rummy_env.robbers.solver.scratch import WORK
 

@@ -1,5 +1,7 @@
 """Fast, exact environments for Double (American) Rummy and Robbers' Rummy."""
 
+import sys
+
 from rummy_env import gym as gym
 from rummy_env import rules
 from rummy_env.aec import env
@@ -8,13 +10,14 @@ from rummy_env.cards import Card
 from rummy_env.context import Context
 from rummy_env.datasets import decisions
 from rummy_env.game import Game, IllegalAction
+from rummy_env.gym import opponents, seats
 from rummy_env.history import history_planes
 from rummy_env.melds import Meld, find_melds
 from rummy_env.records import Record
-from rummy_env.registration import register
 from rummy_env.robbers.arrange import best_play
+from rummy_env.rules import register
 from rummy_env.spaces import spec
-from rummy_env.variant import Variant
+from rummy_env.variant import Variant, restoring
 
 __all__ = [
     "BatchEnv",
@@ -36,3 +39,7 @@ __all__ = [
 
 for _variant in rules.BUILT_IN:
     register(_variant)
+
+# Pickled envs and users' games of version 0.1.0 name these modules by their former paths.
+for _name, _module in {"opponents": opponents, "seats": seats, "placing": restoring}.items():
+    sys.modules[f"{__name__}.{_name}"] = _module

@@ -8,8 +8,8 @@ import pettingzoo
 from gymnasium import logger, spaces
 from numpy.typing import NDArray
 
-from rummy_env.checks import next_seed, resolve_seed
-from rummy_env.dtypes import checked_dtype
+from rummy_env._util.checks import next_seed, resolve_seed
+from rummy_env._util.dtypes import checked_dtype
 from rummy_env.game import Game, IllegalAction
 from rummy_env.history import checked_length, history_high
 from rummy_env.render import to_rgb, to_text

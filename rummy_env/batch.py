@@ -6,17 +6,17 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rummy_env.checks import resolve_seed, whole_number
+from rummy_env._util.checks import resolve_seed, whole_number
+from rummy_env._util.dtypes import checked_dtype
 from rummy_env.context import Context
-from rummy_env.dtypes import checked_dtype
 from rummy_env.game import Game, IllegalAction
+from rummy_env.game.from_observation import checked_observations, sample_games
 from rummy_env.history import EventLog, checked_length
 from rummy_env.kernels.dispatch import DEAL, REFRESH
 from rummy_env.kernels.jit import Array
 from rummy_env.kernels.piles import BLOCKED, LIVE, TRUNCATED
 from rummy_env.kernels.rng import SEED_LIMIT, next_seeds
 from rummy_env.kernels.slices import QUICK, share, slices
-from rummy_env.sampling import checked_observations, sample_games
 from rummy_env.spaces import blank_games, spec
 from rummy_env.variant import resolve_options
 

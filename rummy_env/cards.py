@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any, Self
 
-from rummy_env.files import printable
+from rummy_env._util.files import printable
 from rummy_env.kernels.bitboards import CARDS, JOKER, RANKS
 from rummy_env.kernels.jit import each
 

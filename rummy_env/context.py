@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from rummy_env.checks import whole_number
+from rummy_env._util.checks import whole_number
 from rummy_env.history import MAX_LENGTH
 from rummy_env.kernels.jit import Array
 

@@ -7,8 +7,8 @@ import os
 import numpy as np
 from numpy.typing import ArrayLike
 
+from rummy_env._util.checks import whole_number
 from rummy_env.cards import CARD_NAMES
-from rummy_env.checks import whole_number
 from rummy_env.kernels import events
 from rummy_env.kernels.bitboards import CARDS, NATURALS, RANKS, SUITS
 from rummy_env.kernels.events import COLUMNS, KINDS, PLANES

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from rummy_env._util.files import printable
 from rummy_env.cards import (
     ALL_CARDS,
     Card,
@@ -16,7 +17,6 @@ from rummy_env.cards import (
     parse_cards,
     words,
 )
-from rummy_env.files import printable
 from rummy_env.kernels import bitboards as bits
 from rummy_env.kernels.jit import Array
 from rummy_env.kernels.meld_generator import MAX_MELDS_OF_A_HAND, count_melds, write_melds

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from rummy_env._util.checks import resolve_seed, whole_number
 from rummy_env.cards import CARD_NAMES, cards_text
-from rummy_env.checks import resolve_seed, whole_number
 from rummy_env.extras import require
 from rummy_env.game import Game
 from rummy_env.kernels.bitboards import CARDS, NATURALS

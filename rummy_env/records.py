@@ -8,8 +8,8 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any, Self
 
-from rummy_env.checks import suggestion, whole_number
-from rummy_env.files import StrPath, printable, read_json, write_atomic
+from rummy_env._util.checks import suggestion, whole_number
+from rummy_env._util.files import StrPath, printable, read_json, write_atomic
 from rummy_env.game import Game
 from rummy_env.kernels.rng import SEED_LIMIT
 from rummy_env.spaces import spec

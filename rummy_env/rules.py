@@ -1,10 +1,33 @@
-"""The games that come with the package."""
+"""The built-in games, and registering a game here, with Gymnasium and with PettingZoo."""
+
+import re
+
+import gymnasium
+import pettingzoo
 
 from rummy_env.american import DoubleRummy
 from rummy_env.robbers import RobbersRummy
-from rummy_env.variant import resolve_options
+from rummy_env.variant import REGISTRY, Variant, find_variant, resolve_options
 
 __all__ = ["VARIANTS", "resolve_options"]
 
 BUILT_IN = DoubleRummy(), RobbersRummy()
 VARIANTS = tuple(variant.name for variant in BUILT_IN)
+
+
+def registry_id(variant: str) -> str:
+    """The versioned id under which both PettingZoo and Gymnasium know a game."""
+    rules = find_variant(variant)
+    return f"rummy/{rules.name}-v{rules.version}"
+
+
+def register(variant: Variant) -> None:
+    """Add a game, or a new version of one. An id keeps its meaning, so it is given only once."""
+    if not re.fullmatch(r"[a-z][a-z0-9_]*_v\d+", variant.env_id) or variant.env_id in REGISTRY:
+        raise ValueError(f"{variant.env_id!r} is taken, or is no lower-case name with a version")
+    REGISTRY[variant.env_id] = variant
+    name, arguments = registry_id(variant.key), {"variant": variant.key}
+    vector = "rummy_env.vector:make_vector_env"
+    gymnasium.register(name, "rummy_env.gym:SeatEnv", vector_entry_point=vector, kwargs=arguments)
+    if hasattr(pettingzoo, "register"):  # the registry came with PettingZoo 1.27
+        pettingzoo.register("aec", name, "rummy_env.aec:env", kwargs=arguments)

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from rummy_env._util.dtypes import as_observation
+from rummy_env._util.files import printable
 from rummy_env.cards import words
-from rummy_env.dtypes import as_observation
-from rummy_env.files import printable
 from rummy_env.kernels.bitboards import CARDS, NATURALS, RANKS, SUITS
 from rummy_env.kernels.dispatch import bind
 from rummy_env.kernels.jit import Array, for_types_of, thread_scratch

@@ -9,14 +9,21 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
+from rummy_env._util.checks import resolve_seed, whole_number
 from rummy_env.aec import RENDER_MODES
 from rummy_env.batch import BatchEnv, slot_seeds
-from rummy_env.checks import resolve_seed, whole_number
 from rummy_env.context import Context
+from rummy_env.gym.opponents import (
+    Opponent,
+    Seated,
+    ask_one,
+    in_turn_order,
+    is_built,
+    make_opponent,
+)
+from rummy_env.gym.seats import SeatBatch, put_rows
 from rummy_env.kernels.jit import Array
-from rummy_env.opponents import Opponent, Seated, ask_one, in_turn_order, is_built, make_opponent
-from rummy_env.registration import registry_id
-from rummy_env.seats import SeatBatch, put_rows
+from rummy_env.rules import registry_id
 
 __all__ = ["SeatVectorEnv"]
 

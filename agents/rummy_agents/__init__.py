@@ -2,22 +2,26 @@
 
 import importlib
 import os
+import sys
 from pathlib import Path
 from typing import Any
 
 from rummy_agents import references, trained
 from rummy_agents.base import Agent
+from rummy_agents.features import agent as _features_agent
 from rummy_agents.random_agent import RandomAgent
 from rummy_agents.rollouts import rollout
 from rummy_agents.text import TextAgent
-from rummy_env.checks import resolve_seed, suggestion
-from rummy_env.files import printable
+from rummy_env._util.checks import resolve_seed, suggestion
+from rummy_env._util.files import printable
 from rummy_env.variant import find_variant, resolve_options, resolve_variant
 
 __all__ = ["NAMES", "Agent", "TextAgent", "make", "rollout"]
 
 NAMES = ("random", "greedy", "heuristic", "search", "ppo", "selfplay")
 """The built-in agents."""
+
+sys.modules[f"{__name__}.ppo"] = _features_agent  # Its path in the pickles of version 0.1.0.
 
 
 def make(name: Any, variant: str, seed: int | None = 0, **options: Any) -> Agent:

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from rummy_env import spec
-from rummy_env.checks import resolve_seed
-from rummy_env.dtypes import as_mask, as_observation
+from rummy_env._util.checks import resolve_seed
+from rummy_env._util.dtypes import as_mask, as_observation
 from rummy_env.kernels.jit import Array
 
 __all__ = ["Agent"]

@@ -11,12 +11,12 @@ import safetensors
 import safetensors.numpy
 from numpy.typing import NDArray
 
-from rummy_agents import features
 from rummy_env import spec
-from rummy_env.files import StrPath, printable, user_path, write_atomic
+from rummy_env._util.files import StrPath, printable, user_path, write_atomic
 
 FEATURES_FORMAT, FORMAT_VERSION = 1, 2
 """Version 2 names its network. A `features` network is still written as version 1."""
+FEATURES_VERSION = 1
 MAX_BYTES = 2**30
 POLICY = "rummy-policy"
 
@@ -86,7 +86,7 @@ def read(path: StrPath, variant: str, kind: str = POLICY) -> tuple[Tensors, dict
 def _versions(details: Mapping[str, Any]) -> dict[str, int]:
     if "network" in details:
         return {"format_version": FORMAT_VERSION}
-    return {"format_version": FEATURES_FORMAT, "features_version": features.VERSION}
+    return {"format_version": FEATURES_FORMAT, "features_version": FEATURES_VERSION}
 
 
 def _checksum(tensors: Tensors) -> str:

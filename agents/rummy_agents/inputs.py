@@ -55,6 +55,11 @@ class Moves(NamedTuple):
         )
 
 
+def floats(names: str) -> list[tuple[str, str]]:
+    """A float32 field for each word."""
+    return [(name, "f4") for name in names.split()]
+
+
 def starts_of(counts: Array) -> Array:
     starts: Array = np.cumsum(counts) - counts
     return starts

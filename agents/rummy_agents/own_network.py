@@ -9,9 +9,9 @@ from rummy_agents import references
 from rummy_agents.checkpoint import Tensors
 from rummy_agents.scoring import ScoringAgent
 from rummy_env import spec
-from rummy_env.checks import whole_number
+from rummy_env._util.checks import whole_number
+from rummy_env._util.files import printable
 from rummy_env.extras import require
-from rummy_env.files import printable
 from rummy_env.kernels.jit import Array
 
 

@@ -12,8 +12,8 @@ from typing import Any, Self
 import numpy as np
 
 from rummy_agents.base import Agent
+from rummy_env._util.files import printable
 from rummy_env.context import Context, history_length
-from rummy_env.files import printable
 from rummy_env.kernels.jit import Array
 
 CLASS_PATH = re.compile(r"(?P<module>[\w.]+|.+\.py):(?P<name>\w[\w.]*)")

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rummy_agents.base import Agent
-from rummy_env.checks import whole_number
+from rummy_env._util.checks import whole_number
 from rummy_env.kernels.jit import Array
 
 LEAST_BUDGET, MOST_BUDGET = 16, 1_000_000

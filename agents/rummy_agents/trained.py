@@ -3,13 +3,14 @@
 from pathlib import Path
 from typing import Any
 
-from rummy_agents import checkpoint, ppo
+from rummy_agents import checkpoint
 from rummy_agents.cards import encoder
 from rummy_agents.cards.agent import CardsAgent
 from rummy_agents.checkpoint import Tensors
+from rummy_agents.features.agent import FeaturesAgent
 from rummy_agents.own_network import OwnNetworkAgent
 from rummy_agents.scoring import ScoringAgent
-from rummy_env.files import StrPath, printable
+from rummy_env._util.files import StrPath, printable
 
 FEATURES, CARDS = "features", "cards"
 SHIPPED = {"ppo": "{}.safetensors", "selfplay": "{}-selfplay.safetensors"}
@@ -53,7 +54,7 @@ def agent_of(
     if not isinstance(options, dict):
         raise ValueError("it is damaged: its network_options are no table")
     if name == FEATURES:
-        return ppo.PPOAgent(variant, weights, seed)
+        return FeaturesAgent(variant, weights, seed)
     if name == CARDS:
         if (version := details.get("inputs_version")) != encoder.VERSION:
             raise ValueError(f"its inputs have version {printable(version)}, not {encoder.VERSION}")

@@ -21,7 +21,7 @@ from rummy_env.kernels.bitboards import (
 )
 from rummy_env.kernels.jit import Array, Struct
 from rummy_env.kernels.piles import WENT_OUT
-from rummy_env.placing import Seen, counted, expect, listed, place_cards
+from rummy_env.variant.restoring import Seen, counted, expect, listed, place_cards
 
 _MOST_NEW_MELDS = (HAND_SIZE + 1) // 3
 _THREES = [run_of(card, 3) for card in range(NATURALS)]

@@ -3,8 +3,8 @@
 `to_rgb` and `to_gif` need Pillow, from the `render` extra.
 """
 
-from rummy_env.pictures.svg import to_svg
-from rummy_env.pictures.text import to_text
+from rummy_env.game.pictures.svg import to_svg
+from rummy_env.game.pictures.text import to_text
 from rummy_env.render._html import to_html
 from rummy_env.render._raster import to_gif, to_rgb
 

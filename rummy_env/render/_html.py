@@ -9,10 +9,10 @@ from typing import Any
 
 from numpy.typing import ArrayLike, NDArray
 
-from rummy_env.pictures.art import Shape
-from rummy_env.pictures.layout import lay_out
-from rummy_env.pictures.svg import document, element
-from rummy_env.pictures.view import moments, seat_label, view_of
+from rummy_env.game.pictures.art import Shape
+from rummy_env.game.pictures.layout import lay_out
+from rummy_env.game.pictures.svg import document, element
+from rummy_env.game.pictures.view import moments, seat_label, view_of
 from rummy_env.records import Record
 from rummy_env.variant import find_variant
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rummy_env._util.checks import whole_number
 from rummy_env.cards import (
     Card,
     Cards,
@@ -17,7 +18,6 @@ from rummy_env.cards import (
     check_copies,
     parse_cards,
 )
-from rummy_env.checks import whole_number
 from rummy_env.kernels.bitboards import (
     JOKER,
     MAX_JOKERS,

@@ -6,8 +6,8 @@ import numpy as np
 
 from rummy_env.cards import bag_of
 from rummy_env.kernels.jit import Array
-from rummy_env.placing import Seen, expect, fields_of, listed, place_cards
 from rummy_env.robbers.state import GAME
+from rummy_env.variant.restoring import Seen, expect, fields_of, listed, place_cards
 
 
 def place(game: Any, seen: Seen) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from rummy_env.cards import Card, card_named, cards_text
-from rummy_env.placing import listed
+from rummy_env.variant.restoring import listed
 
 EXAMPLES = "play 9C, draw, end, take or discard 9C"
 _TYPED = "draw", "take", "play", "meld", "add", "discard", "end"

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from rummy_env.cards import ALL_CARDS
 from rummy_env.kernels.jit import Struct
 from rummy_env.kernels.piles import BLOCKED, WENT_OUT
-from rummy_env.placing import Seen, expect, listed
 from rummy_env.robbers.arrange import rearrange
 from rummy_env.robbers.inverse import place
+from rummy_env.variant.restoring import Seen, expect, listed
 
 
 def restore(game: Struct, seen: Seen) -> None:

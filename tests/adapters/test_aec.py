@@ -11,7 +11,7 @@ from pettingzoo.test.state_test import test_state_space as check_state_space
 
 import rummy_agents
 from rummy_env import BatchEnv, Game, IllegalAction, env
-from rummy_env.checks import next_seed
+from rummy_env._util.checks import next_seed
 
 TABLES = [
     ("american", {"players": 2, "short_table": True}),

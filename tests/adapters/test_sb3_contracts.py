@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 import rummy_agents
-from rummy_agents import checkpoint, ppo
+from rummy_agents import checkpoint
+from rummy_agents.features.agent import FeaturesAgent
 from rummy_env import BatchEnv, Game, IllegalAction, spec
 from rummy_env.gym import SeatEnv
 
@@ -176,11 +177,11 @@ def test_a_file_is_read_each_time_it_is_named_and_only_then(tmp_path):
     env = games(path)
     checkpoint.write(path, "robbers", other, {})
     old = play(env)
-    assert old == play(games(ppo.PPOAgent("robbers", weights)))
+    assert old == play(games(FeaturesAgent("robbers", weights)))
     env.set_opponents(path)
     path.unlink()
     env.seed(0)
-    assert play(env) == play(games(ppo.PPOAgent("robbers", other))) != old
+    assert play(env) == play(games(FeaturesAgent("robbers", other))) != old
 
 
 def test_naming_a_file_again_takes_effect_without_a_seed(tmp_path):
@@ -190,7 +191,7 @@ def test_naming_a_file_again_takes_effect_without_a_seed(tmp_path):
     env, twin = games(path), games("ppo")
     env.reset(), twin.reset()
     checkpoint.write(path, "robbers", other, {})
-    env.set_opponents(path), twin.set_opponents(ppo.PPOAgent("robbers", other))
+    env.set_opponents(path), twin.set_opponents(FeaturesAgent("robbers", other))
     assert play(env) == play(twin)
 
 

@@ -4,7 +4,7 @@ import pytest
 import rummy_agents
 from rummy_agents.base import Agent
 from rummy_env import Game, IllegalAction
-from rummy_env.checks import next_seed
+from rummy_env._util.checks import next_seed
 
 pytest.importorskip("sb3_contrib")
 from sb3_contrib import MaskablePPO

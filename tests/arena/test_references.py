@@ -10,7 +10,8 @@ import pytest
 
 import rummy_agents
 from arena_kit.agents import Dice, write_checkpoint
-from rummy_agents import ppo, random_agent
+from rummy_agents import random_agent
+from rummy_agents.features.agent import FeaturesAgent
 from rummy_env import Game, Record
 from rummy_env.gym import SeatEnv
 from rummy_training import evaluate, exploit, gauntlet, sweep, tournament, train
@@ -48,7 +49,7 @@ KINDS = {
     "name": lambda: ("random", random_agent.RandomAgent, "choose_actions"),
     "checkpoint": lambda: (
         str(write_checkpoint("net.safetensors")),
-        ppo.PPOAgent,
+        FeaturesAgent,
         "choose_actions",
     ),
     "module:Class": lambda: (f"{__name__}:Plain", Plain, "act"),
@@ -155,7 +156,7 @@ def test_every_place_takes_every_kind_of_reference(place, kind, monkeypatch):
 
     def spy(method):
         def call(self, *seen):
-            # A run's own policy is a PPOAgent too, with other weights.
+            # A run's own policy is a FeaturesAgent too, with other weights.
             weights = (getattr(x, "weights", {}).get("score.weight") for x in (self, wanted))
             asked.append(np.array_equal(*weights))
             return method(self, *seen)

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from rummy_agents import checkpoint, policy
+from rummy_agents import checkpoint
+from rummy_agents.features import network
 
 
 class Dice:
@@ -90,7 +91,7 @@ def leave_tokens(folder, *orders):
 def write_checkpoint(path, seed=0):
     """An untrained policy for Robbers'."""
     normal = np.random.default_rng(seed).normal
-    shapes = policy.shapes("robbers", 8)
+    shapes = network.shapes("robbers", 8)
     weights = {name: normal(size=shape).astype(np.float32) for name, shape in shapes.items()}
     checkpoint.write(path, "robbers", weights, {})
     return path

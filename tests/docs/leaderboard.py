@@ -7,7 +7,7 @@ import re
 import sys
 from pathlib import Path
 
-from rummy_env.files import write_atomic
+from rummy_env._util.files import write_atomic
 from rummy_training import leaderboard
 from rummy_training.arena.scorecard import Leaderboard
 

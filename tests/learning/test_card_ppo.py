@@ -7,7 +7,7 @@ import gymnasium  # noqa: E402
 from sb3_contrib import MaskablePPO  # noqa: E402
 
 import rummy_agents  # noqa: E402
-from rummy_agents.ppo import PPOAgent  # noqa: E402
+from rummy_agents.features.agent import FeaturesAgent  # noqa: E402
 from rummy_agents.sb3 import SB3Agent  # noqa: E402
 from rummy_env import BatchEnv  # noqa: E402
 from rummy_training import evaluate, tournament  # noqa: E402
@@ -30,7 +30,7 @@ def test_numpy_and_torch_compute_the_same_policy(variant):
     model = played(variant)
     _, inputs = model._encode()
     masks = model.env.action_masks()
-    shares = PPOAgent(variant, model.policy.weights()).probabilities(model._observation, masks)
+    shares = FeaturesAgent(variant, model.policy.weights()).probabilities(model._observation, masks)
     expected = model.policy.actor(inputs.to(model.device)).exp().detach().cpu()
     assert np.allclose(shares[masks], expected, atol=1e-6)
 

@@ -9,7 +9,9 @@ import pytest
 import safetensors.numpy
 
 import rummy_agents
-from rummy_agents import checkpoint, features, policy, ppo, scoring, trained
+from rummy_agents import checkpoint, features, scoring, trained
+from rummy_agents.features import network
+from rummy_agents.features.agent import FeaturesAgent
 from rummy_env import BatchEnv
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "run-v1" / "best.safetensors"
@@ -17,7 +19,7 @@ SAMPLE = Path(__file__).parents[1] / "samples" / "run-v1" / "best.safetensors"
 
 def random_weights(variant="american"):
     rng = np.random.default_rng(0)
-    shapes = policy.shapes(variant, 8)
+    shapes = network.shapes(variant, 8)
     return {key: rng.normal(size=shape).astype(np.float32) for key, shape in shapes.items()}
 
 
@@ -36,7 +38,7 @@ def test_a_checkpoint_keeps_its_weights_and_details(saved):
 
 def test_the_sample_of_format_1_opens():
     assert checkpoint.read(SAMPLE, "robbers")[1]["format_version"] == 1
-    assert isinstance(rummy_agents.make(SAMPLE, "robbers"), ppo.PPOAgent)
+    assert isinstance(rummy_agents.make(SAMPLE, "robbers"), FeaturesAgent)
 
 
 @pytest.mark.parametrize(
@@ -110,7 +112,7 @@ def test_the_agent_plays_its_most_probable_legal_move(variant):
 
 
 def test_the_shipped_agents_are_small_and_need_no_torch():
-    files = list(Path(ppo.__file__).with_name("weights").glob("*.safetensors"))
+    files = list(Path(rummy_agents.__file__).with_name("weights").glob("*.safetensors"))
     assert len(files) == 4
     assert all(path.stat().st_size < 2_000_000 for path in files)
     code = (

@@ -8,7 +8,7 @@ from pathlib import Path
 import nbclient
 import nbformat
 
-from rummy_env.files import write_atomic
+from rummy_env._util.files import write_atomic
 
 FOLDER = Path(__file__).parents[2] / "notebooks"
 WIDGET = "application/vnd.jupyter.widget-view+json"

@@ -18,7 +18,8 @@ from game_strategies import (
 from hypothesis import given
 
 import rummy_agents
-from rummy_env import BatchEnv, Game, sampling, spec
+from rummy_env import BatchEnv, Game, spec
+from rummy_env.game import from_observation
 
 
 def assert_whole_pack(game):
@@ -64,7 +65,7 @@ def test_a_rebuilt_game_plays_out_and_is_the_batchs(game, seed):
 
 @pytest.mark.parametrize("variant", ["american", "robbers"])
 def test_a_hand_that_finishes_the_turn_is_found_without_luck(variant, monkeypatch):
-    monkeypatch.setattr(sampling, "FAIR_DEALS", 0)
+    monkeypatch.setattr(from_observation, "FAIR_DEALS", 0)
     agent, found = rummy_agents.make("heuristic", variant), 0
     for seed in range(4):
         game = Game(variant, seed, opening_points=90)

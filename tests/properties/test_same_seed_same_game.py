@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rummy_env import BatchEnv, Game, env
-from rummy_env.checks import next_seed
+from rummy_env._util.checks import next_seed
 
 FIELDS = ("observation", "action_mask", "player", "rewards", "terminated", "truncated")
 variants = pytest.mark.parametrize("variant", ["american", "robbers"])

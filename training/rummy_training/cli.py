@@ -7,7 +7,7 @@ import io
 import os
 import sys
 
-from rummy_env.files import printable
+from rummy_env._util.files import printable
 
 # Each is a module of `rummy_training.commands`, imported only when chosen.
 COMMANDS = {

@@ -14,8 +14,8 @@ from rummy_agents.references import is_object
 from rummy_env import BatchEnv
 from rummy_env.batch import slot_seeds
 from rummy_env.extras import require
-from rummy_env.opponents import Seated
-from rummy_env.seats import Endings, SeatBatch
+from rummy_env.gym.opponents import Seated
+from rummy_env.gym.seats import Endings, SeatBatch
 
 if TYPE_CHECKING:
     from stable_baselines3.common.vec_env import VecEnv

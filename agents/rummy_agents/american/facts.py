@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from rummy_agents.american.distance import DISTANCE, WHOLE_HAND, measure
-from rummy_agents.features import floats
-from rummy_agents.inputs import NO_ACTION
+from rummy_agents.inputs import NO_ACTION, floats
 from rummy_env.american import actions as moves
 from rummy_env.american import melding, state
 from rummy_env.american.inverse import is_legal, rebuild

@@ -11,8 +11,8 @@ from rummy_agents.cards.network import Operations, forward, layer_sizes
 from rummy_agents.checkpoint import Tensors
 from rummy_agents.inputs import Moves, starts_of
 from rummy_agents.scoring import ScoringAgent
-from rummy_env.checks import suggestion, whole_number
-from rummy_env.files import printable
+from rummy_env._util.checks import suggestion, whole_number
+from rummy_env._util.files import printable
 from rummy_env.kernels.jit import Array
 
 _libraries = cache(ThreadpoolController)

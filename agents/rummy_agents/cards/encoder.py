@@ -12,9 +12,9 @@ import numpy as np
 
 from rummy_agents.inputs import NO_ACTION, NO_HISTORY, Inputs, kinds_of
 from rummy_env import spec
+from rummy_env._util.checks import suggestion
+from rummy_env._util.files import printable
 from rummy_env.cards import CARD_NAMES, RANK_NAMES
-from rummy_env.checks import suggestion
-from rummy_env.files import printable
 from rummy_env.history import PLANES, history_planes
 from rummy_env.kernels import bitboards as bits
 from rummy_env.kernels.jit import Array, each, entry, inlined, kernel

@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 
-from rummy_agents import trained
+from rummy_agents import make
 from rummy_agents.base import Agent
 from rummy_agents.robbers.analysis import ANALYSIS
 from rummy_agents.robbers.play import choose
@@ -50,7 +50,7 @@ class RobbersSearchAgent(SearchAgent):
 
     @functools.cached_property
     def _guide(self) -> Agent:
-        return trained.load("ppo", self.variant)
+        return make("ppo", self.variant)
 
     def _candidates(self, observation: Array, action_mask: Array) -> Array:
         seen = self.spec.view(observation)

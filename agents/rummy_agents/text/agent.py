@@ -11,7 +11,7 @@ from rummy_agents.base import Agent
 from rummy_agents.text.prompts import REQUEST, prompt
 from rummy_agents.text.replies import read_reply
 from rummy_env import Context, IllegalAction
-from rummy_env.checks import whole_number
+from rummy_env._util.checks import whole_number
 from rummy_env.history import checked_length
 from rummy_env.kernels.jit import Array
 

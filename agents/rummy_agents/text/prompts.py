@@ -9,8 +9,8 @@ from rummy_env.cards import CARD_NAMES, cards_text
 from rummy_env.history import COLUMNS, checked_history
 from rummy_env.kernels import events
 from rummy_env.kernels.jit import Array
-from rummy_env.placing import fields_of, listed
 from rummy_env.variant import find_variant, resolve_options
+from rummy_env.variant.restoring import fields_of, listed
 
 MELDS = """\
 A set is 3 or 4 cards of one rank in different suits. A run is 3 or more consecutive cards of one \

@@ -4,8 +4,8 @@ import re
 
 from rummy_agents.text.prompts import legal_actions
 from rummy_env import IllegalAction, spec
+from rummy_env._util.files import printable
 from rummy_env.cards import CARD_NAMES, MAX_TEXT, RANK_NAMES, words
-from rummy_env.files import printable
 from rummy_env.kernels.jit import Array
 from rummy_env.variant import find_variant
 

@@ -15,8 +15,8 @@ from types import ModuleType
 from typing import Any
 from urllib.parse import urlsplit
 
+from rummy_env._util.files import printable
 from rummy_env.extras import require
-from rummy_env.files import printable
 from rummy_training.arena.processes import run_on_processes, unpack
 
 OUR_PACKAGES = {"rummy_env", "rummy_agents", "rummy_training"}

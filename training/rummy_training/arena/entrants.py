@@ -16,7 +16,7 @@ import numpy as np
 import rummy_agents
 from rummy_agents import references
 from rummy_agents.own_network import OwnNetworkAgent
-from rummy_env.files import printable
+from rummy_env._util.files import printable
 from rummy_training.arena.schedule import MAX_ENTRANTS, MAX_LABEL, derive_seed
 
 

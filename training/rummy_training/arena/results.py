@@ -9,9 +9,9 @@ from typing import Self
 import numpy as np
 
 from rummy_env import Record
-from rummy_env.checks import whole_number
+from rummy_env._util.checks import whole_number
+from rummy_env._util.files import StrPath, write_atomic
 from rummy_env.datasets import Decisions, decisions
-from rummy_env.files import StrPath, write_atomic
 from rummy_training.arena import report, text
 from rummy_training.arena.store import Store
 from rummy_training.arena.tables import Tables

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rummy_env.checks import whole_number
+from rummy_env._util.checks import whole_number
 
 MAX_ENTRANTS = 256
 MAX_LABEL = 200

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rummy_env.files import StrPath, write_atomic
+from rummy_env._util.files import StrPath, write_atomic
 from rummy_env.variant import find_variant
 from rummy_training.arena import text
 from rummy_training.arena.rows import Array

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from rummy_env.checks import suggestion
-from rummy_env.files import StrPath, printable, read_toml
+from rummy_env._util.checks import suggestion
+from rummy_env._util.files import StrPath, printable, read_toml
 from rummy_env.variant import game_names, option_names
 from rummy_training.arena.store import Store
 

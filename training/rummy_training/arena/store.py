@@ -18,8 +18,8 @@ from typing import Any, Self
 import numpy as np
 
 from rummy_env import Record, spec
+from rummy_env._util.files import StrPath, printable, read_json, write_atomic
 from rummy_env.extras import require
-from rummy_env.files import StrPath, printable, read_json, write_atomic
 from rummy_env.variant import resolve_options
 from rummy_training.arena import provenance
 from rummy_training.arena.entrants import Entrant

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rummy_env import spec
+from rummy_env._util.files import printable
 from rummy_env.extras import require
-from rummy_env.files import printable
 from rummy_training.arena.pairings import Pairings
 from rummy_training.arena.ratings import ELO, Ratings, rate
 from rummy_training.arena.rows import Array, join

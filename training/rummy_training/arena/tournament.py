@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+from rummy_env._util.files import StrPath
 from rummy_env.extras import require
-from rummy_env.files import StrPath
 from rummy_training.arena.matches import play_blocks, play_matches, prepare
 from rummy_training.arena.runner import FAULT_FILE, AgentError
 from rummy_training.arena.schedule import DEFAULT_BLOCK

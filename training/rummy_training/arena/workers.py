@@ -5,8 +5,8 @@ from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import BrokenExecutor
 from typing import Any, TypeVar
 
+from rummy_env._util.files import printable
 from rummy_env.extras import require
-from rummy_env.files import printable
 from rummy_training.arena import cluster
 from rummy_training.arena.processes import pack, run_on_processes
 from rummy_training.arena.schedule import count

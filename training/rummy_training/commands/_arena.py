@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from rummy_agents.references import CLASS_PATH
-from rummy_env.files import printable
+from rummy_env._util.files import printable
 from rummy_training.arena.entrants import is_built_in
 from rummy_training.arena.runner import AgentError
 from rummy_training.learning.folder import unused_folder

@@ -3,8 +3,8 @@
 import argparse
 from typing import Any
 
-from rummy_env.checks import suggestion
-from rummy_env.files import printable
+from rummy_env._util.checks import suggestion
+from rummy_env._util.files import printable
 from rummy_training.commands._options import add_rule_options, rule_options
 from rummy_training.learning.config import SETTINGS
 

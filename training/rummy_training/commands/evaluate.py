@@ -4,7 +4,7 @@ import argparse
 import json
 from dataclasses import asdict
 
-from rummy_env.files import printable
+from rummy_env._util.files import printable
 from rummy_env.variant import game_names
 from rummy_training.arena.tournament import evaluate
 from rummy_training.commands._arena import add_time_limit, entry, saving_a_failed_game

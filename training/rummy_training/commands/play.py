@@ -12,8 +12,8 @@ from pathlib import Path
 
 import rummy_agents
 from rummy_env import Game, Record
-from rummy_env.checks import whole_number
-from rummy_env.files import printable, user_path
+from rummy_env._util.checks import whole_number
+from rummy_env._util.files import printable, user_path
 from rummy_env.variant import game_names
 from rummy_training.commands._options import add_rule_options, rule_options
 from rummy_training.commands.play_session import Session

@@ -7,10 +7,10 @@ import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 
+from rummy_env._util.files import printable
 from rummy_env.cards import cards_text
-from rummy_env.files import printable
-from rummy_env.pictures.text import WIDTH
-from rummy_env.pictures.view import caption, counted
+from rummy_env.game.pictures.text import WIDTH
+from rummy_env.game.pictures.view import caption, counted
 from rummy_env.render import to_text
 from rummy_env.variant import find_variant
 from rummy_training.table.sitting import Sitting

@@ -4,7 +4,7 @@ import argparse
 import json
 import sys
 
-from rummy_env.files import printable
+from rummy_env._util.files import printable
 from rummy_env.variant import game_names
 from rummy_training.commands._options import add_worker_options, chatter_to_stderr
 from rummy_training.commands._settings import add_settings, number, parse, settings

@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from rummy_env.files import printable
+from rummy_env._util.files import printable
 from rummy_env.variant import REGISTRY, game_names
 from rummy_training.arena import settings
 from rummy_training.arena.results import Results

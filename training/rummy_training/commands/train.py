@@ -2,7 +2,7 @@
 
 import argparse
 
-from rummy_env.files import printable
+from rummy_env._util.files import printable
 from rummy_env.variant import game_names
 from rummy_training.commands._settings import add_settings, parse, settings
 from rummy_training.learning import train

@@ -5,8 +5,8 @@ from time import perf_counter
 
 import rummy_agents
 from rummy_env import BatchEnv, Game, best_play, find_melds, history_planes
-from rummy_env.checks import suggestion
-from rummy_env.files import printable
+from rummy_env._util.checks import suggestion
+from rummy_env._util.files import printable
 from rummy_env.kernels.cache import can_be_kept
 from rummy_env.rules import VARIANTS
 from rummy_env.variant import resolve_variant

@@ -10,7 +10,7 @@ from rummy_agents import checkpoint
 from rummy_agents.references import as_text, code_of, with_network
 from rummy_agents.scoring import ScoringAgent
 from rummy_agents.trained import path_of, settings_of
-from rummy_env.files import StrPath, printable
+from rummy_env._util.files import StrPath, printable
 from rummy_training.arena.entrants import is_built_in
 from rummy_training.arena.statistics import Evaluation
 from rummy_training.arena.tournament import evaluate

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from rummy_env._util.files import StrPath, printable, user_path
 from rummy_env.extras import require
-from rummy_env.files import StrPath, printable, user_path
 from rummy_env.rules import VARIANTS
 from rummy_env.variant import find_variant
 from rummy_training.arena.tournament import evaluate, tournament

@@ -15,8 +15,8 @@ from typing import Any
 
 from rummy_agents.references import Named, code_of
 from rummy_agents.trained import FEATURES
+from rummy_env._util.files import StrPath, printable, user_path, write_atomic
 from rummy_env.extras import require
-from rummy_env.files import StrPath, printable, user_path, write_atomic
 from rummy_training.arena.entrants import is_built_in, resolve
 from rummy_training.arena.matches import progress_bar
 from rummy_training.arena.results import Results

@@ -11,7 +11,7 @@ from stable_baselines3.common.utils import FloatSchedule
 
 from rummy_agents.base import Agent
 from rummy_agents.features import Features, encode, sizes
-from rummy_agents.ppo import PPOAgent
+from rummy_agents.features.agent import FeaturesAgent
 from rummy_agents.scoring import best_moves
 from rummy_env import spec
 from rummy_training.learning import league
@@ -48,7 +48,7 @@ class CardPPO(Learner):
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(config.seed)
             self.policy = CardPolicy(context, move, context * seats, config.width).to(self.device)
-        self._copy: PPOAgent | None = None
+        self._copy: FeaturesAgent | None = None
         self._teacher: Agent | None = None
         self.rollout_buffer = FeatureBuffer(
             self.n_steps,
@@ -65,7 +65,7 @@ class CardPPO(Learner):
 
         So the weights and the optimizer are the whole state, and a resumed run repeats exactly.
         """
-        config, learner = self.config, PPOAgent(self.config.variant, self.policy.weights())
+        config, learner = self.config, FeaturesAgent(self.config.variant, self.policy.weights())
         rng = np.random.default_rng([config.seed, self.num_timesteps])
         teacher = league.make_agent(config, config.teacher, rng) if stage.imitating else None
         self.begin(league.draw_opponents(config, stage, learner, snapshots, rng), rng)

@@ -13,9 +13,9 @@ from typing import Any, NamedTuple
 
 from rummy_agents.references import Named, as_text, code_of, is_object
 from rummy_agents.trained import CARDS, FEATURES
-from rummy_env.checks import suggestion
+from rummy_env._util.checks import suggestion
+from rummy_env._util.files import StrPath, printable, read_toml
 from rummy_env.extras import require
-from rummy_env.files import StrPath, printable, read_toml
 from rummy_env.variant import game_names, option_names, resolve_options, resolve_variant
 
 CONFIG_VERSION = 1

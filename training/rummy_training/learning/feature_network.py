@@ -1,4 +1,4 @@
-"""The policy and its critic in torch. `rummy_agents.policy` is the same policy in numpy."""
+"""The policy and its critic in torch. `rummy_agents.features.network` is its numpy twin."""
 
 from typing import NamedTuple
 

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING
 
 from rummy_agents import features
 from rummy_env import spec
+from rummy_env._util.files import is_draft, printable, read_text, user_path, write_atomic
 from rummy_env.extras import require
-from rummy_env.files import is_draft, printable, read_text, user_path, write_atomic
 from rummy_training.learning.config import TrainConfig, resolve_config
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from rummy_agents import checkpoint, trained
 from rummy_agents.trained import CARDS, FEATURES, settings_of
-from rummy_env.files import printable, write_atomic
+from rummy_env._util.files import printable, write_atomic
 from rummy_training.arena.tournament import evaluate
 from rummy_training.learning import league
 from rummy_training.learning.algorithm import CardPPO

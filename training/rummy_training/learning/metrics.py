@@ -11,7 +11,7 @@ from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from rummy_env.files import printable, write_atomic
+from rummy_env._util.files import printable, write_atomic
 from rummy_training.learning.config import TrainConfig
 from rummy_training.learning.folder import Run, metrics_path
 

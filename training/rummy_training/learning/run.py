@@ -5,8 +5,8 @@ import shlex
 from pathlib import Path
 from typing import Any
 
+from rummy_env._util.files import StrPath, printable
 from rummy_env.extras import require
-from rummy_env.files import StrPath, printable
 from rummy_training.learning import folder
 from rummy_training.learning.config import ConfigSource, TrainConfig, resolve_config
 from rummy_training.learning.folder import Run

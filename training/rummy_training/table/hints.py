@@ -10,8 +10,8 @@ from typing import NamedTuple
 from rummy_agents import Agent
 from rummy_env import Card, Game, Meld, find_melds
 from rummy_env.cards import cards_text, parse_cards
+from rummy_env.game.pictures.view import counted, in_order, view_of
 from rummy_env.kernels.bitboards import JOKER
-from rummy_env.pictures.view import counted, in_order, view_of
 from rummy_env.variant import find_variant
 from rummy_training.table.clicks import has_melds, rearranges, usable
 from rummy_training.table.lineup import choice

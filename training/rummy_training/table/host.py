@@ -11,10 +11,10 @@ from typing import Any
 from rummy_agents import Agent
 from rummy_agents.references import explain
 from rummy_env import Card, IllegalAction, spec
+from rummy_env._util.files import printable
 from rummy_env.cards import parse_cards
-from rummy_env.files import printable
-from rummy_env.placing import fields_of
 from rummy_env.variant import find_variant
+from rummy_env.variant.restoring import fields_of
 from rummy_training.table import clicks
 from rummy_training.table.hints import Advice
 from rummy_training.table.opinions import decision

@@ -8,8 +8,8 @@ from typing import Any
 
 import rummy_agents
 from rummy_env import Game
+from rummy_env._util.files import printable
 from rummy_env.context import ask
-from rummy_env.files import printable
 from rummy_env.rules import VARIANTS
 
 

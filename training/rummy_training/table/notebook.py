@@ -4,8 +4,8 @@ from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 from rummy_env import Game, Record
+from rummy_env._util.files import StrPath, printable
 from rummy_env.extras import require
-from rummy_env.files import StrPath, printable
 from rummy_training.table.host import Host
 from rummy_training.table.lineup import made, named
 from rummy_training.table.opinions import as_record

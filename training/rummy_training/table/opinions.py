@@ -11,10 +11,10 @@ import numpy as np
 from rummy_agents import Agent
 from rummy_agents.references import Adopted
 from rummy_env import Game, Record
+from rummy_env._util.files import StrPath
 from rummy_env.context import history_length
-from rummy_env.files import StrPath
+from rummy_env.game.pictures.view import check_player
 from rummy_env.kernels.jit import Array
-from rummy_env.pictures.view import check_player
 from rummy_training.table.lineup import choice, made
 from rummy_training.table.typed import after_actions
 

@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Any
 
 from rummy_env import Record
-from rummy_env.pictures.view import turn_start
+from rummy_env.game.pictures.view import turn_start
 from rummy_training.table.lineup import labels, named
 from rummy_training.table.opinions import compare, widest
 from rummy_training.table.scene import Scene, cards_scene, inside_scene

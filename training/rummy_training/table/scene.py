@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Any
 
 from rummy_env import Game
-from rummy_env.pictures.view import Shown, Snapshot, card_chances, view_of
+from rummy_env.game.pictures.view import Shown, Snapshot, card_chances, view_of
 from rummy_env.variant import find_variant
 from rummy_training.table.opinions import Decision
 from rummy_training.table.typed import as_said

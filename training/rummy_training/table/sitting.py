@@ -10,9 +10,9 @@ import numpy as np
 import rummy_agents
 from rummy_agents.text.prompts import MELDS
 from rummy_env import Card, Game, IllegalAction, Record
-from rummy_env.checks import next_seed, whole_number
+from rummy_env._util.checks import next_seed, whole_number
+from rummy_env.game.pictures.view import Snapshot, in_order
 from rummy_env.kernels.jit import Array
-from rummy_env.pictures.view import Snapshot, in_order
 from rummy_env.variant import find_variant
 from rummy_training.table.clicks import has_melds
 from rummy_training.table.hints import Advice, advise

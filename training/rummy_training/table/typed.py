@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from rummy_env import Game, IllegalAction, Meld, spec
+from rummy_env._util.checks import suggestion
+from rummy_env._util.files import printable
 from rummy_env.cards import as_typed, cards_text, words
-from rummy_env.checks import suggestion
-from rummy_env.files import printable
 from rummy_env.variant import find_variant
 
 COMMANDS = {

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from rummy_agents.features import floats
+from rummy_agents.inputs import floats
 from rummy_agents.robbers import play
 from rummy_agents.robbers.analysis import (
     ANALYSIS,

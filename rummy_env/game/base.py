@@ -5,16 +5,16 @@ from typing import Any, Self
 
 import numpy as np
 
+from rummy_env._util.checks import whole_number
 from rummy_env.cards import ALL_CARDS, Card, cards_in
-from rummy_env.checks import whole_number
 from rummy_env.context import DEFAULT_LENGTH, Context
+from rummy_env.game.from_position import set_position
 from rummy_env.history import MAX_LENGTH, action_events, fresh_keys, turned
 from rummy_env.kernels.dispatch import DEAL, REFRESH
 from rummy_env.kernels.interpreted import Fields
 from rummy_env.kernels.jit import Array, Struct
 from rummy_env.kernels.piles import TRUNCATED
 from rummy_env.melds import Meld
-from rummy_env.position import set_position
 from rummy_env.spaces import Spec, blank_games
 from rummy_env.variant import Table
 

@@ -10,9 +10,9 @@ from rummy_env.kernels.dispatch import REFRESH
 from rummy_env.kernels.interpreted import Fields
 from rummy_env.kernels.jit import Array, Struct
 from rummy_env.kernels.resample import DEALING
-from rummy_env.placing import Seen, counted, expect, fields_of, listed, unseen_cards
 from rummy_env.spaces import Spec, blank_games
 from rummy_env.variant import Variant, resolve_options
+from rummy_env.variant.restoring import Seen, counted, expect, fields_of, listed, unseen_cards
 
 FAIR_DEALS, _PROPOSALS, _DEALS_A_PROPOSAL = 2000, 400, 25
 _ONLY = np.zeros(1, np.int64)

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from rummy_env._util.files import printable
 from rummy_env.cards import Card, bag_of, cards_text, check_copies, parse_cards
-from rummy_env.files import printable
 from rummy_env.kernels.bitboards import JOKER
 from rummy_env.kernels.interpreted import Fields
 from rummy_env.kernels.jit import Array, Struct

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rummy_agents.features import floats
+from rummy_agents.inputs import floats
 from rummy_env.kernels.jit import inlined, row_viewer
 
 HAND = np.dtype(

@@ -5,10 +5,10 @@ from html import escape
 
 from numpy.typing import ArrayLike
 
-from rummy_env.base_game import BaseGame
-from rummy_env.pictures.art import Box, Polygon, Shape, Stamp, Text, artwork
-from rummy_env.pictures.layout import BACKDROP, HEIGHT, WIDTH, lay_out
-from rummy_env.pictures.view import turn_start, view_of
+from rummy_env.game.base import BaseGame
+from rummy_env.game.pictures.art import Box, Polygon, Shape, Stamp, Text, artwork
+from rummy_env.game.pictures.layout import BACKDROP, HEIGHT, WIDTH, lay_out
+from rummy_env.game.pictures.view import turn_start, view_of
 
 FONTS = "Helvetica Neue, Helvetica, Arial, Liberation Sans, sans-serif"
 

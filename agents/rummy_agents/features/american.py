@@ -5,9 +5,9 @@ from typing import Any
 from rummy_agents.american import hand_eval, heuristic
 from rummy_agents.american.card_counting import live, look, unseen_pairs
 from rummy_agents.american.completions import COMPLETIONS
-from rummy_agents.american.inputs import CONTEXT, MOVE, as_context, as_move, squashed
 from rummy_agents.american.params import TUNED
-from rummy_agents.american.rummy_features import write_rummies
+from rummy_agents.features.american_fields import CONTEXT, MOVE, as_context, as_move, squashed
+from rummy_agents.features.american_rummies import write_rummies
 from rummy_env.american.actions import (
     DISCARD,
     DRAW,

@@ -9,20 +9,25 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rummy_env.base_game import BaseGame
+from rummy_env._util.checks import resolve_seed
+from rummy_env._util.files import printable
 from rummy_env.cards import Cards
-from rummy_env.checks import resolve_seed
-from rummy_env.files import printable
+from rummy_env.game.base import BaseGame
+from rummy_env.game.from_observation import (
+    FAIR_DEALS,
+    checked_observations,
+    note_known,
+    sample_games,
+)
+from rummy_env.game.from_position import as_list
+from rummy_env.game.pictures.svg import to_svg
+from rummy_env.game.pictures.text import to_text
 from rummy_env.history import steps_of
 from rummy_env.kernels.dispatch import REFRESH
 from rummy_env.kernels.jit import Array, thread_scratch
 from rummy_env.kernels.piles import LIVE
 from rummy_env.kernels.resample import DEALING
 from rummy_env.melds import Meld
-from rummy_env.pictures.svg import to_svg
-from rummy_env.pictures.text import to_text
-from rummy_env.position import as_list
-from rummy_env.sampling import FAIR_DEALS, checked_observations, note_known, sample_games
 from rummy_env.spaces import Spec, spec
 from rummy_env.variant import resolve_options
 

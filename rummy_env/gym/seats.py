@@ -8,6 +8,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike
 
+from rummy_env._util.dtypes import checked_dtype, warn_if_cut
 from rummy_env.aec import (
     FORFEIT_REWARD,
     checked_render_mode,
@@ -18,11 +19,10 @@ from rummy_env.aec import (
 )
 from rummy_env.batch import BatchEnv, BatchStep, _integers
 from rummy_env.context import ask, history_length
-from rummy_env.dtypes import checked_dtype, warn_if_cut
 from rummy_env.game import IllegalAction
 from rummy_env.gym import MAX_DEALS, idle_mask, unmasked
+from rummy_env.gym.opponents import Seated
 from rummy_env.kernels.jit import Array
-from rummy_env.opponents import Seated
 from rummy_env.spaces import spec
 
 

@@ -1,7 +1,8 @@
-"""What the PPO policy sees: a context for each decision, and a row for each legal move.
+"""The hand-made inputs of the `features` network, which the `ppo` agent plays. They are frozen.
 
-The numbers are computed from the observation and the mask alone. They describe a move by what it
-does, never by the name of its card, so one small network serves every suit and rank.
+There is a context for each decision and a row for each legal move, computed from the observation
+and the mask alone. A row describes a move by what it does, never by the name of its card, so one
+small network serves every suit and rank.
 """
 
 import importlib
@@ -10,11 +11,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rummy_agents.base import checked_rows
+from rummy_agents.checkpoint import FEATURES_VERSION
 from rummy_env.kernels.jit import Array
 from rummy_env.kernels.slices import slices
 from rummy_env.variant import resolve_variant
 
-VERSION = 1
+VERSION = FEATURES_VERSION
 """Checkpoints name the features they were trained on, so these never change once released."""
 
 
@@ -29,13 +31,8 @@ class Features(NamedTuple):
     """Decision `i` has the rows from `offsets[i]` up to `offsets[i + 1]`."""
 
 
-def floats(names: str) -> list[tuple[str, str]]:
-    """A float32 field for each word."""
-    return [(name, "f4") for name in names.split()]
-
-
 def _module(variant: str) -> Any:
-    return importlib.import_module(f"rummy_agents.{resolve_variant(variant)}.features")
+    return importlib.import_module(f"rummy_agents.features.{resolve_variant(variant)}")
 
 
 def sizes(variant: str) -> tuple[int, int]:

@@ -8,11 +8,11 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
+from rummy_env._util.checks import whole_number
+from rummy_env._util.dtypes import warn_if_cut
 from rummy_env.aec import RENDER_MODES, RummyEnv, checked_render_mode, forfeits, show
-from rummy_env.checks import whole_number
-from rummy_env.dtypes import warn_if_cut
 from rummy_env.game import Game, IllegalAction
-from rummy_env.opponents import Opponent, Seated, ask_one, in_turn_order, make_opponent
+from rummy_env.gym.opponents import Opponent, Seated, ask_one, in_turn_order, make_opponent
 from rummy_env.variant import resolve_variant
 
 __all__ = ["SeatEnv"]

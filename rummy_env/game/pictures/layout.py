@@ -7,7 +7,7 @@ across the top in order of play, and the cards shrink together until all of them
 import math
 from collections.abc import Iterator, Sequence
 
-from rummy_env.pictures.art import (
+from rummy_env.game.pictures.art import (
     BLACK,
     CARD_HEIGHT,
     CARD_WIDTH,
@@ -19,7 +19,7 @@ from rummy_env.pictures.art import (
     Stamp,
     Text,
 )
-from rummy_env.pictures.view import Seat, Shown, View
+from rummy_env.game.pictures.view import Seat, Shown, View
 
 WIDTH, HEIGHT = 1024, 672
 LEFT, RIGHT, TOP, BOTTOM = 32, WIDTH - 32, 58, HEIGHT - 58

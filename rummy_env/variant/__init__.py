@@ -5,9 +5,9 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from rummy_env._util.checks import suggestion, whole_number
+from rummy_env._util.files import printable
 from rummy_env.cards import Card
-from rummy_env.checks import suggestion, whole_number
-from rummy_env.files import printable
 from rummy_env.kernels.bitboards import CARDS, NATURALS
 from rummy_env.kernels.dispatch import Kernels
 from rummy_env.kernels.jit import Array, Struct
@@ -151,7 +151,7 @@ class Variant:
     def restore(self, game: Struct, seen: Mapping[str, Any]) -> None:
         """Fill a record that has only its options from an observation's fields, or refuse them.
 
-        `placing.place_cards` does the shared part. The result must be safe for the kernels.
+        `restoring.place_cards` does the shared part. The result must be safe for the kernels.
         """
         raise ValueError(f"{self.key} cannot start from an observation")
 

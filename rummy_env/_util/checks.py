@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from rummy_env.files import printable
+from rummy_env._util.files import printable
 from rummy_env.kernels.rng import SEED_LIMIT, next_seeds
 
 

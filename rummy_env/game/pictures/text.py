@@ -3,8 +3,8 @@
 import textwrap
 from collections.abc import Iterable, Sequence
 
-from rummy_env.base_game import BaseGame
-from rummy_env.pictures.view import View, view_of
+from rummy_env.game.base import BaseGame
+from rummy_env.game.pictures.view import View, view_of
 
 WIDTH = 79
 DISCARDS_SHOWN = 8

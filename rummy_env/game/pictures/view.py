@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rummy_env.base_game import BaseGame
+from rummy_env._util.checks import whole_number
+from rummy_env._util.files import printable
 from rummy_env.cards import Card
-from rummy_env.checks import whole_number
-from rummy_env.files import printable
+from rummy_env.game.base import BaseGame
 from rummy_env.melds import Meld
 from rummy_env.variant import find_variant
 

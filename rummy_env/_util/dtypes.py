@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rummy_env.files import printable
+from rummy_env._util.files import printable
 from rummy_env.kernels.jit import Array
 
 _SCALING_WRAPPERS = {"VecNormalize", "NormalizeObservation", "RescaleObservation"}

@@ -1,0 +1,1 @@
+"""Helpers that the three packages share. None of them is public."""
