@@ -2,45 +2,75 @@
 
 import contextlib
 import gc
-import hashlib
 import inspect
 import itertools
+import os
 import sys
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numba
-import numpy as np
-from numba.core.caching import CompileResultCacheImpl, FunctionCache, IndexDataCacheFile
+from numba.core.caching import CompileResultCacheImpl, FunctionCache, IndexDataCacheFile, NullCache
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
 from numba.core.sigutils import normalize_signature
+
+from rummy_env.kernels.digest import fingerprint
+
+STOCK = os.environ.get("RUMMY_STOCK_NUMBA", "0") not in ("", "0")
+"""Whether to compile with numba's own pipeline in place of `compiler`."""
 
 _PATIENCE = 600  # Seconds to wait for another process's compiler, which may have been suspended.
 _NO_FOLDER = "no folder for a cache is writable"
 _CHOSEN, _BESIDE_SOURCE, _USERS = CompileResultCacheImpl._locator_classes[:3]
 
 
+@contextlib.contextmanager
+def stable_record_names() -> Iterator[None]:
+    """While a kernel compiles, name record types in machine code by their fields.
+
+    numba numbers them in the order in which a process meets them, so code cached by one process
+    could take the place of another's. The lock keeps other threads from seeing the change.
+    """
+    record = numba.types.Record
+    with global_compiler_lock:
+        before = record.mangling_args
+        record.mangling_args = property(lambda r: ("Record", (zlib.crc32(r.name.encode()),)))
+        try:
+            yield
+        finally:
+            record.mangling_args = before
+
+
 class CachedEntry(CPUDispatcher):
     _cache: Any
+    _why_not_cached = _NO_FOLDER
 
     def compile(self, signature: Any) -> Any:
         """Name the cache after all that the entry reaches: numba watches only its own file."""
-        with global_compiler_lock, contextlib.ExitStack() as until_saved:
+        with stable_record_names(), contextlib.ExitStack() as until_saved:
             if gc.isenabled():  # The compiler makes millions of objects and drops few.
                 until_saved.callback(gc.enable)
                 gc.disable()
             if not self.overloads:
-                self.py_func.__qualname__ = f"{self.py_func.__name__}_{fingerprint(self.py_func)}"
-                with contextlib.suppress(RuntimeError):  # The function is in no file.
-                    self._cache = _Cache(self.py_func)
+                self._open_cache()
             if isinstance(self._cache, _Cache):
                 self._cache.until_saved = until_saved
             elif tuple(normalize_signature(signature)[0]) not in self.overloads:
-                _announce(self.py_func, _NO_FOLDER)
+                _announce(self.py_func, self._why_not_cached)
             return super().compile(signature)
+
+    def _open_cache(self) -> None:
+        digest = fingerprint(self.py_func, salt="stock" * STOCK)
+        if digest is None:
+            self._cache = NullCache()
+            self._why_not_cached = "it is not cached, as it uses an object that cannot be hashed"
+            return
+        self.py_func.__qualname__ = f"{self.py_func.__name__}_{digest}"
+        with contextlib.suppress(RuntimeError):  # The function is in no file.
+            self._cache = _Cache(self.py_func)
 
 
 class _Unwritable(_USERS):  # type: ignore[misc, valid-type]
@@ -56,7 +86,9 @@ class _Store(CompileResultCacheImpl):
     _locator_classes = (*CompileResultCacheImpl._locator_classes, _Unwritable)
 
     def reduce(self, compiled: Any) -> Any:
-        parts = [part.serialize_using_object_code() for part in compiled.library.parts]
+        parts = (
+            [] if STOCK else [part.serialize_using_object_code() for part in compiled.library.parts]
+        )
         return parts, super().reduce(compiled)
 
     def rebuild(self, context: Any, stored: Any) -> Any:
@@ -128,42 +160,3 @@ def can_be_kept() -> bool:
 def _announce(function: Any, remark: str) -> None:
     if sys.stderr and sys.stderr.isatty():
         print(f"Compiling {function.__module__}.{function.__name__}; {remark}.", file=sys.stderr)
-
-
-def fingerprint(entry: Any) -> str:
-    """Changes with every kernel that `entry` reaches, in any folder, and with their constants."""
-    tools = (Path(__file__).with_name(name) for name in ("jit.py", "compiler.py"))
-    parts = [*(tool.read_text("utf-8") for tool in tools), *_parts(entry, (), set())]
-    return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:16]
-
-
-def _parts(value: Any, names: tuple[str, ...], met: set[Any]) -> Iterator[str]:
-    """Text for `value` and all behind it. Of a module, only the attributes in `names` count."""
-    inner: list[Any] = []
-    if isinstance(value, FunctionType | ModuleType):
-        if (key := (value, isinstance(value, ModuleType) and names)) in met:
-            return
-        met.add(key)
-    if hasattr(value, "py_func"):
-        inner = [value.py_func, sorted(value.targetoptions.items())]
-    elif isinstance(value, FunctionType):
-        names, scope = tuple(_names(value.__code__)), value.__globals__
-        inner = [value.__code__, value.__defaults__, *(scope[n] for n in names if n in scope)]
-        inner += [cell.cell_contents for cell in value.__closure__ or ()]
-    elif isinstance(value, ModuleType):
-        inner = [vars(value)[name] for name in names if name in vars(value)]
-    elif isinstance(value, CodeType):
-        inner = [value.co_code, value.co_names, value.co_consts]
-    elif isinstance(value, np.ndarray):
-        inner = [value.dtype, value.shape, value.tobytes()]
-    elif isinstance(value, tuple | list):
-        inner = list(value)
-    else:
-        yield repr(value).partition(" at 0x")[0]
-    for part in inner:
-        yield from _parts(part, names, met)
-
-
-def _names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    yield from (n for inner in code.co_consts if isinstance(inner, CodeType) for n in _names(inner))

@@ -1,10 +1,10 @@
 """How kernels are compiled and cached, and the few machine instructions they need.
 
-Only this file, `cache` and `compiler` lean on numba's internals; tests/kernels checks on them.
+Only this module, `cache`, `digest` and `compiler` use numba's internals. tests/kernels checks what
+they assume.
 """
 
 import threading
-import zlib
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -12,13 +12,13 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba.core.cgutils import alloca_once_value, false_bit, intp_t
+from numba.core.compiler import Compiler
 from numba.core.imputils import RefType, iternext_impl
 from numba.core.registry import CPUDispatcher
 from numba.core.types import Integer
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from rummy_env.kernels.cache import CachedEntry
-from rummy_env.kernels.compiler import EntryCompiler, KernelCompiler
+from rummy_env.kernels.cache import STOCK, CachedEntry, stable_record_names
 from rummy_env.kernels.interpreted import Fields, interpreted
 
 __all__ = ["Array", "Struct", "each", "entry", "inlined", "kernel", "lsb", "popcount"]
@@ -34,14 +34,19 @@ Array = np.ndarray[Any, Any]
 # Kernels never allocate, so they can do without numba's reference counting (`_nrt`).
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
-# numba names machine code after the order in which a process met the record types. Code that one
-# process cached could then take the place of another's, so name a record by its fields instead.
-numba.types.Record.mangling_args = property(lambda r: ("Record", (zlib.crc32(r.name.encode()),)))
+if STOCK:  # `compiler` is not even imported, in case that is what fails.
+    KernelCompiler = EntryCompiler = Compiler
+else:
+    from rummy_env.kernels.compiler import EntryCompiler, KernelCompiler  # type: ignore[no-redef]
 
 
 class _Kernel(CPUDispatcher):
     def __call__(self, *args: Any) -> Any:
         return self.py_func(*args)
+
+    def compile(self, signature: Any) -> Any:
+        with stable_record_names():
+            return super().compile(signature)
 
     def get_call_template(self, args: Any, kws: Any) -> Any:
         """Left alone, numba compiles a kernel again for every constant and integer width."""
@@ -64,7 +69,7 @@ def kernel(function: F) -> F:
 
 
 def inlined(function: F) -> F:
-    """A small `kernel`, which is pasted into its callers."""
+    """Like `kernel`, but always inlined into its callers. Use it for small functions."""
     return _compiled(function, _Kernel, KernelCompiler, no_cpython_wrapper=True, forceinline=True)
 
 

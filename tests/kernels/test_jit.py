@@ -107,6 +107,25 @@ def second():
 """
 
 
+def test_a_switch_compiles_and_caches_without_our_pipeline(tmp_path):
+    def run(switch):
+        program = (
+            "from mine import *; import sys; "
+            "print(answer(), 'rummy_env.kernels.compiler' in sys.modules, len(helper.overloads))"
+        )
+        settings = os.environ | {"RUMMY_STOCK_NUMBA": switch}
+        command = [sys.executable, "-c", program]
+        return subprocess.check_output(command, cwd=tmp_path, env=settings, text=True).split()
+
+    (tmp_path / "mine.py").write_text(
+        "from rummy_env.kernels.jit import each, entry, kernel, lsb\n"
+        "helper = kernel(lambda board: len(range(lsb(board))))\n"
+        "@entry\ndef answer():\n    for bit in each(8):\n        return bit + helper(16)\n"
+    )
+    assert run("0") == ["7", "True", "1"]
+    assert [run("1"), run("1")] == [["7", "False", "1"], ["7", "False", "0"]]
+
+
 def test_a_bulky_kernel_is_built_once_and_each_entry_keeps_it(tmp_path):
     def run(program):
         command = [sys.executable, "-c", f"from mine import *; {program}"]
@@ -136,9 +155,12 @@ def test_tally_adds_to_52_counts_and_leaves_their_neighbours():
 def test_machine_code_is_named_after_a_records_fields_not_its_place_in_the_process():
     program = """
 import numba, numpy, sys, rummy_env
-from numba.core.itanium_mangler import mangle
-kinds = [numba.from_dtype(numpy.dtype([(name, "i8")])) for name in sys.argv[1]]
-print(*(mangle("f", [kind]) for kind in kinds))
+from rummy_env.kernels.jit import kernel
+for name in sys.argv[1]:
+    kind, nothing = numba.from_dtype(numpy.dtype([(name, "i8")])), kernel(lambda record: 0)
+    nothing.compile((kind,))
+    print(nothing.overloads[kind,].fndesc.mangled_name.partition("Record")[2])
+    assert kind.mangling_args == ("Record", (kind._code,)), "numba was changed for everybody"
 """
     names = [
         subprocess.check_output([sys.executable, "-c", program, x]).split() for x in ("ab", "ba")
