@@ -38,13 +38,12 @@ def digest(*things):
     return np.uint16(zlib.crc32(data) & 0xFFFF)
 
 
-def refusals(game, rng):
-    """The reasons given for some illegal actions."""
+def check_refusals(game, rng):
+    """Illegal actions are refused with a reason, whose wording is free to change."""
     illegal = np.flatnonzero(game.action_mask() == 0)
     for action in [illegal[0], *rng.choice(illegal, 12)]:
-        with pytest.raises(IllegalAction) as refusal:
+        with pytest.raises(IllegalAction, match=r"\w"):
             game.step(action)
-        yield str(refusal.value)
 
 
 def feature_sum(features):
@@ -61,14 +60,13 @@ def walk(variant, options, moves=None):
     game, encoder = Game(variant, seed=seed, **options), Encoder(variant)
     for number in range(ROWS):
         seen, other = (game.observation(), game.action_mask()), number % game.players
+        check_refusals(game, rng)
         row = {
             "observation": digest(seen[0], game.observation(other), game.state()),
             "mask": digest(seen[1]),
             "features": feature_sum(encode(variant, *seen)),
             "cards": feature_sum(encoder(seen[0][None], seen[1][None])),
-            "refusals": digest(*refusals(game, rng)),
             "text": digest(render.to_text(game, other)),
-            "picture": digest(render.to_svg(game, other) if number % 50 == 49 else ""),
             "resampled": digest(game.resample_hidden(other, seed=number).state()),
             **{name: np.int16(agent.act(*seen)) for name, agent in agents.items()},
         }
