@@ -84,7 +84,7 @@ def _timed_game(style: str, seed: int, options: dict[str, Any]) -> Iterator[floa
     agent = rummy_agents.make("heuristic", "robbers", **options) if style == "heuristic" else None
     # A hoarder lays nothing until the stock is down to this, then plays its large hand at random.
     stock_left = rng.choice([0, rng.randrange(40)]) if style == "hoarding" else None
-    laying = np.array([name.startswith("play") for name in spec("robbers").action_names])
+    laying = np.array([action.kind == "play" for action in spec("robbers").actions])
     start = perf_counter()
     game = Game("robbers", seed=seed, **options)
     while not game.is_over:

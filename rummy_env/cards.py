@@ -172,8 +172,7 @@ def check_copies(cards: Iterable[int], jokers: int) -> None:
             raise ValueError(f"too many copies of {CARD_NAMES[card]}: the game has {most}")
 
 
-def missing_from(hand: Any, named: str) -> str:
-    """A refusal if the bag lacks a card that an action's name mentions; else nothing."""
-    wanted = Counter(parse_cards([word[:2] for word in named.split()]))
-    missing = wanted - Counter(cards_in(hand.once, hand.twice, hand.jokers))
+def missing_from(hand: Any, cards: Iterable[int]) -> str:
+    """A refusal if the bag lacks one of the cards; else nothing."""
+    missing = Counter(cards) - Counter(cards_in(hand.once, hand.twice, hand.jokers))
     return f"the hand lacks {cards_text(missing.elements())}" if missing else ""

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rummy_env._util.checks import whole_number
-from rummy_env.cards import CARD_NAMES
 from rummy_env.kernels import events
 from rummy_env.kernels.bitboards import CARDS, NATURALS, RANKS, SUITS
 from rummy_env.kernels.events import COLUMNS, KINDS, PLANES
@@ -87,14 +86,13 @@ def fresh_keys(*shape: int) -> Array:
 
 @functools.cache
 def action_events(spaces: Spec) -> Array:
-    """The part of each action's event that its name gives: the first word, and the cards."""
+    """The part of each action's event that does not depend on the position: its kind and cards."""
     rows = np.zeros((spaces.num_actions, len(COLUMNS)), np.int8)
     for number, group in enumerate(spaces.action_groups):
         for place in range(group.size):
-            verb, *rest = spaces.action_names[group.start + place].split()
-            named = [word.partition("=")[0] for word in rest if verb != "onto"]
-            cards = [CARD_NAMES.index(word) + 1 for word in named if word in CARD_NAMES]
-            kind = KINDS.index(verb) if verb in KINDS[1:] else events.OTHER
+            action = spaces.actions[group.start + place]
+            cards = [card + 1 for card in action.cards]
+            kind = KINDS.index(action.kind) if action.kind in KINDS[1:] else events.OTHER
             rows[group.start + place] = 0, kind, *[*cards, 0, 0, 0][:3], 0, number, place
     return rows.view(np.int64)[:, 0].copy()
 
@@ -145,10 +143,10 @@ class EventLog:
 
     def add(self, games: Array, slots: Array, actions: Array) -> None:
         """Note legal actions that are about to be taken."""
-        table = action_events(self.spec)
+        templates = action_events(self.spec)
         log = self.spec._entries.log_events
         for part in slices(len(slots), QUICK):
-            log(games, slots[part], actions[part], table, self.rings, self.counts)
+            log(games, slots[part], actions[part], templates, self.rings, self.counts)
 
     def read(self, slots: Array, seats: Array, length: int) -> Array:
         packed = np.empty((len(slots), length), np.int64)

@@ -2,7 +2,7 @@
 
 import functools
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from rummy_env.kernels.dispatch import bind
 from rummy_env.kernels.jit import Array, for_types_of, thread_scratch
 from rummy_env.kernels.layout import Section, record_type, sections
 from rummy_env.kernels.slices import QUICK, slices
-from rummy_env.variant import Variant, find_variant
+from rummy_env.variant import Action, Variant, find_variant
 
 __all__ = ["Section", "Spec", "spec"]
 
@@ -35,8 +35,13 @@ class Spec:
         self.variant, self.version, self.env_id = rules.key, rules.version, rules.env_id
         self.fields = sections((field.name, field.shape, field.doc) for field in fields)
         self.action_groups = sections((g.name, (len(g.actions),), g.doc) for g in groups)
-        self.action_names = tuple(name for group in groups for name in group.actions)
-        self.num_actions = len(self.action_names)
+        declared = (action for group in groups for action in group.actions)
+        self.actions = tuple(Action.parse(a) if isinstance(a, str) else a for a in declared)
+        self.action_names = tuple(action.name for action in self.actions)
+        self.num_actions = len(self.actions)
+        self.kind_names = tuple(sorted({action.kind for action in self.actions}))
+        self.action_kinds = np.array([self.kind_names.index(a.kind) for a in self.actions])
+        self.action_kinds.flags.writeable = False
 
         highs = [np.broadcast_to(field.high, field.shape).ravel() for field in fields]
         self.observation_high = np.concatenate(highs).astype(np.int8)
@@ -69,9 +74,13 @@ class Spec:
             )
         return rows.view(self._observation_type)[..., 0]
 
-    def planes(self, observation: Array) -> Array:
-        """Card counts by suit and rank, of shape (..., channels, 4, 13); see `plane_names`."""
-        planes = np.stack(list(self._rules.planes(self.view(observation)).values()), axis=-2)
+    def planes(self, observation: Array, names: Sequence[str] | None = None) -> Array:
+        """Card counts by suit and rank, of shape (..., channels, 4, 13).
+
+        The channels are `plane_names`, or those of them that `names` lists.
+        """
+        by_name = self._rules.planes(self.view(observation))
+        planes = np.stack([by_name[name] for name in names or by_name], axis=-2)
         return planes.reshape(*planes.shape[:-1], SUITS, RANKS)
 
     def view_state(self, state: Array) -> Array:

@@ -1,25 +1,26 @@
 """Agents for rummy-env. Each decides from observations and masks alone, a batch at a time."""
 
-import importlib
+import inspect
 import os
 import sys
 from pathlib import Path
 from typing import Any
 
-from rummy_agents import references, trained
+from rummy_agents import references, registry, trained
 from rummy_agents.base import Agent
 from rummy_agents.features import agent as _features_agent
+from rummy_agents.inherited import InheritedAgent
 from rummy_agents.random_agent import RandomAgent
+from rummy_agents.registry import names, register
 from rummy_agents.rollouts import rollout
 from rummy_agents.text import TextAgent
-from rummy_env._util.checks import resolve_seed, suggestion
-from rummy_env._util.files import printable
+from rummy_env._util.checks import resolve_seed
 from rummy_env.variant import find_variant, resolve_options, resolve_variant
 
-__all__ = ["NAMES", "Agent", "TextAgent", "make", "rollout"]
+__all__ = ["NAMES", "Agent", "TextAgent", "make", "names", "register", "rollout"]
 
 NAMES = ("random", "greedy", "heuristic", "search", "ppo", "selfplay")
-"""The built-in agents."""
+"""The agents that both Double Rummy and Robbers' Rummy have. `names` lists those of any game."""
 
 sys.modules[f"{__name__}.ppo"] = _features_agent  # Its path in the pickles of version 0.1.0.
 
@@ -42,18 +43,27 @@ def make(name: Any, variant: str, seed: int | None = 0, **options: Any) -> Agent
         return player if isinstance(player, Agent) else references.Adopted(player, variant, seed)
     key = name.strip().lower() if isinstance(name, str) else None
     network = options.pop("network", None)
-    own = {"budget": options.pop("budget")} if key == "search" and "budget" in options else {}
+    if key and (found := registry.find(variant, "agents", key)):
+        return _registered(found, variant, seed, options)
     resolve_options(variant, options)
 
     if key == "random":
         return RandomAgent(variant, seed)
-    if key in ("greedy", "heuristic", "search"):
-        classes = importlib.import_module(f"rummy_agents.{variant}").AGENTS
-        agent: Agent = classes[key](variant, seed, **own)
-        return agent
-    if key and key.isidentifier() and key not in NAMES and not os.path.exists(name):
-        hint = suggestion(name, NAMES)
-        raise ValueError(f"'{printable(name)}' is no built-in agent and no file: {hint}")
+    if key and key in names(variant):
+        return trained.load(key, variant, resolve_seed(seed), network)
+    if key and key.isidentifier() and not os.path.exists(name):
+        raise ValueError(registry.no_agent(name, variant))
+    return trained.load(Path(os.path.expanduser(name)), variant, resolve_seed(seed), network)
 
-    source = key if key in trained.SHIPPED else Path(os.path.expanduser(name))
-    return trained.load(source, variant, resolve_seed(seed), network)
+
+def _registered(
+    found: registry.Found, variant: str, seed: int | None, options: dict[str, Any]
+) -> Agent:
+    """Its class gets the options that it names. Any other must be a rule option."""
+    parameters = inspect.signature(found.value).parameters
+    own = {key: options.pop(key) for key in parameters if key in options}
+    rules = find_variant(variant).options
+    resolve_options(variant, options | {key: own[key] for key in own if key in rules})
+    player = found.value(found.owner, seed, **own)
+    agent = player if isinstance(player, Agent) else references.Adopted(player, found.owner, seed)
+    return agent if found.owner == variant else InheritedAgent(agent, variant)

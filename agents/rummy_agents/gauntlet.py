@@ -1,15 +1,14 @@
-"""What a game's gauntlet consists of. Each game's folder declares its own, as `GAUNTLET`."""
+"""What a game's gauntlet consists of. The registry says which gauntlet each game has."""
 
-import importlib
-import importlib.util
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from rummy_agents import registry
 from rummy_env.variant import resolve_variant
 
 
 class Row(NamedTuple):
-    """One kind of table. The opponents take turns to fill the other seats."""
+    """One set of opponents and rule options. The opponents take turns to fill the other seats."""
 
     name: str
     opponents: tuple[Any, ...]
@@ -26,8 +25,7 @@ class Course(NamedTuple):
 
 
 def course(variant: str) -> Course:
-    package = f"rummy_agents.{resolve_variant(variant)}"
-    if not all(map(importlib.util.find_spec, (package, f"{package}.gauntlet"))):
-        raise ValueError(f"there is no gauntlet for {resolve_variant(variant)}")
-    found: Course = importlib.import_module(f"{package}.gauntlet").GAUNTLET
-    return found
+    if found := registry.find(variant, "gauntlet", "gauntlet"):
+        return Course(*found.value)
+    having = registry.games_with("gauntlet", "gauntlet")
+    raise ValueError(f"there is no gauntlet for {resolve_variant(variant)}, only for {having}")

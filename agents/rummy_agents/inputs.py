@@ -55,9 +55,15 @@ class Moves(NamedTuple):
         )
 
 
-def floats(names: str) -> list[tuple[str, str]]:
-    """A float32 field for each word."""
-    return [(name, "f4") for name in names.split()]
+def legal_moves(masks: Array) -> tuple[Array, Array]:
+    """The legal actions of a batch, one after the other, and the offset of each row's first."""
+    rows, actions = np.divmod(np.flatnonzero(masks != 0), masks.shape[1])
+    return actions, np.searchsorted(rows, np.arange(len(masks) + 1))
+
+
+def columns(names: str, dtype: str = "f4") -> list[tuple[str, str]]:
+    """A field of a numpy record for each word."""
+    return [(name, dtype) for name in names.split()]
 
 
 def starts_of(counts: Array) -> Array:

@@ -32,11 +32,14 @@ def build(network: Any, variant: str, options: dict[str, Any]) -> Any:
         ) from error
 
 
-def history_length(network: Any) -> int:
+def events_read(network: Any) -> int:
     """A `forward` that names `history` gets 256 events, or the network's `history_length`."""
     if "history" not in inspect.signature(network.forward).parameters:
         return 0
     return whole_number("history_length", getattr(network, "history_length", 256), 1, 4096)
+
+
+history_length = events_read
 
 
 def outputs(network: Any, observation: Any, action_mask: Any, history: Any) -> tuple[Any, Any]:
@@ -76,7 +79,7 @@ class OwnNetworkAgent(ScoringAgent):
         with require("torch", "train").random.fork_rng(devices=[]):
             self.network = build(network, variant, options).requires_grad_(False).eval()
         load_weights(self.network, weights)
-        self.weights, self.history_length = weights, history_length(self.network)
+        self.weights, self.history_length = weights, events_read(self.network)
 
     def logits(self, observation: Array, action_mask: Array, history: Array) -> Array:
         logits = self._forward(observation, action_mask, history)[0][action_mask != 0]

@@ -1,23 +1,17 @@
 """Playing a batch of games to their ends."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from rummy_agents.registry import compiled_rollout
 from rummy_env import BatchEnv
 from rummy_env.context import ask
 from rummy_env.kernels.jit import Array
 from rummy_env.kernels.slices import slices
 
 __all__ = ["rollout"]
-
-COMPILED: dict[type, Callable[[Any, Array], None]] = {}
-"""For an agent of exactly that class, a quicker way to make its moves in an array of records.
-
-It leaves their legal actions up to date, since Ctrl-C may come next.
-"""
 
 
 def rollout(batch: BatchEnv, agent: Any) -> Array:
@@ -27,10 +21,10 @@ def rollout(batch: BatchEnv, agent: Any) -> Array:
     """
     if not callable(getattr(agent, "act", None)) or isinstance(agent, type):
         raise ValueError("rollout needs an agent, such as make('greedy', batch.variant)")
-    if type(agent) in COMPILED and not batch.history:
+    if not batch.history and (finish := compiled_rollout(batch.variant, agent)):
         games = batch.kernel_states()
         for part in slices(len(games), 1):
-            COMPILED[type(agent)](agent, games[part])
+            finish(agent, games[part])
     restarts = batch.auto_reset
     try:
         batch.auto_reset = False

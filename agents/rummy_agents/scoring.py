@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from rummy_agents.base import Agent
-from rummy_agents.inputs import NO_HISTORY
+from rummy_agents.inputs import NO_HISTORY, legal_moves
 from rummy_env.context import Context
 from rummy_env.kernels.jit import Array
 
@@ -64,10 +64,9 @@ class ScoringAgent(Agent):
         return *rows, np.pad(history[:, -self.history_length :], ((0, 0), (lacking, 0), (0, 0)))
 
     def choose_actions(self, observation: Array, action_mask: Array) -> Array:
-        rows, actions = np.divmod(np.flatnonzero(action_mask != 0), action_mask.shape[1])
-        if len(rows) == len(action_mask):  # Nothing to choose from, or no rows at all.
+        actions, offsets = legal_moves(action_mask)
+        if len(actions) == len(action_mask):  # Nothing to choose from, or no rows at all.
             return actions
-        offsets = np.searchsorted(rows, np.arange(len(action_mask) + 1))
         chosen = best_moves(self._all_logits(observation, action_mask, NO_HISTORY), offsets)
         return np.asarray(actions[chosen])
 

@@ -1,9 +1,8 @@
 """From a checkpoint of any network to its agent."""
 
-from pathlib import Path
 from typing import Any
 
-from rummy_agents import checkpoint
+from rummy_agents import checkpoint, registry
 from rummy_agents.cards import encoder
 from rummy_agents.cards.agent import CardsAgent
 from rummy_agents.checkpoint import Tensors
@@ -13,13 +12,22 @@ from rummy_agents.scoring import ScoringAgent
 from rummy_env._util.files import StrPath, printable
 
 FEATURES, CARDS = "features", "cards"
-SHIPPED = {"ppo": "{}.safetensors", "selfplay": "{}-selfplay.safetensors"}
 
 
 def path_of(source: StrPath, variant: str) -> StrPath:
     """The file of a shipped agent's name; any other path as it is."""
-    name = SHIPPED.get(source) if isinstance(source, str) else None
-    return Path(__file__).with_name("weights") / name.format(variant) if name else source
+    path: StrPath = _located(source, variant).value
+    return path
+
+
+def read(source: StrPath, variant: str) -> tuple[Tensors, dict[str, Any]]:
+    """The checkpoint of a path or of a shipped agent's name, which the game may have inherited."""
+    return checkpoint.read(*_located(source, variant))
+
+
+def _located(source: StrPath, variant: str) -> registry.Found:
+    found = registry.find(variant, "weights", source) if isinstance(source, str) else None
+    return found or registry.Found(source, variant)
 
 
 def about(network: str, options: dict[str, Any]) -> dict[str, Any]:
@@ -40,7 +48,7 @@ def settings_of(weights: Tensors, details: dict[str, Any]) -> dict[str, Any]:
 def load(source: StrPath, variant: str, seed: int = 0, network: Any = None) -> ScoringAgent:
     """The agent of a checkpoint. Only one of a user's network needs, or looks at, `network`."""
     path = path_of(source, variant)
-    weights, details = checkpoint.read(path, variant)
+    weights, details = read(source, variant)
     try:
         return agent_of(variant, weights, details, seed, network)
     except ValueError as error:

@@ -4,9 +4,10 @@ from itertools import combinations
 
 import numpy as np
 
-from rummy_env.cards import CARD_NAMES, RANK_NAMES, SUIT_NAMES
-from rummy_env.kernels.bitboards import JOKER, NATURALS, RANKS, SUITS, step_from
+from rummy_env.cards import RANK_NAMES, SUIT_NAMES
+from rummy_env.kernels.bitboards import CARDS, JOKER, NATURALS, RANKS, SUITS, step_from
 from rummy_env.kernels.layout import Group, action_tables
+from rummy_env.variant import Action
 
 DRAW_OR_TAKE, DISCARD, SWAP, ADD, ADD_JOKER_TO_RUN, ADD_JOKER_TO_SET, ONTO, NEW_RUN = range(8)
 DRAW, TAKE = 0, 1
@@ -51,15 +52,16 @@ def _choice_names() -> list[str]:
 
 
 def _run_group(pattern: int) -> Group:
-    def name(first: int) -> str:
-        cards = (CARD_NAMES[step_from(first, place)] for place in range(3))
-        return "meld " + " ".join("JK=" * (pattern >> n & 1) + c for n, c in enumerate(cards))
+    def action(first: int) -> Action:
+        meant = tuple(step_from(first, place) for place in range(3))
+        cards = (JOKER if pattern >> place & 1 else card for place, card in enumerate(meant))
+        return Action.of("meld", *cards, stands_for=meant)
 
     places = [word for n, word in enumerate(("low", "middle", "high")) if pattern >> n & 1]
     jokers = f" with a joker for the {' and the '.join(places)} card" if places else ""
     return Group(
         "_".join(["run", *(f"joker_{place}" for place in places)]),
-        [name(first) for first in range(NATURALS)],
+        [action(first) for first in range(NATURALS)],
         f"Lay a run of three{jokers}, by its lowest card.",
     )
 
@@ -81,23 +83,36 @@ SET_SUITS = np.array([[_bits(_set_suits(g, suit)) for suit in range(SUITS)] for 
 
 
 def _set_group(group: int, name: str, suits: int, doc: str) -> Group:
-    def action(card: int) -> str:
-        cards = [RANK_NAMES[card % RANKS] + SUIT_NAMES[s] for s in _set_suits(group, card // RANKS)]
-        return "meld " + " ".join([*cards, "JK", "JK"][:3])
+    def action(card: int) -> Action:
+        cards = [suit * RANKS + card % RANKS for suit in _set_suits(group, card // RANKS)]
+        return Action.of("meld", *[*cards, JOKER, JOKER][:3])
 
     return Group(name, [action(card) for card in range(suits * RANKS)], doc)
 
 
-_NATURAL_NAMES = CARD_NAMES[:JOKER]
+_JOKERS_TO_RUNS = [Action.of("add", JOKER, stands_for=(card,)) for card in range(NATURALS)]
+_JOKERS_TO_SETS = [
+    Action(f"add JK={name}", "add", (JOKER,), (rank,)) for rank, name in enumerate(RANK_NAMES)
+]
 
 GROUPS = (
-    Group("draw_or_take", ["draw", "take"], "Draw from the stock, or take the top discard."),
-    Group("discard", [f"discard {c}" for c in CARD_NAMES], "Discard a card and end the turn."),
-    Group("swap", [f"swap {c}" for c in _NATURAL_NAMES], "Swap a card for the joker it replaces."),
-    Group("add", [f"add {c}" for c in _NATURAL_NAMES], "Add a card to a meld."),
-    Group("add_joker_to_run", [f"add JK={c}" for c in _NATURAL_NAMES], "Add a joker to a run."),
-    Group("add_joker_to_set", [f"add JK={r}" for r in RANK_NAMES], "Add a joker to a set."),
-    Group("onto", _choice_names(), "Choose the meld, when different ones could take the card."),
+    Group(
+        "draw_or_take",
+        [Action.of("draw"), Action.of("take")],
+        "Draw from the stock, or take the top discard.",
+    ),
+    Group("discard", Action.for_each("discard", range(CARDS)), "Discard a card and end the turn."),
+    Group(
+        "swap", Action.for_each("swap", range(NATURALS)), "Swap a card for the joker it replaces."
+    ),
+    Group("add", Action.for_each("add", range(NATURALS)), "Add a card to a meld."),
+    Group("add_joker_to_run", _JOKERS_TO_RUNS, "Add a joker to a run."),
+    Group("add_joker_to_set", _JOKERS_TO_SETS, "Add a joker to a set."),
+    Group(
+        "onto",
+        [Action(name, "onto") for name in _choice_names()],
+        "Choose the meld, when different ones could take the card.",
+    ),
     *(_run_group(pattern) for pattern in range(RUN_PATTERNS)),
     _set_group(SET_OF_THREE, "set", 4, "Lay three of a rank, by the card left out."),
     _set_group(

@@ -9,17 +9,18 @@ from rummy_env.kernels.jit import Struct
 def why_illegal(game: Struct, action: int, loose: list[Card]) -> str:
     group = GROUP_OF[action]
     card = int(action - FIRST_ACTION[group])
-    named = GROUPS[group].actions[card].partition(" ")[2]
+    move = GROUPS[group].actions[card]
+    named = move.name.removeprefix(f"{move.kind} ")
     if group < DISCARD:
         return "a turn has one draw or take, and it has been made"
     if not game.has_drawn:
         return "a turn begins with draw or take"
     if game.pending:
-        legal = (name for n, name in enumerate(GROUPS[ONTO].actions) if game.legal[ONTO] >> n & 1)
+        legal = (a.name for n, a in enumerate(GROUPS[ONTO].actions) if game.legal[ONTO] >> n & 1)
         return f"first choose the meld that gets the card: {', '.join(legal)}"
     if group == ONTO:
         return "no card is waiting for a meld"
-    if missing := missing_from(game.hands[game.player], named):
+    if missing := missing_from(game.hands[game.player], move.cards):
         return missing
 
     melds = "one new meld" if game.single_meld_opening else "new melds"

@@ -133,11 +133,11 @@ class Game(BaseGame):
     def _why_illegal(self, action: int) -> str:
         if not 0 <= action < len(self._mask):
             return f"action {action} is out of range: {self.variant} has 0 to {len(self._mask) - 1}"
-        name, rules = self.action_name(action), self._spec._rules
+        (name, kind, *_), rules = self._spec.actions[action], self._spec._rules
         if self.is_over:
             return f"cannot {name}: the game is over"
         reason = rules.why_illegal(self._record, action, self.loose)
-        return f"cannot {'go ' * name.startswith('onto')}{name}: {reason}"
+        return f"cannot {'go ' * (kind == 'onto')}{name}: {reason}"
 
     def _as_index(self, action: Any) -> int:
         if isinstance(action, np.integer):

@@ -226,8 +226,8 @@ class BaseGame:
             ring, count = np.zeros((1, len(new)), np.int64), np.zeros(1, np.int64)
             room = self._spec._thread.work, self.observation(), self.action_mask()
             for left, (_, action) in enumerate(new, 1 - len(new)):
-                table = action_events(self._spec)
-                entries.log_events(games, _ONLY, np.array([action]), table, ring, count)
+                templates = action_events(self._spec)
+                entries.log_events(games, _ONLY, np.array([action]), templates, ring, count)
                 if left:
                     entries.advance_one(games, action, *room)
             known += ring.tobytes()

@@ -159,10 +159,10 @@ def shuffle_cards(games: Array, cards: Array) -> None:
 
 
 def log_events(
-    games: Array, envs: Array, actions: Array, table: Array, rings: Array, counts: Array
+    games: Array, envs: Array, actions: Array, templates: Array, rings: Array, counts: Array
 ) -> None:
     """Add the events of legal actions, which are yet to be taken, to their games' rings."""
     for row in range(len(envs)):
         env = envs[row]
-        rings[env, counts[env] % rings.shape[1]] = event_of(games[env], table[actions[row]])
+        rings[env, counts[env] % rings.shape[1]] = event_of(games[env], templates[actions[row]])
         counts[env] += 1

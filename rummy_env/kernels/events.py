@@ -23,7 +23,7 @@ def _column(event: int, column: int) -> int:
 
 @inlined
 def event_of(game: Struct, event: int) -> int:
-    """Complete what an action's name says with what all could see just before it was taken."""
+    """Complete an action's kind and cards with what all could see just before it was taken."""
     top = game.discards[game.discards_size - 1] + 1 if game.discards_size else 0
     if _column(event, KIND) == TAKE:
         event |= top << 8 * CARD

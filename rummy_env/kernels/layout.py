@@ -37,10 +37,11 @@ class Field(NamedTuple):
 
 
 class Group(NamedTuple):
-    """Actions of one kind. There are at most 63, so that a board holds the legal ones."""
+    """A run of related actions. There are at most 63, so that a board holds the legal ones."""
 
     name: str
-    actions: Sequence[str]
+    actions: Sequence[Any]
+    """Each is an `Action`, or only its name."""
     doc: str
 
 

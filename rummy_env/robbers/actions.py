@@ -1,21 +1,22 @@
 """The actions of Robbers' Rummy."""
 
-from rummy_env.cards import CARD_NAMES
+from rummy_env.kernels.bitboards import CARDS
 from rummy_env.kernels.layout import Group, action_tables
+from rummy_env.variant import Action
 
 PLAY, TURN, DISCARD = range(3)
 DRAW, END, TAKE = range(3)
 
 GROUPS = (
-    Group("play", [f"play {c}" for c in CARD_NAMES], "Move a card from the hand to the table."),
+    Group("play", Action.for_each("play", range(CARDS)), "Move a card from the hand to the table."),
     Group(
         "turn",
-        ["draw", "end", "take"],
+        [Action.of("draw"), Action.of("end"), Action.of("take")],
         "Draw from the stock; end the turn, or pass; lay the top discard (discard rule only).",
     ),
     Group(
         "discard",
-        [f"discard {c}" for c in CARD_NAMES],
+        Action.for_each("discard", range(CARDS)),
         "Discard a card and end the turn (discard rule only).",
     ),
 )

@@ -9,7 +9,7 @@ from rummy_env.robbers.mask import points_required
 
 def why_illegal(game: Struct, action: int, loose: list[Card]) -> str:
     group = GROUP_OF[action]
-    verb, _, named = GROUPS[group].actions[action - FIRST_ACTION[group]].partition(" ")
+    _, verb, cards, _ = GROUPS[group].actions[action - FIRST_ACTION[group]]
     if game.discard_pile:
         if verb == "end":
             return "under the discard rule a turn ends with a discard"
@@ -21,13 +21,14 @@ def why_illegal(game: Struct, action: int, loose: list[Card]) -> str:
         return "there is never a second draw in a turn"
     if verb == "draw" and not game.stock_size:
         return "the stock is empty"
-    if missing := missing_from(game.hands[game.player], named):
+    if missing := missing_from(game.hands[game.player], cards):
         return missing
 
     points = points_required(game, game.player)
     worth = f" in a first laying worth {points} points" if points else ""
     if verb in ("play", "take"):
-        card = named or f"the top discard, {ALL_CARDS[game.discards[game.discards_size - 1]]},"
+        top = game.discards[game.discards_size - 1]
+        card = cards_text(cards) or f"the top discard, {ALL_CARDS[top]},"
         return f"{card} fits no arrangement of the table{worth}, even with more of the hand"
     if loose:
         return f"every card on the table must lie in a meld, and {cards_text(loose)} cannot yet"

@@ -13,8 +13,9 @@ from rummy_env.kernels.dispatch import Kernels
 from rummy_env.kernels.jit import Array, Struct
 from rummy_env.kernels.layout import Field, Group
 from rummy_env.melds import Meld
+from rummy_env.variant.actions import Action
 
-__all__ = ["Field", "Group", "Kernels", "Option", "Variant", "find_variant"]
+__all__ = ["Action", "Field", "Group", "Kernels", "Option", "Variant", "find_variant"]
 
 Table = tuple[list[Meld], list[Card]]
 """The melds, and the cards that have been played and lie in no meld yet."""

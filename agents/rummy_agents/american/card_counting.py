@@ -40,11 +40,17 @@ _PAIRS = np.array([_pairs(card) for card in range(bits.NATURALS)], np.int8)
 
 
 @inlined
+def copies_in(bag: Struct, board: int) -> int:
+    """How many of the bag's natural cards are on the board."""
+    return popcount(board & bag.once) + popcount(board & bag.twice)
+
+
+@inlined
 def live(counting: Struct, board: int) -> int:
     """How many unseen cards the board has, with the joker as bit 52."""
     unseen = counting.unseen
     jokers = int(unseen.jokers) * (board >> bits.JOKER & 1)
-    return popcount(board & unseen.once) + popcount(board & unseen.twice) + jokers
+    return copies_in(unseen, board) + jokers
 
 
 @kernel

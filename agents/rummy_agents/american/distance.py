@@ -7,6 +7,7 @@ lack, and one for each further place, except that a held card can begin each fur
 
 import numpy as np
 
+from rummy_agents.inputs import columns
 from rummy_env.american.lookahead import list_items
 from rummy_env.american.mask import layoffs
 from rummy_env.american.moves import penalty_of
@@ -20,10 +21,6 @@ FAR = HAND_SIZE + 2
 _MOST_PARTS = 160  # Beyond the reach of real hands; a made-up one loses its further parts.
 
 
-def _integers(names: str) -> list[tuple[str, str]]:
-    return [(name, "i8") for name in names.split()]
-
-
 OUTLOOK = np.dtype(
     [
         ("need", "i8"),  # The least of any cover,
@@ -34,8 +31,8 @@ OUTLOOK = np.dtype(
         ("points", "i8"),  # penalty; and the most opening points that can be laid now.
     ]
 )
-_PART = np.dtype(_integers("held lacks wanted ends points meld"))
-_COVER = np.dtype(_integers("once twice places lacks wanted ends points melds next"))
+_PART = np.dtype(columns("held lacks wanted ends points meld", "i8"))
+_COVER = np.dtype(columns("once twice places lacks wanted ends points melds next", "i8"))
 
 DISTANCE = np.dtype(
     [

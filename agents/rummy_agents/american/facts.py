@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from rummy_agents.american.card_counting import copies_in, find_unseen
 from rummy_agents.american.distance import DISTANCE, WHOLE_HAND, measure
-from rummy_agents.inputs import NO_ACTION, floats
+from rummy_agents.inputs import NO_ACTION, columns
 from rummy_env.american import actions as moves
 from rummy_env.american import melding, state
 from rummy_env.american.inverse import is_legal, rebuild
@@ -19,7 +20,6 @@ from rummy_env.kernels.jit import (
     Struct,
     each,
     entry,
-    inlined,
     kernel,
     lsb,
     popcount,
@@ -40,9 +40,9 @@ FACTS = {
 
 # A context and a row both begin with a hand: the best that a discard can leave, and the move's.
 _HAND = f"{_DEADWOOD} {_DISTANCE}"
-ROW = np.dtype(floats(f"{_HAND} {_CHANGES} penalty_shed new_ends known_ends new_swaps opens"))
+ROW = np.dtype(columns(f"{_HAND} {_CHANGES} penalty_shed new_ends known_ends new_swaps opens"))
 CONTEXT = np.dtype(
-    floats(f"""{_HAND}
+    columns(f"""{_HAND}
         players few_players opening_points single_meld has_drawn opened was_opened is_opening
         must_go_out points_laid stock discards early refilled held penalty jokers unseen_jokers
         table_jokers top_joker addable swappable swaps_held own_known
@@ -51,7 +51,7 @@ CONTEXT = np.dtype(
         others_can_add
     """)
 )
-_as_hand = row_viewer(np.dtype(floats(_HAND)))
+_as_hand = row_viewer(np.dtype(columns(_HAND)))
 _as_row, _as_context = row_viewer(ROW), row_viewer(CONTEXT)
 
 _SCRATCH = np.dtype(
@@ -64,22 +64,6 @@ _SCRATCH = np.dtype(
     ],
     align=True,
 )
-
-
-@inlined
-def _live(unseen: Struct, board: int) -> int:
-    return popcount(board & unseen.once) + popcount(board & unseen.twice)
-
-
-@kernel
-def _count_unseen(seen: Struct, unseen: Struct) -> None:
-    bits.empty(unseen)
-    for card in range(bits.CARDS):
-        copies = 2 - seen.hand[card] - seen.table[card] - seen.discards[card]
-        for seat in range(1, seen.players):
-            copies -= seen.known[seat, card]
-        for _ in range(copies):
-            bits.put(unseen, card)
 
 
 @kernel
@@ -96,7 +80,7 @@ def _write_table(seen: Struct, game: Struct, unseen: Struct, to: Struct) -> None
     to.unseen_jokers, to.table_jokers = unseen.jokers / 2, seen.table[bits.JOKER]
     to.top_joker = seen.top_discard[bits.JOKER]
     runs, sets, swaps = layoffs(game)
-    to.addable, to.swappable = _live(unseen, runs | sets) / 8, _live(unseen, swaps) / 2
+    to.addable, to.swappable = copies_in(unseen, runs | sets) / 8, copies_in(unseen, swaps) / 2
     to.swaps_held, to.own_known = popcount(swaps & hand.once), bits.size_of(game.known[0]) / 3
     to.next_size, to.next_opened = seen.hand_sizes[1] / 10, game.opened[1]
     to.previous_size, to.previous_opened = seen.hand_sizes[last] / 10, game.opened[last]
@@ -121,8 +105,11 @@ def _write_hand(after: Struct, game: Struct, unseen: Struct, out: Array) -> None
     so_far = 0 if game.single_meld_opening else melding.points_laid(game)
     to.can_open = game.opened[0] != 0 or so_far + after.points >= melding.points_to_open(game)
     to.need, to.need_is_1, to.need_is_2, to.need_is_3 = need / 2, need == 1, need == 2, need == 3
-    to.covers, to.wanted = math.log1p(after.covers) / 2, math.sqrt(_live(unseen, after.wanted)) / 2
-    to.wanted_next = math.sqrt(_live(unseen, after.wanted | after.wanted_next)) / 3
+    to.covers, to.wanted = (
+        math.log1p(after.covers) / 2,
+        math.sqrt(copies_in(unseen, after.wanted)) / 2,
+    )
+    to.wanted_next = math.sqrt(copies_in(unseen, after.wanted | after.wanted_next)) / 3
 
 
 @kernel
@@ -134,7 +121,7 @@ def _nearest(game: Struct, scratch: Struct) -> Struct:
     best, least = WHOLE_HAND, 1 << 30
     for card in each(discards):
         after = scratch.distance.after[card]
-        cost = (after.need << 8) - _live(scratch.unseen, after.wanted) << 12 | after.deadwood
+        cost = (after.need << 8) - copies_in(scratch.unseen, after.wanted) << 12 | after.deadwood
         if cost < least:
             best, least = card, cost
     return scratch.distance.after[best]
@@ -170,9 +157,9 @@ def _write_laying(game: Struct, trial: Struct, unseen: Struct, to: Struct) -> No
     for seat in range(1, game.players):
         known |= game.known[seat].once
     to.penalty_shed = (penalty(game.hands[0]) - penalty(trial.hands[0])) / 20
-    to.new_ends = (_live(unseen, after) - _live(unseen, before)) / 3
+    to.new_ends = (copies_in(unseen, after) - copies_in(unseen, before)) / 3
     to.known_ends = popcount(after & known) - popcount(before & known)
-    to.new_swaps = (_live(unseen, new_swaps) - _live(unseen, swaps)) / 2
+    to.new_swaps = (copies_in(unseen, new_swaps) - copies_in(unseen, swaps)) / 2
     to.opens = trial.opened[0] - game.opened[0]
 
 
@@ -182,7 +169,7 @@ def _write_decision(
 ) -> None:
     game, unseen, now = scratch.game, scratch.unseen, _as_context(context)
     rebuild(row, game, scratch.work)
-    _count_unseen(as_observation(row), unseen)
+    find_unseen(game, unseen)
     _write_table(as_observation(row), game, unseen, now)
     nearest = _nearest(game, scratch)
     _write_hand(nearest, game, unseen, context)

@@ -4,22 +4,22 @@ A row shows the card planes around its card, never the card's name, so all ranks
 the weights. Each game's `facts` adds the context, and exact counts that follow from the rules.
 """
 
-import importlib
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from rummy_agents.inputs import NO_ACTION, NO_HISTORY, Inputs, kinds_of
+from rummy_agents import registry
+from rummy_agents.inputs import NO_ACTION, NO_HISTORY, Inputs
 from rummy_env import spec
 from rummy_env._util.checks import suggestion
 from rummy_env._util.files import printable
-from rummy_env.cards import CARD_NAMES, RANK_NAMES
 from rummy_env.history import PLANES, history_planes
 from rummy_env.kernels import bitboards as bits
 from rummy_env.kernels.jit import Array, each, entry, inlined, kernel
 from rummy_env.kernels.resample import MOST_SEATS
 from rummy_env.kernels.slices import slices
+from rummy_env.variant import Action
 
 VERSION = 1
 """Checkpoints name the inputs that they were trained on, so these never change once released."""
@@ -43,13 +43,9 @@ class Encoder:
 
     def __init__(self, variant: str, facts: Iterable[str] | bool = True, history: int = 0) -> None:
         self.spec, self.history = spec(variant), history
-        try:
-            game = importlib.import_module(f"rummy_agents.{self.spec.variant}.facts")
-        except ModuleNotFoundError:
-            raise ValueError(f"the cards network does not know {variant}: bring your own") from None
-        self._write_facts, names = game.write_facts, self.spec.action_names
-        self.kinds = kinds_of(names)
-        self._cards, self._laid, self._heads = _read_actions(names, self.kinds)
+        game, self._owner = registry.network_inputs(variant, "cards")
+        self._write_facts, self.kinds = game.write_facts, self.spec.action_kinds
+        self._cards, self._laid, self._heads = _read_actions(self.spec.actions, self.kinds)
         self._planes = ("hand", *game.WIDE, *game.NARROW)
         self._wide = 1 + len(game.WIDE)
         self.context_size = len(game.CONTEXT.names)
@@ -69,9 +65,10 @@ class Encoder:
 
     def __call__(self, observations: Array, masks: Array, history: Array = NO_HISTORY) -> Inputs:
         """These are checked int8 rows, and every mask has a legal action."""
-        seen, size = self.spec.view(observations), len(observations)
-        every = self.spec.planes(observations).reshape(size, -1, bits.NATURALS)
-        planes = every.take([self.spec.plane_names.index(name) for name in self._planes], axis=1)
+        observations = registry.as_seen_in(self._owner, self.spec.variant, observations)
+        spaces, size = spec(self._owner), len(observations)
+        seen = spaces.view(observations)
+        planes = spaces.planes(observations, self._planes).reshape(size, -1, bits.NATURALS)
         room = np.count_nonzero(masks) + size * bits.CARDS
         actions, cards, counts = (np.empty(length, np.int64) for length in (room, room, size))
         stuck = np.zeros((size, bits.NATURALS), np.int8)
@@ -98,27 +95,24 @@ class Encoder:
         return Inputs(context, rows, actions, counts)
 
 
-def _read_actions(names: tuple[str, ...], kinds: Array) -> tuple[Array, Array, Array]:
+def _read_actions(actions: tuple[Action, ...], kinds: Array) -> tuple[Array, Array, Array]:
     """For each action: its card, the natural cards that it lays, and the start of its row.
 
     That start is its kind, the jokers it names, and whether it names two ranks. The last one is
     for rows without an action.
     """
-    cards, laid = np.full(len(names), _NO_CARD), np.zeros(len(names), np.int64)
-    heads = np.zeros((len(names) + 1, kinds.max() + 4), np.float32)
-    heads[np.arange(len(names)), kinds] = heads[NO_ACTION, -3] = 1
-    for action, name in enumerate(names):
-        verb, *words = name.split()
-        meant = [word.removeprefix("JK=") for word in words if verb != "onto"]
-        meant = [word + "C" if word in RANK_NAMES else word for word in meant]
-        if meant:
-            cards[action] = CARD_NAMES.index(meant[1 if meant[1:2] not in ([], ["JK"]) else 0])
-            heads[action, -2] = name.count("JK")
-            heads[action, -1] = len({word[0] for word in meant if word != "JK"}) > 1
-        if verb == "take":
-            cards[action] = _TOP_DISCARD
-        elif verb != "discard" and meant:
-            laid[action] = sum(1 << CARD_NAMES.index(word) for word in words if "JK" not in word)
+    cards, laid = np.full(len(actions), _NO_CARD), np.zeros(len(actions), np.int64)
+    heads = np.zeros((len(actions) + 1, kinds.max() + 4), np.float32)
+    heads[np.arange(len(actions)), kinds] = heads[NO_ACTION, -3] = 1
+    for index, action in enumerate(actions):
+        if meant := action.stands_for:
+            cards[index] = meant[1 if meant[1:2] not in ((), (bits.JOKER,)) else 0]
+            heads[index, -2] = action.cards.count(bits.JOKER)
+            heads[index, -1] = len({card % bits.RANKS for card in meant if card != bits.JOKER}) > 1
+        if action.kind == "take":
+            cards[index] = _TOP_DISCARD
+        elif action.kind != "discard":
+            laid[index] = sum(1 << card for card in action.cards if card != bits.JOKER)
     return cards, laid, heads
 
 

@@ -5,13 +5,14 @@ and the mask alone. A row describes a move by what it does, never by the name of
 small network serves every suit and rank.
 """
 
-import importlib
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from rummy_agents import registry
 from rummy_agents.base import checked_rows
 from rummy_agents.checkpoint import FEATURES_VERSION
+from rummy_agents.inputs import legal_moves
 from rummy_env.kernels.jit import Array
 from rummy_env.kernels.slices import slices
 from rummy_env.variant import resolve_variant
@@ -31,25 +32,21 @@ class Features(NamedTuple):
     """Decision `i` has the rows from `offsets[i]` up to `offsets[i + 1]`."""
 
 
-def _module(variant: str) -> Any:
-    return importlib.import_module(f"rummy_agents.features.{resolve_variant(variant)}")
-
-
 def sizes(variant: str) -> tuple[int, int]:
     """The lengths of a context and of a move's row."""
-    module = _module(variant)
+    module = registry.network_inputs(variant, "features").value
     return module.CONTEXT_SIZE, module.MOVE_SIZE
 
 
 def encode(variant: str, observation: Array, action_mask: Array) -> Features:
     """The features of a batch of decisions. A row whose mask is empty has a context only."""
     observations, masks = checked_rows(variant, observation, action_mask)
-    rows, actions = np.divmod(np.flatnonzero(masks != 0), masks.shape[1])
-    offsets = np.searchsorted(rows, np.arange(len(masks) + 1))
-    context_size, move_size = sizes(variant)
-    context = np.zeros((len(masks), context_size), np.float32)
-    moves = np.zeros((len(actions), move_size), np.float32)
-    write = _module(variant).write_features
+    module, owner = registry.network_inputs(variant, "features")
+    observations = registry.as_seen_in(owner, resolve_variant(variant), observations)
+    actions, offsets = legal_moves(masks)
+    context = np.zeros((len(masks), module.CONTEXT_SIZE), np.float32)
+    moves = np.zeros((len(actions), module.MOVE_SIZE), np.float32)
+    write = module.write_features
     for part in slices(len(masks)):
         write(observations[part], (context[part], moves, actions, offsets[part.start :]))
     return Features(context, moves, actions, offsets)

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from rummy_agents.inputs import floats
+from rummy_agents.inputs import columns
 from rummy_env.kernels.jit import inlined, row_viewer
 
 HAND = np.dtype(
-    floats("""
+    columns("""
         deadwood deadwood_is_1 deadwood_is_2 deadwood_is_3 gains_1 gains_2 gains_3 contested
         out_chance turns hope can_lay points opening_chance partners paired near swaps jokers
         penalty deadwood_penalty
@@ -18,14 +18,14 @@ HAND = np.dtype(
 outs that other players seem to want too.
 """
 
-RUMMY = np.dtype(floats("counted need need_is_1 need_is_2 promise near_ways far_ways wanted"))
+RUMMY = np.dtype(columns("counted need need_is_1 need_is_2 promise near_ways far_ways wanted"))
 """The ways of a full hand to a rummy; zeros for a smaller one."""
 
 CONTEXT = np.dtype(
     [
         ("hand", HAND),
         ("rummy", RUMMY),
-        *floats("""
+        *columns("""
             has_drawn opened was_opened is_opening hand_size opening_gain
             players opening_points rounds stock addable swappable unseen_jokers danger stakes
             next_size next_opened next_known previous_size previous_opened
@@ -38,7 +38,7 @@ MOVE = np.dtype(
     [
         ("hand", HAND),
         ("rummy", RUMMY),
-        *floats("""
+        *columns("""
             need_change promise_change near_promise wanted_change
             draws takes discards melds adds swaps heuristic value near_value goes_out
             deadwood_change gain_change chance_change opens penalty_shed jokers_shed

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from rummy_agents.inputs import floats
+from rummy_agents.inputs import columns
 from rummy_agents.robbers import play
 from rummy_agents.robbers.analysis import (
     ANALYSIS,
@@ -36,7 +36,7 @@ from rummy_env.robbers.observation import as_observation
 from rummy_env.robbers.solver.laying import playable_cards
 from rummy_env.robbers.solver.scratch import WORK
 
-CONTEXT = np.dtype(floats("""
+CONTEXT = np.dtype(columns("""
     players jokers discard_pile opening_points stock stock_empty last_draw has_drawn has_laid laid
     can_stop held held_jokers table table_jokers unseen_jokers table_melds table_halves table_ranks
     unseen_copies unseen_far rival_stuck rival_near_out
@@ -45,7 +45,7 @@ CONTEXT = np.dtype(floats("""
     fewest behind leads ties behind_by_1 behind_by_2 next_behind second_behind previous_behind
     passes last_to_pass rescuers no_rescuer
 """))  # fmt: skip
-MOVE = np.dtype(floats("""
+MOVE = np.dtype(columns("""
     plays draws ends takes discards advised dearer cheapest goes_out worth
     joker on_table held_twice copies_unseen fits_alone one_more two_more more new_cards
     helps_melds helps_halves helps_nobody frees then_behind then_leads then_ties

@@ -9,8 +9,6 @@ from rummy_agents.base import Agent
 from rummy_agents.robbers.analysis import ANALYSIS
 from rummy_agents.robbers.play import choose
 from rummy_agents.robbers.playout import play_out
-from rummy_agents.robbers.rollouts import finish_games
-from rummy_agents.rollouts import COMPILED
 from rummy_agents.search import SearchAgent
 from rummy_env.kernels.jit import Array, thread_scratch
 from rummy_env.kernels.slices import slices
@@ -66,7 +64,3 @@ class RobbersSearchAgent(SearchAgent):
 
     def _play_out(self, observation: Array, actions: Array, seeds: Array) -> Array:
         return play_out(observation, actions, seeds)
-
-
-AGENTS = {"greedy": GreedyAgent, "heuristic": HeuristicAgent, "search": RobbersSearchAgent}
-COMPILED[HeuristicAgent] = finish_games

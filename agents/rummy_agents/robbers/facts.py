@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from rummy_agents.inputs import NO_ACTION, floats
+from rummy_agents.inputs import NO_ACTION, columns
 from rummy_agents.robbers import analysis as ask
 from rummy_env.kernels import bitboards as bits
 from rummy_env.kernels.jit import (
@@ -34,10 +34,10 @@ FACTS = {
     "table_far stuck_outs",
 }
 ROW = np.dtype(
-    floats("fits_alone fits_in_two goes_out helps_melds helps_halves helps_nobody follow_ups outs")
+    columns("fits_alone fits_in_two goes_out helps_melds helps_halves helps_nobody follow_ups outs")
 )
 CONTEXT = np.dtype(
-    floats("""
+    columns("""
         all_fits all_but_one clashes clashes_twice can_tie can_lead
         table_melds table_halves table_far stuck_outs
         players few_players pack_jokers discard_pile opening_points stock stock_empty last_draw

@@ -10,9 +10,10 @@ from numpy.typing import ArrayLike
 
 from rummy_env._util.checks import whole_number
 from rummy_env._util.files import printable
-from rummy_env.cards import Card
+from rummy_env.cards import CARD_NAMES, Card
 from rummy_env.game.base import BaseGame
 from rummy_env.melds import Meld
+from rummy_env.spaces import spec
 from rummy_env.variant import find_variant
 
 
@@ -132,7 +133,11 @@ def view_of(
         seat = ((player or 0) + offset) % game.players
         active = seat in game.winners if game.is_over else seat == game.current_player
         if player is None or seat == player or game.is_over:
-            cards = _hand(now.hands[seat], before.hands[seat], chances if active else {})
+            cards = _hand(
+                now.hands[seat],
+                before.hands[seat],
+                card_chances(game.variant, chances if active else {}),
+            )
         else:
             cards = _hidden_hand(game, seat)
         seats.append(Seat(seat_label(seat, names), seat_note(game, seat), cards, active))
@@ -168,19 +173,17 @@ def _faces(meld: Meld) -> list[str]:
     return [f"JK={written[0][0]}" if face == "JK" else face for face in written]
 
 
-def card_chances(chances: dict[str, float]) -> dict[str, float]:
-    """For each card, the chance that the next move uses it."""
-    using: dict[str, float] = {}
+def card_chances(variant: str, chances: dict[str, float]) -> dict[str, float]:
+    """For each card, the chance that the next move uses it, given each move's chance by name."""
+    spaces, using = spec(variant), dict[str, float]()
     for move, chance in chances.items():
-        verb, *words = move.split()
-        if verb != "onto":
-            for face in {word[:2] for word in words}:
-                using[face] = using.get(face, 0.0) + chance
+        for face in {CARD_NAMES[card] for card in spaces.actions[spaces.action_index(move)].cards}:
+            using[face] = using.get(face, 0.0) + chance
     return using
 
 
-def _hand(hand: list[Card], earlier: list[Card], chances: dict[str, float]) -> list[Shown]:
-    gained, using = Counter(map(str, hand)) - Counter(map(str, earlier)), card_chances(chances)
+def _hand(hand: list[Card], earlier: list[Card], using: dict[str, float]) -> list[Shown]:
+    gained = Counter(map(str, hand)) - Counter(map(str, earlier))
     return [
         Shown(face, _use(gained, face), using.pop(face, 0.0)) for face in map(str, in_order(hand))
     ]
@@ -223,8 +226,8 @@ def _melds(now: Snapshot, before: Snapshot) -> list[list[Shown]]:
 def _discards(game: BaseGame, chance: float) -> list[Shown]:
     pile = [Shown(str(card)) for card in reversed(game.discards)]
     if pile:
-        last = [game.action_name(action) for _, action in game._steps[-1:]]
-        pile[-1] = Shown(pile[-1].face, last == [f"discard {pile[-1].face}"], chance)
+        last = [game._spec.actions[action].kind for _, action in game._steps[-1:]]
+        pile[-1] = Shown(pile[-1].face, last == ["discard"], chance)
     return pile
 
 

@@ -87,7 +87,7 @@ def _check_label(label: Any) -> str:
 
 
 def is_built_in(agent: object) -> bool:
-    return isinstance(agent, str) and agent.strip().lower() in rummy_agents.NAMES
+    return isinstance(agent, str) and agent.strip().lower() in rummy_agents.names()
 
 
 def _expand(agent: Any, label: Any) -> list[tuple[Any, Any]]:
@@ -116,8 +116,9 @@ def _entrant(agent: Any, variant: str, rules: Mapping[str, Any], extra: dict[str
     code = _built_in_class(agent, variant) or references.code_of(agent)
     if code is None:
         if not os.path.isfile(text := os.path.expanduser(agent)):
+            known = ", ".join(rummy_agents.names(variant))
             raise ValueError(
-                f"{printable(text)!r} is not a built-in agent ({', '.join(rummy_agents.NAMES)}), "
+                f"{printable(text)!r} is not a built-in agent ({known}), "
                 "a checkpoint file, a run folder or module:Class"
             )
         return _checkpoint(Path(text), _make(Path(text), variant, extra, rules, 0), extra)
@@ -143,7 +144,7 @@ def _source(agent: Any, extra: dict[str, Any]) -> dict[str, Any] | None:
 def _built_in_class(agent: Any, variant: str) -> type | None:
     """Stored tournaments may name a built-in agent's class in a module that it has since left."""
     if isinstance(agent, str) and (match := re.fullmatch(r"rummy_agents\.[\w.]+:(\w+)", agent)):
-        classes = (type(rummy_agents.make(name, variant)) for name in rummy_agents.NAMES)
+        classes = (type(rummy_agents.make(name, variant)) for name in rummy_agents.names(variant))
         return next((found for found in classes if found.__name__ == match[1]), None)
     return None
 

@@ -57,7 +57,7 @@ def main(argv: list[str]) -> int:
 def _earlier_opponents(earlier_names: list[str], seat: int) -> list[str] | None:
     opponents = earlier_names[:seat] + earlier_names[seat + 1 :]
     # A record is only data: it does not get to choose which files are loaded.
-    strangers = [name for name in opponents if name not in rummy_agents.NAMES]
+    strangers = [name for name in opponents if name not in rummy_agents.names()]
     if strangers:
         raise ValueError(
             f"the record's player '{printable(strangers[0], 60)}' is not a built-in agent: "

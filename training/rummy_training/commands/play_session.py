@@ -128,7 +128,7 @@ class Session:
         for advice in hint:
             if advice.reason:
                 _say(_wrapped(f"{advice.move}: {advice.reason}"))
-        _say(_wrapped("Try: " + "; ".join(name for advice in hint for name in advice.actions)))
+        _say(_wrapped("Try: " + "; ".join(one.name for advice in hint for one in advice.actions)))
 
     def _legal_names(self) -> list[str]:
         game = self.sitting.game

@@ -27,20 +27,21 @@ def main(argv: list[str]) -> int:
         "--agents",
         nargs="*",
         type=str.lower,
-        default=rummy_agents.NAMES,
         metavar="NAME",
         help="built-in agents (default: all; with no name, none). "
         "ppo stands for every features network, and selfplay for every cards network",
     )
     args = parser.parse_args(argv)
     games = [resolve_variant(name) for name in args.games or VARIANTS]
-    for name in set(args.agents) - set(rummy_agents.NAMES):
-        hint = suggestion(name, rummy_agents.NAMES)
+    known = dict.fromkeys(name for game in games for name in rummy_agents.names(game))
+    wanted = known if args.agents is None else args.agents
+    for name in set(wanted) - set(known):
+        hint = suggestion(name, known)
         raise ValueError(f"'{printable(name)}' is no built-in agent: {hint}")
     if not can_be_kept():
         raise ValueError("no folder for a cache is writable: name one in NUMBA_CACHE_DIR")
     for game in games:
-        for name in (None, *args.agents):
+        for name in (None, *(name for name in wanted if name in rummy_agents.names(game))):
             began = perf_counter()
             if name:
                 _use_agent(name, game)

@@ -1,15 +1,15 @@
-"""Turning picked cards and a click into moves. A game is known here only by its actions' names."""
+"""Turning picked cards and a click into moves. A game is known here only by its actions."""
 
 import functools
 from collections import Counter
 from collections.abc import Sequence
 
 from rummy_env import Card, Game, IllegalAction, Meld, spec
-from rummy_env.cards import CARD_NAMES, cards_text
+from rummy_env.cards import cards_text
 from rummy_env.kernels.bitboards import RANKS
 from rummy_env.melds import make_run
-from rummy_env.variant import find_variant
-from rummy_training.table.typed import after_actions, after_typing, choices, lay_meld
+from rummy_env.variant import Action, find_variant
+from rummy_training.table.typed import after_actions, after_typing, choices, lay_meld, legal_of_kind
 
 LAYING = ("meld", "add", "swap", "play")
 """The verbs that bring cards to the table."""
@@ -22,7 +22,9 @@ def verbs(game: Game) -> list[str]:
     """What has a button: each verb that takes cards, and each other action."""
     has_pile = find_variant(game.variant).has_discard_pile(game.options)
     absent = ("onto",) if has_pile else ("onto", "take", "discard")
-    return [verb for verb in _actions(game.variant) if verb.split()[0] not in absent]
+    return [
+        verb for verb, actions in _actions(game.variant).items() if actions[0].kind not in absent
+    ]
 
 
 def has_melds(game: Game) -> bool:
@@ -35,13 +37,12 @@ def rearranges(game: Game) -> bool:
 
 
 def takes_cards(game: Game, verb: str) -> bool:
-    return _actions(game.variant)[verb] != [verb]
+    return _actions(game.variant)[verb][0].is_named_by_cards
 
 
 def legal_cards(game: Game, verb: str) -> set[Card]:
     """The cards in the legal actions of a verb that takes cards."""
-    named = (game.action_name(action).split() for action in game.legal_actions())
-    return {Card.parse(word[:2]) for first, *rest in named if first == verb for word in rest}
+    return {Card(card) for action in legal_of_kind(game, verb) for card in action.cards}
 
 
 def usable(game: Game) -> set[Card]:
@@ -89,12 +90,11 @@ def ways_onto(game: Game, meld: Meld, picked: Sequence[Card]) -> Ways:
 
 
 @functools.cache
-def _actions(variant: str) -> dict[str, list[str]]:
-    by_verb: dict[str, list[str]] = {}
-    for name in spec(variant).action_names:
-        verb, *rest = name.split()
-        of_cards = rest and all(word.split("=")[0] in CARD_NAMES for word in rest)
-        by_verb.setdefault(verb if of_cards else name, []).append(name)
+def _actions(variant: str) -> dict[str, list[Action]]:
+    by_verb: dict[str, list[Action]] = {}
+    for action in spec(variant).actions:
+        verb = action.kind if action.is_named_by_cards else action.name
+        by_verb.setdefault(verb, []).append(action)
     return by_verb
 
 
@@ -128,7 +128,7 @@ def _onto_melds(game: Game, verb: str, picked: Sequence[Card]) -> dict[tuple[Mel
         games, found = list(found.values()) if laid else [game], {}
         for now in games:
             spare = Counter(now.hand()) - kept
-            for after in _steps(now, verb, {str(card) for card in spare if card in picked}):
+            for after in _steps(now, verb, set(spare) & set(picked)):
                 changed = Counter(after.table)
                 if (table - changed).total() == 1:
                     (old,), (new,) = table - changed, changed - table
@@ -136,13 +136,12 @@ def _onto_melds(game: Game, verb: str, picked: Sequence[Card]) -> dict[tuple[Mel
     return found
 
 
-def _steps(game: Game, verb: str, faces: set[str]) -> list[Game]:
+def _steps(game: Game, verb: str, cards: set[Card]) -> list[Game]:
     """The games after each legal action of a verb with one of these cards, its meld chosen."""
     games: list[Game] = []
-    for action in game.legal_actions():
-        first, _, rest = game.action_name(action).partition(" ")
-        if first == verb and rest[:2] in faces:
-            after = after_actions(game, [action])
+    for action in legal_of_kind(game, verb):
+        if cards.intersection(action.cards[:1]):
+            after = after_actions(game, [action.name])
             games += choices(after).values() or [after]
     return games
 
@@ -154,10 +153,10 @@ def _why_no_place(game: Game, verb: str, picked: Sequence[Card]) -> str:
     if verb == "swap" and picked[0].is_joker:
         return f"{refused}: a joker is swapped for the card that it stands for"
     reasons = []
-    for name in _actions(game.variant)[verb]:
-        if name.startswith(f"{verb} {picked[0]}"):
+    for action in _actions(game.variant)[verb]:
+        if action.cards[0] == picked[0]:
             try:
-                after_actions(game, [name])
+                after_actions(game, [action.name])
             except IllegalAction as error:
                 reasons.append(str(error).split(": ", 1)[-1])
     # A joker has an action for each meaning, and a refusal that names the meaning says little.

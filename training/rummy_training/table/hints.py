@@ -8,11 +8,11 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from rummy_agents import Agent
-from rummy_env import Card, Game, Meld, find_melds
+from rummy_env import Card, Game, Meld, find_melds, spec
 from rummy_env.cards import cards_text, parse_cards
 from rummy_env.game.pictures.view import counted, in_order, view_of
 from rummy_env.kernels.bitboards import JOKER
-from rummy_env.variant import find_variant
+from rummy_env.variant import Action, find_variant
 from rummy_training.table.clicks import has_melds, rearranges, usable
 from rummy_training.table.lineup import choice
 from rummy_training.table.sight import in_sight, is_same_turn, reveals
@@ -24,7 +24,7 @@ MELDS_NAMED = 4
 class Advice(NamedTuple):
     """Actions that belong together, such as the cards of one laying."""
 
-    actions: list[str]
+    actions: list[Action]
     reason: str
 
     @property
@@ -34,31 +34,29 @@ class Advice(NamedTuple):
 
 def advise(agent: Agent, game: Game) -> list[Advice]:
     """The moves to the end of the turn, but not past a draw: that would be a peek."""
-    moves: list[list[str]] = []
+    moves: list[list[Action]] = []
     after = game.clone()
     while not moves or (is_same_turn(game, after) and not reveals(game, after)):
-        action = choice(agent, after)
-        after.step(action)
-        name = game.action_name(action)
-        if moves and _is_one_move(moves[-1][-1], name):
-            moves[-1].append(name)
+        after.step(index := choice(agent, after))
+        action = spec(game.variant).actions[index]
+        if moves and _is_one_move(moves[-1][-1].kind, action.kind):
+            moves[-1].append(action)
         else:
-            moves.append([name])
+            moves.append([action])
     advice, after = [], game
     for actions in moves:
-        before, after = after, after_actions(after, actions)
+        before, after = after, after_actions(after, [action.name for action in actions])
         advice.append(Advice(actions, "; ".join(_reasons(before, after, actions[0]))))
     return advice
 
 
-def _is_one_move(action: str, following: str) -> bool:
+def _is_one_move(first: str, second: str) -> bool:
     """An addition and its choice of meld, or the cards of a laying."""
-    first, second = action.split()[0], following.split()[0]
     return second == "onto" or (second == "play" and first in ("play", "take"))
 
 
-def _reasons(before: Game, after: Game, action: str) -> list[str]:
-    verb, _, cards = action.partition(" ")
+def _reasons(before: Game, after: Game, action: Action) -> list[str]:
+    verb = action.kind
     if not has_melds(before):  # All that follows is talk of melds.
         return []
     if verb == "draw":
@@ -70,7 +68,7 @@ def _reasons(before: Game, after: Game, action: str) -> list[str]:
     if verb == "take":
         return [f"{before.discards[0]} {_use_of(before.discards[0], before)}", "everybody sees it"]
     if verb == "discard":
-        return _for_discarding(before, Card.parse(cards))
+        return _for_discarding(before, Card(action.cards[0]))
     return [_held_back(before) or "nothing more can be laid"] if verb == "end" else []
 
 

@@ -113,7 +113,7 @@ class Host:
         if message["do"] == "choose" and what in offered:
             return {what: offered[what]}
         if message["do"] == "follow" and self._advice:
-            actions = [action for advice in self._advice for action in advice.actions]
+            actions = [action.name for advice in self._advice for action in advice.actions]
             return {"hint": after_actions(game, actions)}
         return {}
 
@@ -177,10 +177,11 @@ class Host:
         }
 
     def _look_inside(self) -> Scene | None:
+        game = self.sitting.game
         if self._looking and self._inside is None:
             try:
                 with self._asking(" or ".join(self._inspected)):
-                    self._inside = inside_scene(decision(self._inspected, self.sitting.game))
+                    self._inside = inside_scene(game.variant, decision(self._inspected, game))
             except ValueError as failure:
                 self._looking, self._notice = False, str(failure)
         return self._inside if self._looking else None

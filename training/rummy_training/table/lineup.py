@@ -10,12 +10,12 @@ import rummy_agents
 from rummy_env import Game
 from rummy_env._util.files import printable
 from rummy_env.context import ask
-from rummy_env.rules import VARIANTS
 
 
 def default_agent(variant: str) -> str:
-    """A game that was registered from outside has no built-in player but `random`."""
-    return "heuristic" if variant in VARIANTS else "random"
+    """`heuristic` if the game has one, else `greedy`, else `random`."""
+    known = rummy_agents.names(variant)
+    return next(name for name in ("heuristic", "greedy", "random") if name in known)
 
 
 def named(agents: Any) -> list[tuple[str, Any]]:

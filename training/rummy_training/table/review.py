@@ -34,7 +34,7 @@ class Review:
         scene = cards_scene(game, self._seat, turn_start(game), self._labels)
         now, decisions = self._decisions.get(self._step), list(self._decisions.values())
         followed = game.current_player if self._seat is None else self._seat
-        scene["inside"] = inside_scene(now) if now and now.values else None
+        scene["inside"] = inside_scene(self._record.variant, now) if now and now.values else None
         scene["replay"] = {
             "steps": len(self._record.actions),
             "turns": self._turns,

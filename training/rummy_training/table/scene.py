@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
-from rummy_env import Game
+from rummy_env import Game, spec
+from rummy_env.cards import cards_text
 from rummy_env.game.pictures.view import Shown, Snapshot, card_chances, view_of
 from rummy_env.variant import find_variant
 from rummy_training.table.opinions import Decision
@@ -49,7 +50,7 @@ def cards_scene(
     }
 
 
-def inside_scene(decision: Decision) -> Scene:
+def inside_scene(variant: str, decision: Decision) -> Scene:
     """Each agent's chances by card and by move, and the moves most worth listing."""
     chances = list(decision.probabilities.values())
     rows = {move: [round(agent[move], 4) for agent in chances] for move in chances[0]}
@@ -57,7 +58,7 @@ def inside_scene(decision: Decision) -> Scene:
     likely.sort(key=lambda move: (min(rows[move]) - max(rows[move]), -max(rows[move])))
     return {
         "agents": [
-            {"name": name, "value": value, "chances": card_chances(agent) | agent}
+            {"name": name, "value": value, "chances": card_chances(variant, agent) | agent}
             for (name, value), agent in zip(decision.values.items(), chances, strict=True)
         ],
         "moves": [[move, rows[move]] for move in likely[:MOVES_LISTED]],
@@ -80,10 +81,11 @@ def _faces(cards: Sequence[Shown]) -> list[str]:
 
 def _latest_turns(game: Game) -> dict[int, list[str]]:
     """The moves of each seat's latest turn."""
-    turns, last = {}, ""
+    actions, turns, discarded = spec(game.variant).actions, {}, tuple[int, ...]()
     for seat, steps in groupby(game.history, key=lambda step: step[0]):
-        moves = as_said(game.action_name(action) for _, action in steps)
-        if moves[0] == "take" and last.startswith("discard "):
-            moves[0] = last.replace("discard", "take")
-        turns[seat], last = moves, moves[-1]
+        made = [actions[action] for _, action in steps]
+        turns[seat] = as_said(made)
+        if made[0].kind == "take" and discarded:
+            turns[seat][0] = f"{made[0].name} {cards_text(discarded)}"
+        discarded = made[-1].cards if made[-1].kind == "discard" else ()
     return turns

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from rummy_env import Card, Game
+from rummy_env import Card, Game, spec
 
 
 def in_sight(game: Game, seat: int) -> Counter[Card]:
@@ -14,7 +14,7 @@ def in_sight(game: Game, seat: int) -> Counter[Card]:
 def reveals(before: Game, after: Game) -> bool:
     """Whether the mover has drawn, or been shown a hidden card, between two positions."""
     seat, steps = before.current_player, after.history[len(before.history) :]
-    drew = any(after.action_name(action) == "draw" for _, action in steps)
+    drew = any(spec(after.variant).actions[action].kind == "draw" for _, action in steps)
     return drew or bool(in_sight(after, seat) - in_sight(before, seat))
 
 

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from itertools import groupby
 
 from rummy_env import Game, IllegalAction, Meld, spec
 from rummy_env._util.checks import suggestion
 from rummy_env._util.files import printable
 from rummy_env.cards import as_typed, cards_text, words
-from rummy_env.variant import find_variant
+from rummy_env.variant import Action, find_variant
 
 COMMANDS = {
     "hint": "what an agent would do, and what that brings",
@@ -46,12 +47,16 @@ def after_typing(game: Game, line: str) -> Game:
 def choices(game: Game) -> dict[str, Game]:
     """While a card awaits a meld: each meld that it could make, and the game after that."""
     options = {}
-    for action in game.legal_actions():
-        if game.action_name(action).startswith("onto"):
-            after = after_actions(game, [action])
-            (made,) = Counter(after.table) - Counter(game.table)
-            options[str(made)] = after
+    for action in legal_of_kind(game, "onto"):
+        after = after_actions(game, [action.name])
+        (made,) = Counter(after.table) - Counter(game.table)
+        options[str(made)] = after
     return options
+
+
+def legal_of_kind(game: Game, kind: str) -> list[Action]:
+    actions = spec(game.variant).actions
+    return [actions[index] for index in game.legal_actions() if actions[index].kind == kind]
 
 
 def after_actions(game: Game, actions: Iterable[int | str]) -> Game:
@@ -61,19 +66,19 @@ def after_actions(game: Game, actions: Iterable[int | str]) -> Game:
     return after
 
 
-def as_said(actions: Iterable[str]) -> list[str]:
+def as_said(actions: Iterable[Action]) -> list[str]:
     """The moves that these actions make, as a person would say them: `play 5C 6C 7C`."""
     moves: list[str] = []
-    for action in actions:
-        if action.startswith("play ") and moves and moves[-1].startswith("play "):
-            moves[-1] += action.removeprefix("play")
-        elif not action.startswith("onto"):
-            moves.append(action)
+    for kind, alike in groupby(actions, key=lambda action: action.kind):
+        if kind == "play":
+            moves.append(f"play {cards_text(card for one in alike for card in one.cards)}".strip())
+        elif kind != "onto":
+            moves += [action.name for action in alike]
     return moves
 
 
 def _verbs(variant: str) -> Mapping[str, str]:
-    own = (name.split()[0].lower() for name in spec(variant).action_names)
+    own = (action.kind.lower() for action in spec(variant).actions)
     return find_variant(variant).verbs or {verb: verb for verb in own}
 
 
