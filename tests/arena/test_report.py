@@ -46,7 +46,8 @@ def test_labels_stay_text_in_the_page_and_in_its_plots(report):
     assert "<script" not in page
     assert "&lt;script&gt;" in page
     plot = base64.b64decode(re.search(r"base64,([^\"]+)", page)[1])
-    assert {node.text for node in ElementTree.fromstring(plot).iter()} >= set(LABELS)
+    shown = "".join("".join(ElementTree.fromstring(plot).itertext()).split())  # long ones wrap
+    assert all(label.replace(" ", "") in shown for label in LABELS)
 
 
 @pytest.mark.browser
@@ -65,11 +66,15 @@ def test_a_browser_shows_the_report_and_fetches_and_runs_nothing(report):
         for table in ("standings", "pairing-wins", "pairing-scores", "head-to-head", "play"):
             rows = page.locator(f"#{table} tbody th").all_inner_texts()
             assert {row.partition(" ")[2] for row in rows} == set(LABELS)
-        assert set(page.locator("#entrants tbody th").all_inner_texts()) == set(LABELS)
-        assert "--round-robin" in page.locator("#provenance code").inner_text()
-        assert page.evaluate("[...document.images].map(x => x.naturalWidth > 500)") == [True] * 2
+        assert set(page.locator(".words tbody th").all_inner_texts()) == set(LABELS)
+        assert "--round-robin" in page.locator(".provenance code").inner_text()
+        assert page.evaluate("[...document.images].map(x => x.naturalWidth > 300)") == [True] * 5
         assert page.locator("script").count() == 0
         assert [event for event in events if not event.startswith("data:")] == [report.as_uri()]
+        page.set_viewport_size({"width": 420, "height": 800})
+        assert page.evaluate("document.documentElement.scrollWidth") == 420
+        rating = page.locator("#standings tbody td").nth(1).bounding_box()
+        assert rating["x"] + rating["width"] < 420
         cycle = round_robin_of(RPS, 100, labels=tuple(LABELS[:3]))
         page.goto(cycle.to_html(report.with_name("cycle.html")).as_uri())
         assert page.locator(".warning").first.inner_text().startswith("A cycle: <script> beats")

@@ -58,14 +58,18 @@ def round_robin_of(lead, deals, seed=0, labels=None, players=None):
     noise = np.random.default_rng(seed).gumbel(size=(len(lead), len(lead), deals, 4, 4))
     form = noise[alone, field, schedule.deal_of(game), seat * (alone != field)]
     form[game, seat] += np.asarray(lead)[alone, field]
-    rows = {name: np.zeros(len(game), kind) for name, kind in GAME_COLUMNS.items()}
-    rows |= {"game": game, "entrant": entrant, "won": form == form.max(axis=1, keepdims=True)}
-    rows |= {"score": form - form.mean(axis=1, keepdims=True), "opening_turn": 0 * entrant}
+    won, score = form == form.max(axis=1, keepdims=True), form - form.mean(axis=1, keepdims=True)
+    return results_of(schedule, {"game": game, "entrant": entrant, "won": won, "score": score})
+
+
+def results_of(schedule, rows, measure=None):
+    """The results of made-up games."""
+    blank = {name: np.zeros(schedule.games, kind) for name, kind in GAME_COLUMNS.items()}
+    rows = blank | rows | {"opening_turn": 0 * rows["entrant"]}
     provenance = {"entrants": {}, "env_id": "made_up", "command": None}
-    stored = {0: rows}, np.zeros((len(players), 3))
-    return Results(
-        SimpleNamespace(schedule=schedule, read=lambda: stored, provenance=provenance.copy)
-    )
+    stored = {0: rows}, np.zeros((len(schedule.labels), 3))
+    store = SimpleNamespace(schedule=schedule, read=lambda: stored, provenance=provenance.copy)
+    return Results(store, measure)
 
 
 def hits(sample):

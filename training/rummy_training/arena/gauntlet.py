@@ -9,7 +9,7 @@ import numpy as np
 from rummy_agents.gauntlet import Course, course
 from rummy_env import spec
 from rummy_env.variant import resolve_options, resolve_variant
-from rummy_training.arena import provenance
+from rummy_training.arena import measures, provenance
 from rummy_training.arena.entrants import Entrant, resolve, with_distinct_labels
 from rummy_training.arena.matches import FIELD_MARK, Match, play_matches
 from rummy_training.arena.rows import Array
@@ -28,6 +28,7 @@ def gauntlet(
     *,
     deals: int | None = None,
     seed: int = 0,
+    measure: str | None = None,
     workers: int | None = None,
     ray_address: str | None = None,
     ray_gpus: float = 0,
@@ -41,7 +42,7 @@ def gauntlet(
     """
     crew = Workers(workers, ray_address, ray_gpus, time_limit)
     entries = agent if isinstance(agent, Mapping) else [agent]
-    (result,) = _play(entries, variant, deals, seed, crew, progress, most=1)
+    (result,) = _play(entries, variant, deals, seed, measure, crew, progress, most=1)
     return result
 
 
@@ -51,6 +52,7 @@ def leaderboard(
     *,
     deals: int | None = None,
     seed: int = 0,
+    measure: str | None = None,
     workers: int | None = None,
     ray_address: str | None = None,
     ray_gpus: float = 0,
@@ -59,18 +61,27 @@ def leaderboard(
 ) -> Leaderboard:
     """The `gauntlet` of each of several agents, by label. `heuristic` plays its games only once."""
     crew = Workers(workers, ray_address, ray_gpus, time_limit)
-    results = _play(agents, variant, deals, seed, crew, progress, most=MOST_AGENTS)
+    results = _play(agents, variant, deals, seed, measure, crew, progress, most=MOST_AGENTS)
     results.sort(key=lambda result: -result.mean.lead)
     return Leaderboard({result.agent: result for result in results})
 
 
 def _play(
-    agents: Any, variant: str, deals: Any, seed: Any, crew: Workers, progress: bool, most: int
+    agents: Any,
+    variant: str,
+    deals: Any,
+    seed: Any,
+    measure: Any,
+    crew: Workers,
+    progress: bool,
+    most: int,
 ) -> list[Gauntlet]:
     variant = resolve_variant(variant)
     test = course(variant)
     deals = test.deals if deals is None else count("deals", deals, LEAST_DEALS, MOST_DEALS)
     seed = count("seed", seed, 0, MAX_SEED)
+    measure = measures.choose(measure, {"reward": test.measure})
+    asked = {} if measure == test.measure else {"measure": measure}
     entrants = with_distinct_labels(resolve(agents, variant, resolve_options(variant, {})))
     if not 1 <= len(entrants) <= most:
         wanted = "one agent; for more, use leaderboard" if most == 1 else f"1 to {most} agents"
@@ -88,7 +99,7 @@ def _play(
             "agent": entrant.label,
             "variant": variant,
             "gauntlet_version": test.version,
-            "measure": test.measure,
+            "measure": measure,
             "deals": deals,
             "standard_deals": test.deals,
             "seed": seed,
@@ -97,7 +108,7 @@ def _play(
                 "env_id": spec(variant).env_id,
                 "entrants": {entrant.label: entrant.identity},
                 "command": provenance.command(
-                    "gauntlet", variant, [entrant.source], deals=deals, seed=seed
+                    "gauntlet", variant, [entrant.source], deals=deals, seed=seed, **asked
                 ),
             },
         }

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rummy_training.arena.rows import Array
-from rummy_training.arena.statistics import MIN_DEALS, UNSEEN_WINS, Sample, margin, ratio
+from rummy_training.arena.statistics import UNSEEN_WINS, Sample, margin, ratio
 
 ELO = 400 / np.log(10)
 PRIOR_WINS = 0.5  # one drawn game for everybody keeps the rating of a hopeless entrant finite
@@ -54,12 +54,9 @@ def rate(sample: Sample) -> Ratings:
     reach = reach + (never_won | never_lost) * ELO * np.log1p(UNSEEN_WINS / PRIOR_WINS)
     low = np.where(never_won & played, -np.inf, rating - reach)
     high = np.where(never_lost & played, np.inf, rating + reach)
-    top = resampled >= np.nan_to_num(resampled, nan=-np.inf).max(axis=1, keepdims=True) - 1e-6
-    first = (top / np.maximum(top.sum(axis=1, keepdims=True), 1)).mean(axis=0)
-    first[sample.deals_played < MIN_DEALS] = np.nan
     if sample.schedule.field == 1 and played[-1]:
         low[-1] = high[-1] = 0  # the anchor
-    return Ratings(rating, low, high, first, resampled, beats)
+    return Ratings(rating, low, high, sample.share_first(resampled), resampled, beats)
 
 
 def fit(beats: Array, start: Array) -> Array:

@@ -12,19 +12,18 @@ from rummy_env import Record
 from rummy_env._util.checks import whole_number
 from rummy_env._util.files import StrPath, write_atomic
 from rummy_env.datasets import Decisions, decisions
-from rummy_training.arena import report, text
+from rummy_training.arena import markup, text
+from rummy_training.arena.cells import as_text
 from rummy_training.arena.store import Store
 from rummy_training.arena.tables import Tables
-
-FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 class Results(Tables):
     """What `tournament` returns. `Results.load` opens a stored one, finished or not."""
 
     @classmethod
-    def load(cls, folder: StrPath) -> Self:
-        return cls(Store.open(folder))
+    def load(cls, folder: StrPath, *, measure: str | None = None) -> Self:
+        return cls(Store.open(folder), measure)
 
     def record(self, game: int) -> Record:
         """The record of a game, by its number in `games`. It names the players."""
@@ -55,14 +54,16 @@ class Results(Tables):
 
     def to_csv(self, path: StrPath) -> Path:
         """Write `games`. A label that a spreadsheet would take for a formula gets an apostrophe."""
-        # Marking those that start with the apostrophe too keeps distinct labels distinct.
-        marked = ["'" * label.startswith((*FORMULA_STARTS, "'")) + label for label in self._labels]
-        table = self.games.assign(entrant=self.games["entrant"].cat.rename_categories(marked))
-        return write_atomic(path, table.to_csv(index=False, lineterminator="\n"))
+        return write_atomic(path, markup.csv(self.games, "entrant"))
 
     def to_html(self, path: StrPath) -> Path:
         """Write a report with plots, as one file that needs no other."""
+        from rummy_training.arena import report  # which imports matplotlib
+
         return write_atomic(path, report.page(self))
 
     def __repr__(self) -> str:
-        return text.summary(self)
+        return as_text(text.summary(self))
+
+    def _repr_html_(self) -> str:
+        return markup.in_notebook(text.summary(self, named=True))

@@ -10,14 +10,28 @@ import numpy as np
 
 from rummy_env._util.files import StrPath, write_atomic
 from rummy_env.variant import find_variant
-from rummy_training.arena import text
+from rummy_training.arena import markup
+from rummy_training.arena.cells import (
+    TOO_FEW,
+    Cells,
+    Parts,
+    as_text,
+    estimate,
+    figure,
+    milliseconds,
+    number,
+)
+from rummy_training.arena.measures import Measure, both
 from rummy_training.arena.rows import Array
-from rummy_training.arena.statistics import margin, mean_and_error, padded
+from rummy_training.arena.statistics import MIN_DEALS, margin, mean_and_error, padded
 from rummy_training.arena.tables import pd, plain
 
 REFERENCE = "heuristic"
 FORMAT = {"format": "rummy-gauntlet", "version": 1}
-STYLES = {"win": ("win %", 100), "score": ("score", 1)}
+LEGEND = (
+    "The agent sits alone among each row's opponents. The reference is what\n"
+    f"{REFERENCE} got in the agent's place on the same deals, and the lead is the difference."
+)
 
 
 class Lead(NamedTuple):
@@ -30,7 +44,7 @@ class Lead(NamedTuple):
 
 
 class Gauntlet:
-    """What `gauntlet` returns. `mean` and `worst` are in the game's `measure`, score or win share.
+    """What `gauntlet` returns. `mean` and `worst` are in its `measure`, score or win share.
 
     `rows` has for each of the two, say `win`: the agent's figure, `reference_win`, the difference
     `win_lead`, and its interval from `win_low` to `win_high`. `seconds` is the time a decision.
@@ -60,7 +74,7 @@ class Gauntlet:
 
         columns: dict[str, Any] = {"games": games}
         self.means: dict[str, Lead] = {}
-        for measure in STYLES:
+        for measure in ("win", "score"):
             gaps = own[measure] - reference[measure]
             figures = own[measure].mean(0), reference[measure].mean(0), *lead(measure, gaps)
             titles = "{}", "reference_{}", "{}_lead", "{}_low", "{}_high"
@@ -90,28 +104,64 @@ class Gauntlet:
     def to_json(self, path: StrPath) -> Path:
         return write_atomic(path, json.dumps(self.to_dict(), indent=2) + "\n")
 
-    def __repr__(self) -> str:
-        measures = sorted(STYLES, key=lambda measure: measure != self.measure)
-        cells = [["opponents", "games"]]
-        for measure in measures:
-            cells[0] += [STYLES[measure][0], REFERENCE, "lead", ""]
+    def to_html(self, path: StrPath) -> Path:
+        """Write a report with a plot of each row's lead, as one file that needs no other."""
+        return write_atomic(path, _report([self], None))
+
+    @property
+    def verdict(self) -> str:
+        """Whether the agent is better than `heuristic`, and where it is not, in words."""
+        measure, other = both(self.measure)
+        mean, worst, second = self.mean, self.worst, self.means[other.key]
+        if math.isinf(mean.low):
+            return f"There are {TOO_FEW} for a verdict: it needs {MIN_DEALS} a row."
+        standing = {
+            1: "clearly better than",
+            0: "not clearly different from",
+            -1: "clearly worse than",
+        }
+        lines = [
+            f"On average {self.agent} is {standing[_side(mean)]} {REFERENCE}: "
+            f"{_joined(mean, measure)} {measure.unit}.",
+            f"It is {'' if worst.high < 0 else 'not '}clearly behind in the worst row "
+            f"({worst.row}): {_joined(worst, measure)}.",
+        ]
+        if _side(second) not in (0, _side(mean)):
+            side = "better" if second.lead > 0 else "worse"
+            lines.append(f"But {other.unit} it is clearly {side}: {_joined(second, other)}.")
+        return "\n".join(lines)
+
+    def _cells(self, measure: Measure) -> Cells:
+        key, scale = measure.key, measure.scale
+        cells = [[f"{measure.title} against", "games", "agent", "reference", "lead", ""]]
         for name, row in self.rows.iterrows():
-            cells.append([name, f"{row['games']:,.0f}"])
-            for measure in measures:
-                scale = STYLES[measure][1]
-                both = row[measure], row[f"reference_{measure}"]
-                cells[-1] += [text.number(scale * x, ".1f") for x in both]
-                cells[-1] += text.estimate(row, f"{measure}_lead", measure, "+.1f", scale)
-        cells.append(["mean", f"{self.rows['games'].sum():,}"])
-        for measure in measures:
-            cells[-1] += ["", "", *_cells(self.means[measure], measure)]
-        mean, worst = (" ".join(_cells(lead, self.measure)) for lead in (self.mean, self.worst))
-        return (
-            f"{self.agent} in {_title(self._about)}\n\n{text.aligned(cells)}\n\n"
-            f"Lead over {REFERENCE} in {STYLES[self.measure][0]}: {mean} on average, "
-            f"and {worst} in the worst row ({self.worst.row}).\n"
-            f"A decision took {text.milliseconds(self.seconds)} ms."
-        )
+            own = [number(scale * row[column], ".1f") for column in (key, f"reference_{key}")]
+            lead = estimate(row, f"{key}_lead", key, "+.1f", scale)
+            cells.append([name, f"{row['games']:,.0f}", *own, *lead])
+        mean = figure(*self.means[key][1:], "+.1f", scale)
+        return [*cells, ["mean", f"{self.rows['games'].sum():,}", "", "", *mean]]
+
+    def _plot(self, measure: Measure) -> str:
+        from rummy_training.arena import plots  # which imports matplotlib
+
+        rows = self.rows[[f"{measure.key}_{end}" for end in ("lead", "low", "high")]]
+        figures = measure.scale * np.vstack([rows, self.means[measure.key][1:]])
+        axis = f"lead {measure.unit}"
+        return plots.intervals([*rows.index, "mean"], figures, axis, 0).embedded()
+
+    def _parts(self) -> Parts:
+        title, size = _title(self._about)
+        return [
+            f"{self.agent} in {title}\n{size}\n{LEGEND}",
+            *map(self._cells, both(self.measure)),
+            f"{self.verdict}\nA decision took {milliseconds(self.seconds)} ms.",
+        ]
+
+    def __repr__(self) -> str:
+        return as_text(self._parts())
+
+    def _repr_html_(self) -> str:
+        return markup.in_notebook(self._parts())
 
 
 class Leaderboard(dict[str, Gauntlet]):
@@ -120,37 +170,76 @@ class Leaderboard(dict[str, Gauntlet]):
     def to_dict(self, *, cost: bool = False) -> dict[str, Any]:
         return {label: result.to_dict(cost=cost) for label, result in self.items()}
 
+    def to_html(self, path: StrPath) -> Path:
+        """Write a report with this table, and then each agent's rows."""
+        return write_atomic(path, _report(list(self.values()), self._table()[1]))
+
+    def _table(self) -> tuple[str, Cells]:
+        first = next(iter(self.values()))
+        measure, other = both(first.measure)
+        titles = f"mean lead, {measure.title}", "", "worst row", "lead there", ""
+        cells = [["agent", "deals", *titles, f"mean lead, {other.title}", "", "ms a decision"]]
+        for label, result in self.items():
+            mean, worst, second = (
+                figure(*lead[1:], "+.1f", m.scale)
+                for lead, m in (
+                    (result.mean, measure),
+                    (result.worst, measure),
+                    (result.means[other.key], other),
+                )
+            )
+            deals, time = f"{result._about['deals']:,}", milliseconds(result.seconds)
+            cells.append([label, deals, *mean, result.worst.row, *worst, *second, time])
+        return f"Leads over {REFERENCE} in {': '.join(_title(first._about))}", cells
+
     def __repr__(self) -> str:
         if not self:
             return "{}"
-        first = next(iter(self.values()))
-        measures = sorted(STYLES, key=lambda measure: measure != first.measure)
-        titles = [f"mean lead, {STYLES[measure][0]}" for measure in measures]
-        cells = [
-            ["agent", "deals", titles[0], "worst row", "lead there", titles[1], "ms a decision"]
-        ]
-        cells.append(["---"] * len(cells[0]))
-        for label, result in self.items():
-            means = [" ".join(_cells(result.means[measure], measure)) for measure in measures]
-            worst = result.worst.row, " ".join(_cells(result.worst, first.measure))
-            deals, time = f"{result._about['deals']:,}", text.milliseconds(result.seconds)
-            cells.append([label.replace("|", "\\|"), deals, means[0], *worst, means[1], time])
-        table = "\n".join(f"| {' | '.join(row)} |" for row in cells)
-        return f"Leads over {REFERENCE} in {_title(first._about)}\n\n{table}"
+        title, cells = self._table()
+        return f"{title}\n\n{markup.markdown(cells)}"
+
+    def _repr_html_(self) -> str | None:
+        return markup.in_notebook([*self._table()]) if self else None
 
 
-def _title(about: Mapping[str, Any]) -> str:
-    standard = about["standard_deals"]
-    size = "" if about["deals"] == standard else f" (the standard is {standard:,})"
-    return (
-        f"gauntlet {about['gauntlet_version']} of {find_variant(about['variant']).title}: "
-        f"{about['deals']:,} deals a row{size}, seed {about['seed']}. Intervals are 95%."
+def _report(results: list[Gauntlet], board: Cells | None) -> str:
+    agents = [
+        {
+            "label": result.agent,
+            "verdict": result.verdict.splitlines(),
+            "plots": {f"Leads {m.unit}": result._plot(m) for m in both(result.measure)},
+            "tables": {m.key: result._cells(m) for m in both(result.measure)},
+            "provenance": result._about["provenance"],
+        }
+        for result in results
+    ]
+    title, subtitle = _title(results[0]._about)
+    return markup.html(
+        "gauntlet.html",
+        title=title[0].upper() + title[1:],
+        subtitle=subtitle,
+        legend=LEGEND,
+        board=board,
+        agents=agents,
     )
 
 
-def _cells(lead: Lead, measure: str) -> list[str]:
-    value, low, high = (STYLES[measure][1] * x for x in lead[1:])
-    return [text.number(value, "+.1f"), text.interval(low, high, "+.1f")]
+def _title(about: Mapping[str, Any]) -> tuple[str, str]:
+    standard = about["standard_deals"]
+    size = "" if about["deals"] == standard else f" (the standard is {standard:,})"
+    return (
+        f"gauntlet {about['gauntlet_version']} of {find_variant(about['variant']).title}",
+        f"{about['deals']:,} deals a row{size}, seed {about['seed']}. Intervals are 95%.",
+    )
+
+
+def _side(lead: Lead) -> int:
+    """1 if a lead is clearly above zero, -1 if clearly below, and otherwise 0."""
+    return (lead.low > 0) - (lead.high < 0)
+
+
+def _joined(lead: Lead, measure: Measure) -> str:
+    return " ".join(figure(*lead[1:], "+.1f", measure.scale))
 
 
 def _plain_lead(lead: Lead) -> dict[str, Any]:

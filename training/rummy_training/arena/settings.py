@@ -18,6 +18,7 @@ KEYS: dict[str, Any] = {
     "round_robin": bool,
     "games": COUNT,
     "seed": COUNT,
+    "measure": str,
     "block": COUNT,
     "out": str,
     "workers": COUNT,

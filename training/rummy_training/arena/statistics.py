@@ -5,18 +5,21 @@ a function of sums over deals, and a resample is one weighted sum of those.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from rummy_env.extras import require
+from rummy_training.arena import markup
+from rummy_training.arena.cells import Cells, figure, interval
+from rummy_training.arena.measures import both
 from rummy_training.arena.rows import Array, Rows
 from rummy_training.arena.schedule import Schedule
 
 RESAMPLES = 1000
 MIN_DEALS = 20  # with fewer, the spread between deals is too uncertain to build an interval on
-TOO_FEW = "too few deals"
 UNSEEN_WINS = -np.log(0.025)  # the most wins one can expect and still, at 95%, have seen none
 CHUNK_CELLS = 500_000  # numbers held at once while resampling
 
@@ -33,14 +36,29 @@ class Evaluation:
     score_interval: Interval
     par: float  # the win rate at a table of equals
     games: int
+    measure: str = field(default="win", repr=False, compare=False)  # the one that is shown first
 
     def __str__(self) -> str:
-        (win_low, win_high), (low, high) = self.win_interval, self.score_interval
-        interval = f"{low:+.1f}, {high:+.1f}" if np.isfinite(high) else TOO_FEW
-        return (
-            f"wins {self.win_rate:.1%} [{win_low:.1%}, {win_high:.1%}] with par at {self.par:.1%}, "
-            f"mean score {self.mean_score:+.1f} [{interval}], {self.games:,} games"
-        )
+        low, high = self.win_interval
+        wins = f"wins {self.win_rate:.1%} [{low:.1%}, {high:.1%}] with par at {self.par:.1%}"
+        score = f"mean score {self.mean_score:+.1f} {interval(*self.score_interval, '+.1f')}"
+        first, second = (wins, score) if self.measure == "win" else (score, wins)
+        return f"{first}, {second}, {self.games:,} games"
+
+    def cells(self) -> Cells:
+        """A row for each measure."""
+        figures = {
+            "win": (self.win_rate, *self.win_interval, self.par),
+            "score": (self.mean_score, *self.score_interval, 0),
+        }
+        rows = [[f"in {self.games:,} games", "mean", "", "par"]]
+        for m in both(self.measure):
+            value, low, high, par = figures[m.key]
+            rows += [[m.title, *figure(value, low, high, m.style, m.scale), f"{m.scale * par:.1f}"]]
+        return rows
+
+    def _repr_html_(self) -> str:
+        return markup.in_notebook([self.cells()])
 
 
 def win_shares(won: Array) -> Array:
@@ -91,6 +109,20 @@ class Sample:
         resampled = [ratio(total, seats) for total, seats in self.resample(totals, self.seats)]
         return ratio(totals.sum(axis=0), self.seats.sum(axis=0)), np.concatenate(resampled)
 
+    @cached_property
+    def win_means(self) -> tuple[Array, Array]:
+        return self.means(self.wins)
+
+    @cached_property
+    def score_means(self) -> tuple[Array, Array]:
+        return self.means(self.rows["score"])
+
+    def share_first(self, resampled: Array) -> Array:
+        """For each entrant, the share of the resamples in which its figure is the highest."""
+        top = resampled >= np.nan_to_num(resampled, nan=-np.inf).max(axis=1, keepdims=True) - 1e-6
+        first = (top / np.maximum(top.sum(axis=1, keepdims=True), 1)).mean(axis=0)
+        return np.where(self.deals_played < MIN_DEALS, np.nan, first)
+
     def standard_error(self, resampled: Array) -> Array:
         """The spread of each column, leaving out resamples in which its entrant did not play."""
         spread = np.ma.masked_invalid(resampled).std(axis=0).filled(np.nan)
@@ -107,10 +139,10 @@ class Sample:
         reach = margin(error, deals)
         return np.where(error > 1e-9, reach, padded(reach, games, score_swing(self)))
 
-    def evaluations(self) -> list[Evaluation]:
-        win, resampled = self.means(self.wins)
+    def evaluations(self, measure: str | None = None) -> list[Evaluation]:
+        win, resampled = self.win_means
         win_low, win_high = wilson(win, self.standard_error(resampled), self.deals_played)
-        score, resampled = self.means(self.rows["score"])
+        score, resampled = self.score_means
         reach = self.score_margin(self.standard_error(resampled), self.deals_played, self.games())
         return [
             Evaluation(
@@ -120,6 +152,7 @@ class Sample:
                 (float(score[i] - reach[i]), float(score[i] + reach[i])),
                 1 / self.schedule.players,
                 int(games),
+                measure or self.schedule.options["reward"],
             )
             for i, games in enumerate(self.games())
         ]

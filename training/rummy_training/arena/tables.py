@@ -11,6 +11,9 @@ import numpy as np
 from rummy_env import spec
 from rummy_env._util.files import printable
 from rummy_env.extras import require
+from rummy_training.arena import markup, measures
+from rummy_training.arena.cells import figure
+from rummy_training.arena.matchups import matchups
 from rummy_training.arena.pairings import Pairings
 from rummy_training.arena.ratings import ELO, Ratings, rate
 from rummy_training.arena.rows import Array, join
@@ -48,11 +51,21 @@ class Comparison:
     rating: float
     rating_interval: Interval
 
+    def _repr_html_(self) -> str:
+        rows = [
+            ["measure", "lead", ""],
+            ["score", *figure(self.mean_score, *self.score_interval, "+.1f")],
+            ["win %", *figure(self.win_rate, *self.win_interval, "+.1f", 100)],
+            ["rating", *figure(self.rating, *self.rating_interval, "+.0f")],
+        ]
+        return markup.in_notebook([rows])
+
 
 class Tables:
     """The figures of the games in a store. `Results` adds the ways to show and save them."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, measure: str | None = None) -> None:
+        self.measure = measures.choose(measure, store.schedule.options)
         self._store = store
         self._schedule = store.schedule
         blocks, self._cost = store.read()
@@ -106,8 +119,22 @@ class Tables:
         }
         if self._schedule.round_robin:
             columns["nash"], columns["nash_share"] = self._pairings.nash()
+        columns["score_first"] = self._sample.share_first(self._sample.score_means[1])
         table = pd.DataFrame(columns, index=self._labels)
         return table.sort_values("rating", ascending=False, kind="stable", key=np.round)
+
+    @cached_property
+    def ranking(self) -> list[str]:
+        """The entrants, the best in `measure` first: by mean score, or for wins by rating."""
+        by_score = self.standings.sort_values("mean_score", ascending=False, kind="stable")
+        return list((by_score if self.measure == "score" else self.standings).index)
+
+    @cached_property
+    def matchups(self) -> "pd.DataFrame":
+        """A row for each entrant against each other one that it met, from their shared tables."""
+        pairs = pd.MultiIndex.from_product([self._labels] * 2, names=["entrant", "against"])
+        table = pd.DataFrame(matchups(self._sample), pairs)
+        return table[table["deals"] > 0]
 
     @cached_property
     def head_to_head(self) -> "pd.DataFrame":
@@ -200,8 +227,8 @@ class Tables:
         sample, ratings = self._sample, self._ratings
         figures: list[Any] = []
         for value, resampled, swing in (
-            (*sample.means(sample.wins), 1),
-            (*sample.means(sample.rows["score"]), score_swing(sample)),
+            (*sample.win_means, 1),
+            (*sample.score_means, score_swing(sample)),
             (ratings.rating, ratings.resampled, 4 * ELO),  # the slope of the rating at even odds
         ):
             lead = float(value[a] - value[b])
@@ -234,13 +261,13 @@ class Tables:
             "counted_games": len(self._sample.rows["game"]),
             "deals": self._sample.deals,
             "par": 1 / schedule.players,
+            "measure": self.measure,
+            "ranking": self.ranking,
             "standings": plain(self.standings),
             "head_to_head": plain(self.head_to_head),
             "play": plain(self.play),
-            "pairings": {
-                label: plain(fields.droplevel(0))
-                for label, fields in self.pairings.groupby(level=0, sort=False)
-            },
+            "matchups": _plain_pairs(self.matchups),
+            "pairings": _plain_pairs(self.pairings),
             "cycles": self.cycles,
             "warnings": self.warnings,
             "provenance": self._store.provenance(),
@@ -253,7 +280,7 @@ class Tables:
 
     @cached_property
     def _evaluations(self) -> list[Evaluation]:
-        return self._sample.evaluations()
+        return self._sample.evaluations(self.measure)
 
     @cached_property
     def _ratings(self) -> Ratings:
@@ -272,6 +299,10 @@ class Tables:
             known = printable(", ".join(self._schedule.labels), limit=1000)
             raise ValueError(f"there is no entrant {printable(entrant)!r}; there are {known}")
         return self._schedule.labels.index(entrant)
+
+
+def _plain_pairs(table: "pd.DataFrame") -> dict[str, Any]:
+    return {label: plain(rows.droplevel(0)) for label, rows in table.groupby(level=0, sort=False)}
 
 
 def plain(table: "pd.DataFrame") -> dict[str, dict[str, Any]]:

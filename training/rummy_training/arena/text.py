@@ -1,15 +1,13 @@
 """Results in words and as tables of text, for the terminal and the report alike."""
 
-import io
 import math
 from typing import Any
 
-from rummy_env.extras import require
 from rummy_env.variant import find_variant, resolve_options
-from rummy_training.arena.statistics import MIN_DEALS, TOO_FEW
+from rummy_training.arena.cells import TOO_FEW, Cells, Parts, estimate, figure, milliseconds, number
+from rummy_training.arena.measures import MEASURES, both
+from rummy_training.arena.statistics import MIN_DEALS
 from rummy_training.arena.tables import Tables
-
-Cells = list[list[str]]  # the first row is the header
 
 SCHEDULES = {
     "mixed": "mixed tables",
@@ -19,91 +17,129 @@ SCHEDULES = {
 WIDEST_MATRIX = 10  # entrants; a larger head-to-head matrix is left to the report
 
 
-def summary(results: Tables) -> str:
-    parts = ["\n".join(headline(results)), aligned(standings(results))]
+def summary(results: Tables, named: bool = False) -> Parts:
+    """With `named`, the matrix has names on its columns, and intervals."""
+    parts: Parts = ["\n".join(headline(results)), standings(results)]
     if len(results.standings) <= WIDEST_MATRIX:
-        parts.append(
-            aligned(head_to_head(results) if results.pairings.empty else pairings(results))
-        )
-    parts += [aligned(play(results)), "\n".join([*results.warnings, verdict(results)]).strip()]
-    return "\n\n".join(filter(None, parts))
+        mixed = results.pairings.empty
+        parts += [
+            head_to_head(results, named) if mixed else pairings(results, results.measure, named)
+        ]
+    return [*parts, play(results), "\n".join([*warnings(results), *verdict(results)])]
+
+
+def game(variant: str, options: dict[str, Any]) -> str:
+    """Its name, the number of players and the rules that are not the default."""
+    defaults, rules = resolve_options(variant, {}), dict(options)
+    title = [find_variant(variant).title, f"{rules.pop('players')} players"]
+    return ", ".join(title + [f"{name}={x}" for name, x in rules.items() if x != defaults[name]])
 
 
 def headline(results: Tables) -> tuple[str, str]:
     """What was played, and how much of it."""
     data = results.to_dict()
-    defaults = resolve_options(data["variant"], {})
-    rules = dict(data["options"])
-    title = [find_variant(data["variant"]).title, f"{rules.pop('players')} players"]
-    title += [f"{name}={value}" for name, value in rules.items() if value != defaults[name]]
-    title.append(SCHEDULES[data["schedule"]])
+    title = f"{game(data['variant'], data['options'])}, {SCHEDULES[data['schedule']]}"
     unfinished = "" if results.complete else f" of {data['planned_games']:,} (unfinished)"
     if data["counted_games"] < data["games"]:
         unfinished += f", of which the first {data['counted_games']:,} count,"
-    return ", ".join(title), (
+    return title, (
         f"{data['games']:,} games{unfinished} on {data['deals']:,} deals, seed {data['seed']}. "
         f"Par is {data['par']:.1%}; intervals are 95%."
     )
 
 
-def verdict(results: Tables) -> str:
-    """Whether the first entrant's lead over the second is more than noise."""
-    first, second = results.standings.index[:2]
-    lead = results.compare(first, second)
-    low, high = lead.rating_interval
+def verdict(results: Tables) -> list[str]:
+    """Whether the leader's lead is more than noise, and whether the other measure disagrees."""
+    first, second = results.ranking[:2]
     if any(math.isinf(results.evaluation(label).score_interval[0]) for label in (first, second)):
-        return f"There are {TOO_FEW} to name a leader: an entrant needs {MIN_DEALS}."
-    if math.isnan(low + lead.rating):
-        return ""
-    margin = f"{number(lead.rating, '.0f')} rating points {interval(low, high, '+.0f')}"
+        return [f"There are {TOO_FEW} to name a leader: an entrant needs {MIN_DEALS}."]
+    measure, other = (measure.key for measure in both(results.measure))
+    low, lead = _lead(results, first, second, measure)
+    if math.isnan(low):
+        return []
     judgement = "a clear lead" if low > 0 else "too close to call"
-    return f"{first} leads {second} by {margin}: {judgement}."
+    lines = [f"{first} leads {second} by {lead}: {judgement}."]
+    rival = results.standings["mean_score" if other == "score" else "rating"].idxmax()
+    low, lead = _lead(results, rival, first, other)
+    if rival != first and low > 0:
+        subject = "The score disagrees" if other == "score" else "The wins disagree"
+        lines.append(f"{subject}: {rival} clearly leads {first} by {lead}.")
+    return lines
+
+
+def _lead(results: Tables, entrant: str, other: str, measure: str) -> tuple[float, str]:
+    """The low end of a lead's interval, and the lead in words."""
+    found = results.compare(entrant, other)
+    if measure == "score":
+        (low, high), lead, style, unit = found.score_interval, found.mean_score, "+.1f", "in score"
+    else:
+        (low, high), lead, style, unit = (
+            found.rating_interval,
+            found.rating,
+            "+.0f",
+            "rating points",
+        )
+    value, interval = figure(lead, low, high, style)
+    return low, f"{value.removeprefix('+')} {unit} {interval}"
+
+
+def warnings(results: Tables) -> list[str]:
+    """Those of a round robin, which are about wins whatever the measure."""
+    mark = "" if results.measure == "win" else " (Judged by wins.)"
+    return [warning + mark for warning in results.warnings]
 
 
 def standings(results: Tables) -> Cells:
     nash = {"nash": "+.0f", "nash_share": ".0%"} if "nash" in results.standings else {}
-    titles = ["entrant", "games", "win %", "", "score", "", "rating", "", "first"]
-    return [titles + ["Nash", "share"][: len(nash)]] + [
-        [
-            label,
-            f"{row['games']:,.0f}",
-            *estimate(row, "win_rate", "win", ".1f", 100),
-            *estimate(row, "mean_score", "score", "+.1f"),
-            *estimate(row, "rating", "rating", "+.0f"),
-            number(row["first"], ".0%"),
-            *(number(row[name], style) for name, style in nash.items()),
+
+    def columns(row: Any) -> list[tuple[str, str]]:
+        def pair(title: str, *arguments: Any) -> list[tuple[str, str]]:
+            return list(zip([title, ""], estimate(row, *arguments), strict=True))
+
+        score, wins = (pair(m.title, m.column, m.key, m.style, m.scale) for m in both("score"))
+        wins += pair("rating", "rating", "rating", "+.0f")
+        by_score = results.measure == "score"
+        first = "first", number(row["score_first" if by_score else "first"], ".0%")
+        return [
+            *([*score, first, *wins] if by_score else [*wins, first, *score]),
+            *zip(["Nash", "share"], (number(row[x], nash[x]) for x in nash), strict=False),
+            ("games", f"{row['games']:,.0f}"),
         ]
-        for label, row in _numbered(results.standings)
-    ]
+
+    rows = {name: columns(results.standings.loc[x]) for name, x in _numbered(results).items()}
+    titles = [title for title, _ in next(iter(rows.values()))]
+    return [["entrant", *titles], *([name, *(x for _, x in row)] for name, row in rows.items())]
 
 
-def estimate(row: Any, value: str, prefix: str, style: str, scale: int = 1) -> list[str]:
-    """Two cells: a row's figure, and the interval in its columns `prefix`_low and _high."""
-    low, high = scale * row[f"{prefix}_low"], scale * row[f"{prefix}_high"]
-    return [number(scale * row[value], style), interval(low, high, style)]
-
-
-def pairings(results: Tables, scores: bool = False) -> Cells:
+def pairings(results: Tables, measure: str, named: bool = False) -> Cells:
     """A round robin's matrix: each entrant alone against a field of each other one."""
-    table, order = results.pairings, results.standings.index
-    figure = ("mean_score", "score", "+.1f", 1) if scores else ("win_rate", "win", ".0f", 100)
-
-    def cell(alone: str, field: str) -> str:
-        return "-" if alone == field else " ".join(estimate(table.loc[alone, field], *figure))
-
-    title = (
-        f"{'score' if scores else 'win %'} in {table['games'].iloc[0]:,} games against a field of"
-    )
-    return [[title, *(str(place + 1) for place in range(len(order)))]] + [
-        [label, *(cell(row.name, field) for field in order)]
-        for label, row in _numbered(results.standings)
-    ]
+    m, table = MEASURES[measure], results.pairings
+    style = ".0f" if measure == "win" else m.style
+    title = f"{m.title} in {table['games'].iloc[0]:,} games against a field of"
+    cells = {
+        pair: estimate(row, m.column, m.key, style, m.scale)
+        for pair, row in table.to_dict("index").items()
+    }
+    return _matrix(results, title, cells, named, intervals=True)
 
 
-def head_to_head(results: Tables) -> Cells:
-    matrix = results.head_to_head
-    return [["head to head, % against", *(str(place + 1) for place in range(len(matrix)))]] + [
-        [label, *(number(100 * share, ".0f") for share in row)] for label, row in _numbered(matrix)
+def head_to_head(results: Tables, named: bool = False) -> Cells:
+    shown: tuple[Any, ...] = "win_share", "win", ".0f", 100
+    title = "head to head, % against"
+    if results.measure == "score":
+        title, shown = "head to head, lead over", ("score_lead", "score", "+.1f")
+    cells = {pair: estimate(x, *shown) for pair, x in results.matchups.to_dict("index").items()}
+    return _matrix(results, title, cells, named, intervals=named)
+
+
+def _matrix(
+    results: Tables, title: str, cells: dict[Any, list[str]], named: bool, intervals: bool
+) -> Cells:
+    entrants, width = _numbered(results), 1 + intervals
+    titles = [[name.strip() if named else name.split()[0], ""][:width] for name in entrants]
+    return [[title, *(x for pair in titles for x in pair)]] + [
+        [name, *(x for b in results.ranking for x in cells.get((a, b), ["-", ""])[:width])]
+        for name, a in entrants.items()
     ]
 
 
@@ -112,47 +148,15 @@ def play(results: Tables) -> Cells:
     titles = ["play", *(str(name).replace("_", " ") for name in styles), "ms a decision"]
     return [titles] + [
         [
-            label,
-            *(number(row[name], style) for name, style in styles.items()),
-            milliseconds(results.cost["seconds"][row.name]),
+            name,
+            *(number(results.play.loc[label, column], style) for column, style in styles.items()),
+            milliseconds(results.cost["seconds"][label]),
         ]
-        for label, row in _numbered(results.play)
+        for name, label in _numbered(results).items()
     ]
 
 
-def milliseconds(seconds: float) -> str:
-    return number(1000 * seconds, ".0f" if seconds >= 0.1 else ".3f")
-
-
-def _numbered(table: Any) -> list[tuple[str, Any]]:
-    width = len(str(len(table)))
-    rows = enumerate(table.iterrows(), 1)
-    return [(f"{place:>{width}} {label}", row) for place, (label, row) in rows]
-
-
-def number(value: float, style: str) -> str:
-    sign, digits = style.split(".")
-    return "-" if math.isnan(value) else format(value, f"{sign}z.{digits}")
-
-
-def interval(low: float, high: float, style: str) -> str:
-    if math.isnan(low) or math.isnan(high):
-        return ""
-    if math.isinf(low) and math.isinf(high):
-        return f"[{TOO_FEW}]"
-    return f"[{number(low, style)}, {number(high, style)}]"
-
-
-def aligned(cells: Cells) -> str:
-    """Columns that line up, also when a label has wide characters."""
-    table = require("rich.table", "tournament").Table(
-        box=None, pad_edge=False, padding=(0, 1, 0, 0)
-    )
-    for place, title in enumerate(cells[0]):
-        table.add_column(title, justify="right" if place and title else "left", no_wrap=True)
-    for row in cells[1:]:
-        table.add_row(*row)
-    output = io.StringIO()
-    plain = {"markup": False, "emoji": False, "color_system": None, "force_jupyter": False}
-    require("rich.console", "tournament").Console(file=output, width=1000, **plain).print(table)
-    return "\n".join(line.rstrip() for line in output.getvalue().splitlines())
+def _numbered(results: Tables) -> dict[str, str]:
+    """The labels in the order of the ranking, each under its place and label."""
+    width = len(str(len(results.ranking)))
+    return {f"{place:>{width}} {label}": label for place, label in enumerate(results.ranking, 1)}

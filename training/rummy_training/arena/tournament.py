@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from rummy_env._util.files import StrPath
 from rummy_env.extras import require
+from rummy_training.arena import measures
 from rummy_training.arena.matches import play_blocks, play_matches, prepare
 from rummy_training.arena.runner import FAULT_FILE, AgentError
 from rummy_training.arena.schedule import DEFAULT_BLOCK
@@ -23,6 +24,7 @@ def evaluate(
     *,
     games: int = 1000,
     seed: int = 0,
+    measure: str | None = None,
     workers: int | None = 1,
     time_limit: float | None = None,
     progress: bool = False,
@@ -39,8 +41,9 @@ def evaluate(
     match = prepare(entries, variant, opponents, games, seed, DEFAULT_BLOCK, options)
     if match.schedule.challengers != 1 or not match.schedule.field:
         raise ValueError("evaluate takes one agent and its opponents; for more, use tournament")
+    measure = measures.choose(measure, match.schedule.options)
     ((sample, _),) = play_matches([match], crew, progress)
-    return sample.evaluations()[0]
+    return sample.evaluations(measure)[0]
 
 
 def tournament(
@@ -51,6 +54,7 @@ def tournament(
     round_robin: bool = False,
     games: int = 1000,
     seed: int = 0,
+    measure: str | None = None,
     block: int = DEFAULT_BLOCK,
     out: StrPath | None = None,
     resume: bool = False,
@@ -72,6 +76,7 @@ def tournament(
         round_robin: each entrant plays alone against a field of each other one.
         games: in all, or for each entrant against each field. Rounded up to whole deals.
         seed: fixes the deals, the seating and the agents' choices.
+        measure: "score" or "win", by which the results rank. By default the reward in force.
         block: games that are played as one batch, and stored together.
         out: a folder for the results. Without one they last as long as the returned object.
         resume: play only what `out` lacks.
@@ -90,15 +95,16 @@ def tournament(
     crew = Workers(workers, ray_address, ray_gpus, time_limit)
     match = prepare(entrants, variant, opponents, games, seed, block, options, round_robin)
     schedule = match.schedule
+    measure = measures.choose(measure, schedule.options)
     with Store.start(out, schedule, match.entrants, resume) as store:
         stored, _ = store.read()
         done = {n for n, rows in stored.items() if len(rows["game"]) == len(schedule.games_of(n))}
         try:
             play_blocks([match], crew, progress, lambda _, *block: store.write(*block), done)
         except AgentError as error:
-            error.results = Results(store)
+            error.results = Results(store, measure)
             if out is not None:
                 error.save(store.folder)
             raise
         (store.folder / FAULT_FILE).unlink(missing_ok=True)
-        return Results(store)
+        return Results(store, measure)

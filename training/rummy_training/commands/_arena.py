@@ -20,6 +20,18 @@ def add_time_limit(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--time-limit", type=float, metavar="SECONDS", help=summary)
 
 
+def add_measure(parser: argparse.ArgumentParser) -> None:
+    summary = "score or win: what the results lead with (default: the reward in force)"
+    parser.add_argument("--measure", metavar="NAME", help=summary)
+
+
+def check_not_folders(*paths: str | None) -> None:
+    """Refuse, before any game is played, an output that could not be written afterwards."""
+    for path in filter(None, paths):
+        if os.path.isdir(path):
+            raise ValueError(f"{printable(path)} is a folder: give the name of a file to write")
+
+
 def add_ray_gpus(parser: argparse.ArgumentParser) -> None:
     summary = "the share of a GPU that each Ray task reserves (default 0)"
     parser.add_argument("--ray-gpus", type=float, metavar="SHARE", help=summary)

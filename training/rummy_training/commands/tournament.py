@@ -16,7 +16,14 @@ from rummy_training.arena.results import Results
 from rummy_training.arena.runner import AgentError
 from rummy_training.arena.store import MANIFEST
 from rummy_training.arena.tournament import tournament
-from rummy_training.commands._arena import add_ray_gpus, add_time_limit, entry, new_folder
+from rummy_training.commands._arena import (
+    add_measure,
+    add_ray_gpus,
+    add_time_limit,
+    check_not_folders,
+    entry,
+    new_folder,
+)
 from rummy_training.commands._options import (
     add_rule_options,
     add_worker_options,
@@ -32,13 +39,12 @@ USAGE = """rummy tournament GAME ENTRANT... [options]
 
 def main(argv: list[str]) -> int:
     args = parse(_parser(), argv)
-    for path in filter(None, (args.csv, args.html)):
-        if os.path.isdir(path):
-            raise ValueError(f"{printable(path)} is a folder: --csv and --html take a file's name")
+    check_not_folders(args.csv, args.html)
     changes = given(
         args,
         "games",
         "seed",
+        "measure",
         "block",
         "out",
         "workers",
@@ -60,13 +66,13 @@ def main(argv: list[str]) -> int:
         base = settings.from_file(args.what)
     elif args.resume:
         base = settings.from_folder(args.what)
-    elif changes.keys() - {"progress"}:
+    elif changes.keys() - {"progress", "measure"}:
         raise ValueError(
             f"{printable(args.what)} is a folder, whose results can be shown or resumed: "
             f"to play a new tournament, start with {game_names()} or a TOML file"
         )
     else:
-        return _show(Results.load(args.what), Path(args.what), args)
+        return _show(Results.load(args.what, measure=args.measure), Path(args.what), args)
 
     chosen: dict[str, Any] = {"entrants": [], **base, **changes}
     with ExitStack() as stack:
@@ -129,6 +135,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--round-robin", action="store_const", const=True, help="each alone against each other")
     add("--games", type=number, metavar="N", help="in all, or each against a field (default 1000)")
     add("--seed", type=number, metavar="N", help="fixes deals, seating and choices (default 0)")
+    add_measure(parser)
     add("--block", type=number, metavar="N", help="games played as one batch (default 256)")
     add("--out", metavar="FOLDER", help="a new results folder (default: under runs/)")
     add("--resume", action="store_true", help="play only what the results folder lacks")

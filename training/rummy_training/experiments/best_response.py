@@ -11,7 +11,10 @@ from rummy_agents.references import as_text, code_of, with_network
 from rummy_agents.scoring import ScoringAgent
 from rummy_agents.trained import path_of, settings_of
 from rummy_env._util.files import StrPath, printable
+from rummy_training.arena import markup
+from rummy_training.arena.cells import figure
 from rummy_training.arena.entrants import is_built_in
+from rummy_training.arena.measures import both
 from rummy_training.arena.statistics import Evaluation
 from rummy_training.arena.tournament import evaluate
 from rummy_training.learning.config import ConfigSource, merge_settings, resolve_config
@@ -40,14 +43,24 @@ class Exploitation:
         return low, high
 
     def __str__(self) -> str:
-        result, (low, high) = self.evaluation, self.gain_interval
-        return (
-            f"After {self.run.steps:,} steps, a best response to {printable(self.target)} wins "
-            f"{result.win_rate:.1%} of {result.games:,} games (par {result.par:.1%}), "
-            f"mean score {result.mean_score:+z.1f}.\n"
-            f"Gain: {100 * self.gain:+z.1f} points (95% interval {100 * low:+z.1f} to "
-            f"{100 * high:+z.1f}). It is a lower bound: longer training may find more."
+        result = self.evaluation
+        gains = {
+            "score": (result.mean_score, *result.score_interval),
+            "win": (self.gain, *self.gain_interval),
+        }
+        first, second = (
+            f"{' '.join(figure(*gains[m.key], '+.1f', m.scale))} {m.unit}"
+            for m in both(result.measure)
         )
+        return (
+            f"After {self.run.steps:,} steps, a best response to {printable(self.target)} gains "
+            f"{first} and {second}.\n"
+            f"The intervals are 95%, from {result.games:,} games. "
+            "The gain is a lower bound: longer training may find more."
+        )
+
+    def _repr_html_(self) -> str:
+        return markup.in_notebook([str(self), self.evaluation.cells()])
 
 
 def exploit(

@@ -58,13 +58,7 @@ def _show(config: TrainConfig, out: Path, games: int, progress: bool) -> "Result
     results = tournament(entrants, variant, games=games, seed=seed, workers=1, progress=progress)
     if progress:
         duel = evaluate(run.best, variant, "greedy", games=games // 4, seed=seed)
-        low, high = duel.win_interval
-        print(results)
-        print(
-            f"Against three greedy players, fresh wins {duel.win_rate:.1%} "
-            f"({low:.1%} to {high:.1%}; par {duel.par:.0%}).",
-            flush=True,
-        )
+        print(f"{results}\nfresh against three greedy players: {duel}.", flush=True)
     return results
 
 

@@ -1,0 +1,96 @@
+"""Plots that are one column of a paper wide, or one phone's screen."""
+
+import base64
+import io
+import textwrap
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from rummy_env.extras import require
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+else:
+    Figure = require("matplotlib.figure", "tournament").Figure
+
+INK = "#1f6f54"
+GUIDE: dict[str, Any] = {"color": "#8a8f98", "linestyle": "--", "linewidth": 0.8, "zorder": 1}
+WIDTH = 3.3  # inches
+LABEL_WIDTH = 24  # characters on a line
+STYLE = {
+    "text.parse_math": False,  # a label such as $x$ is text
+    "text.usetex": False,
+    "svg.fonttype": "none",  # a browser has more glyphs than matplotlib's font
+    "svg.hashsalt": "rummy",
+    "pdf.fonttype": 42,  # publishers refuse the default, Type 3
+    "savefig.dpi": 300,
+    "font.size": 8,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+}
+UNDATED = {"svg": {"Date": None, "Creator": None}, "pdf": {"CreationDate": None}}
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    with require("matplotlib", "tournament").rc_context(STYLE):
+        yield
+
+
+class Plot(Figure):
+    """A figure that keeps its style when it is saved, and shows itself without pyplot."""
+
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        with styled():
+            super().savefig(*arguments, **options)
+
+    def encoded(self, kind: str, **options: Any) -> bytes:
+        """The bytes of a "pdf", "svg" or "png" file."""
+        image = io.BytesIO()
+        with warnings.catch_warnings():
+            if kind == "svg":
+                warnings.filterwarnings("ignore", "Glyph .* missing")
+            self.savefig(image, format=kind, metadata=UNDATED.get(kind), **options)
+        return image.getvalue()
+
+    def embedded(self) -> str:
+        """The source of an HTML image."""
+        return "data:image/svg+xml;base64," + base64.b64encode(self.encoded("svg")).decode()
+
+    def _repr_png_(self) -> bytes:
+        return self.encoded("png", dpi=150)
+
+
+def blank(height: float) -> tuple[Plot, Any]:
+    plot = Plot(figsize=(WIDTH, height), layout="constrained")
+    return plot, plot.subplots()
+
+
+def wrapped(label: str, width: int = LABEL_WIDTH) -> str:
+    """A long label on several lines. Shortening could make two labels the same."""
+    cells = require("rich.cells", "tournament").cell_len(label)
+    return textwrap.fill(label, width * len(label) // max(cells, len(label)))
+
+
+@styled()
+def intervals(labels: Iterable[str], figures: Any, axis: str, par: float) -> Plot:
+    """A dot and a bar for each label. A row of `figures` is a value, its low and its high end."""
+    names, figures = [wrapped(label) for label in labels], np.asarray(figures, float)
+    heights = np.array([name.count("\n") + 1.6 for name in names])
+    places = heights.cumsum() - heights / 2
+    plot, axes = blank(0.55 + 0.135 * heights.sum())
+    axes.axvline(par, **GUIDE)
+    axes.plot(figures[:, 0], places, "o", color=INK, markersize=3.5)
+    axes.update_datalim([(x, 0) for x in figures[np.isfinite(figures)]])
+    axes.autoscale_view()
+    limits = axes.set_xlim(axes.get_xlim())  # an interval without a bound runs to the edge
+    axes.hlines(places, *np.clip(figures[:, 1:], *limits).T, color=INK, linewidth=1.2)
+    axes.set_yticks(places, names)
+    axes.set(xlabel=wrapped(axis), ylim=(heights.sum(), 0))
+    axes.locator_params(axis="x", nbins=4)
+    axes.grid(axis="y", alpha=0.25)
+    return plot
