@@ -62,6 +62,103 @@ def test_an_unreadable_reply_is_refused_with_the_cause(reply, cause):
     assert not isinstance(caught.value, IllegalAction)
 
 
+# The legal moves are 1. draw and 2. take. None stands for an unreadable reply.
+FIRST_MOVE = {
+    '{"move": 2, "reason": "a blind draw is worse"}': "take",
+    '{"move": 2, "confidence": 0.9}': "take",
+    '{"reason": "Move: draw is worse. Wait?", "move": "2"}': "take",
+    'Here it is:\n```json\n{\n  "options": [{"move": 1}],\n  "Move": "take"\n}\n```': "take",
+    '{"move": 1, "action": "take"}': None,
+    '{"move": 1, "move": 2}': None,
+    '{"move": 1} or {"move": 2}': None,
+    '{"move": true}': None,
+    '{"move": 1.5}': None,
+    '{"move": [1, 2]}': None,
+    '{"move": null, "reason": "draw"}': None,
+    '{"move": 2, "reason": "a blind dr': None,
+    "Move: 1 (safer than a take)": "draw",
+    "Move: 2 (a blind draw is worse)": "take",
+    "Move: 2 - draw is worse": "take",
+    "Move: take, because a draw gives 1 chance in 13": "take",
+    "Move: 1\nReason: to take would show my hand.": "draw",
+    "Move: 2. take": "take",
+    "Move: 2) Take the 9\u2663": "take",
+    "Move: draw, then discard 9C": "draw",
+    "1. draw is blind.\n2. take makes a pair.\n\n### __Final move__: **2**": "take",
+    "The last move: take. My move is draw.": "draw",
+    "So $\\boxed{\\text{take}}$": "take",
+    "Move: <take>": "take",
+    "I choose option 2.": "take",
+    "Move: draw\nWait, the 9C fits.\nMove: take": "take",
+    "Move: draw\nFinal answer: 2": "take",
+    "<thinking>Move: 1</thinking>\nMove: 2": "take",
+    "<think>Maybe.\nMove: take": None,
+    "<think>a</think><think>I take": None,
+    "<reasoning>\nMove: 1": None,
+    "<think>Move: take</think>": None,
+    "Move: draw\nMove: take": None,
+    "Move: draw\nActually, the other one.": None,
+    "Move: draw\nI think that taking is better.": None,
+    "Move: 1\n2": None,
+    "Move: draw, no, take": None,
+    "Move: draw, but take is better": None,
+    "Move: take?": None,
+    "Move: take would be bad": None,
+    "Move: not take": None,
+    "Move: 1 (take)": None,
+    "Move: take (1)": None,
+    "Move: 1. take": None,
+    "Move: 1 or 2": None,
+    "Move: 1, 2": None,
+    "Move: 1.5": None,
+    "Move: -1": None,
+    "Move: 2 of clubs": None,
+    "Move: draw the top discard": None,
+    "Move: take a card from the stock": None,
+    "Move: <the move>": None,
+    "I will not take.": None,
+    "Don't draw": None,
+    "Let me take a moment": None,
+    "A bad move: take": None,
+    "Take: too risky": None,
+    "1. Look at my hand": None,
+    "The options are\n1. draw\n2. take": None,
+    "1. draw\n2. take": None,
+}
+
+
+@pytest.mark.parametrize("reply", FIRST_MOVE)
+def test_the_stated_move_is_played_or_none(reply):
+    game = Game("american", 0)
+    agent = TextAgent(lambda prompt: reply, "american", retries=0)
+    move = game.action_name(agent.act(game.observation(), game.action_mask()))
+    assert (None if agent.counts["unreadable"] else move) == FIRST_MOVE[reply]
+    assert not agent.counts["illegal"]
+
+
+@pytest.mark.parametrize("piece", ["add\n", " ", "_", '{"', "Move: 1\n", "<move>", "5S, ", "{ "])
+def test_a_huge_reply_is_refused_without_trying_each_word(piece, monkeypatch):
+    tried = []
+    monkeypatch.setattr(spec("american"), "action_index", tried.append)
+    with pytest.raises(ValueError):
+        read(f"x{piece * (999_000 // len(piece))}x")
+    assert len(tried) < 10
+
+
+def test_a_long_reply_is_read_from_its_end():
+    assert read("add\n" * 20_000 + "Move: draw") == "draw"
+
+
+@pytest.mark.parametrize("history", [0, 4])
+def test_only_the_latest_moves_are_shown_when_it_is_called_directly(history):
+    game, prompts = Game("american", 0), []
+    for _ in range(16):
+        game.step(game.legal_actions()[0])
+    agent = TextAgent(lambda text: prompts.append(text) or "1", "american", history=history)
+    agent.act(game.observation(), game.action_mask(), game.context())
+    assert prompts[0].count(": draw, discard") == history // 2
+
+
 def test_bad_replies_are_retried_and_counted():
     game, prompts, replies = Game("american", 0), [], iter(["eh", "discard 2C", "take", *"???"])
     agent = TextAgent(lambda prompt: prompts.append(prompt) or next(replies), "american")

@@ -41,10 +41,11 @@ class TextAgent(Agent):
         self.counts = Counter(prompts=0, unreadable=0, illegal=0, fallbacks=0)
 
     def act(self, observation: Array, action_mask: Array, context: Context | None = None) -> Any:
-        if context is None:
+        if context is None or not self.history_length:
             return super().act(observation, action_mask)
         rows, single = self._rows(observation, action_mask), np.ndim(observation) == 1
         histories = context.history[None] if single else context.history
+        histories = histories[:, max(histories.shape[1] - self.history_length, 0) :]
         actions = [self._decide(*row) for row in zip(*rows, histories, strict=True)]
         return actions[0] if single else np.array(actions, np.int64)
 
