@@ -59,10 +59,15 @@ class SpielGame(pyspiel.Game):
     def new_initial_state(self) -> "SpielState":
         return SpielState(self)
 
-    def make_py_observer(self, kind: Any = None, params: Any = None) -> "_Observer":
+    def make_py_observer(self, kind: Any = None, params: Any = None) -> "_Observer | None":
+        """An observer of one seat's view. For any other kind OpenSpiel expects None."""
+        if isinstance(kind, dict):  # For the default kind, OpenSpiel passes the parameters alone.
+            kind, params = None, kind
+        if params:
+            raise ValueError("the observer takes no parameters")
         private = pyspiel.PrivateInfoType.SINGLE_PLAYER
-        if params or (kind and not (kind.public_info and kind.private_info == private)):
-            raise ValueError("only one seat's own view can be observed, and it takes no parameters")
+        if kind and not (kind.public_info and kind.private_info == private):
+            return None
         return _Observer(self.spec.variant, bool(kind and kind.perfect_recall))
 
 
@@ -227,6 +232,8 @@ def state_from_observation(
     game = Game.from_observation(variant, observation, seed)
     state = _load(game.variant, game.options).new_initial_state()
     state.table.play(game)
+    # With no moves to recall, each seat's information starts from all that it now observes.
+    state.table.private = tuple(f" {state.observation_string(n)}" for n in range(game.players))
     return state
 
 

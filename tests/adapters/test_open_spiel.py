@@ -9,9 +9,10 @@ import random
 
 import numpy as np
 import pyspiel
+from open_spiel.python.algorithms import generate_playthrough
 
 from rummy_env import Game
-from rummy_env.open_spiel import BotAgent, ismcts
+from rummy_env.open_spiel import BotAgent, ismcts, state_from_observation
 from rummy_training import tournament
 
 GAMES = [
@@ -92,3 +93,22 @@ def test_a_bot_enters_a_tournament():
     while not game.is_over and game.turn < 8:
         game.step(agent.act(game.observation(), game.action_mask()))
     assert game.turn == 8
+
+
+@pytest.mark.parametrize("variant", ["american", "robbers"])
+def test_openspiel_writes_a_playthrough(variant):
+    text = generate_playthrough.playthrough(f"rummy_{variant}(max_rounds=1)", None, seed=0)
+    assert "IsTerminal() = True" in text and "InformationStateString(0)" in text
+
+
+@pytest.mark.parametrize("variant", ["american", "robbers"])
+def test_a_state_from_an_observation_has_the_information_of_that_observation(variant):
+    def information(table, seed=0):
+        game = Game.from_position(variant, ["5S 9D", "KS", "3C", "4C"], table=[table], stock="7D")
+        game.step("draw")
+        state = state_from_observation(variant, game.observation(), seed)
+        twin = state.resample_from_infostate(0, random.Random(seed).random)
+        assert twin.information_state_string(0) == state.information_state_string(0)
+        return state.information_state_string(0)
+
+    assert information("2S 3S 4S") == information("2S 3S 4S", seed=1) != information("2H 3H 4H")
