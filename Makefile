@@ -1,8 +1,8 @@
 # Each target installs what it needs into its own virtual environment. It takes Python 3.11+.
 #
 #   make demo         learn each game from raw cards, then play a tournament
-#   make test         run the tests, but for those marked slow (MARKS= runs them too, as CI does)
-#   make test-long    run every test, with the longest ones of tournaments and the table
+#   make test         run the tests, except those marked slow
+#   make test-long    run every test, as CI does
 #   make lint         run ruff, import-linter and mypy
 #   make bench        measure speed and memory beside the peers (ARGS=--help for options)
 #   make referee      compare the engine with the slow referee, at length
@@ -33,7 +33,7 @@ test: $(VENV)/has-torch $(VENV)/has-dev
 	$(BIN)/python -m pytest -n $(WORKERS) --maxprocesses 8 --dist loadfile -m "$(MARKS)" $(ARGS)
 
 test-long:
-	RUMMY_LONG_TESTS=1 $(MAKE) test MARKS=
+	$(MAKE) test MARKS=
 
 lint: $(VENV)/has-torch $(VENV)/has-dev
 	$(BIN)/ruff check .

@@ -14,7 +14,6 @@ import pytest
 from safetensors.numpy import load_file
 
 from arena_kit import agents, cluster
-from arena_kit.long import long
 from rummy_training import Results, Run, sweep, tournament
 
 pytestmark = [
@@ -104,7 +103,7 @@ def test_two_nodes_agree_with_one_process_after_a_kill_a_fault_and_a_resume(ray,
     assert Results.load(tmp_path / "cup").games.equals(expected.games)
 
 
-@long
+@pytest.mark.slow
 def test_a_sweep_brings_back_the_runs_that_this_machine_would_train(ray, tmp_path, monkeypatch):
     pytest.importorskip("sb3_contrib")
     monkeypatch.chdir(tmp_path)
@@ -128,7 +127,7 @@ def test_a_sweep_brings_back_the_runs_that_this_machine_would_train(ray, tmp_pat
     assert all((theirs[name] == weights).all() for name, weights in ours.items())
 
 
-@long
+@pytest.mark.slow
 def test_the_gauntlet_gpus_a_time_limit_and_stopping_early(ray, tmp_path):
     driver = shutil.copy(Path(cluster.__file__).with_name("ray_driver.py"), tmp_path)
     options = {"capture_output": True, "text": True, "timeout": 300, "env": ray.environment}

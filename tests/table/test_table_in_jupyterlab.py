@@ -3,7 +3,6 @@
 import pytest
 
 import rummy_agents
-from arena_kit.long import long
 from rummy_env import Game, Record
 from table_kit.browsers import Notebook, chromium, jupyterlab
 from table_kit.gestures import next_gesture
@@ -188,7 +187,7 @@ def test_an_opponent_that_raises_leaves_a_message_and_a_way_on(notebook):
     notebook.run("table.error").get_by_text("KeyError('I hold 3D')").wait_for()
 
 
-@long
+@pytest.mark.slow
 def test_a_replay_steps_by_keys_and_slider(notebook):
     moves = "for move in ['play 5C', 'play 6C', 'play 7C', 'end', 'draw']: game.step(move)"
     table = Table(notebook.run(f"game = {POSITION}\n{moves}\nreplay(game, 'selfplay', seat=0)"))
@@ -201,7 +200,7 @@ def test_a_replay_steps_by_keys_and_slider(notebook):
     assert table.root.locator(".rt-badge, .rt-others [data-face]").count() == 0
 
 
-@long
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "game",
     [
@@ -226,7 +225,7 @@ def test_nothing_sticks_out_or_hides_a_card_at_a_narrow_width(notebook, game):
     assert faults == [[], 0, True]
 
 
-@long
+@pytest.mark.slow
 def test_the_table_follows_a_dark_theme(notebook):
     table = Table(notebook.run(f"play({POSITION})"))
     paper = "root => +getComputedStyle(root).backgroundColor.match(/\\d+/)[0]"
