@@ -8,7 +8,6 @@ import pytest
 from scipy.stats import ttest_1samp
 
 import rummy_agents
-from arena_kit.long import long
 from rummy_agents.gauntlet import course
 from rummy_agents.robbers import gauntlet as robbers
 from rummy_env import BatchEnv
@@ -42,7 +41,7 @@ def test_version_1_still_gives_the_stored_figures(variant):
     )
 
 
-@long
+@pytest.mark.slow
 @both_games
 def test_the_styles_really_differ(variant):
     """Any two that meet under the same rules disagree on a move in 50, on their own positions."""
@@ -66,9 +65,9 @@ def test_the_styles_really_differ(variant):
 
 
 def test_it_shows_ppos_weakness_against_hoarders_that_dump_last(only):
-    only("early layers", "hoarders, dump at 0")
-    result = gauntlet("ppo", "robbers", deals=32, workers=1)
-    assert result.rows.loc["early layers", "win_high"] > 0
+    only("heuristic", "hoarders, dump at 0")
+    result = gauntlet("ppo", "robbers", deals=40, workers=1)
+    assert result.rows.loc["heuristic", "win_lead"] > 0
     assert result.worst.row == "hoarders, dump at 0"
     assert result.worst.high < 0
     assert "in the worst row (hoarders, dump at 0)" in str(result)
@@ -87,7 +86,7 @@ def test_a_row_is_two_evaluations_on_the_same_deals(only):
 
 
 def test_two_workers_and_the_printed_command_give_the_same_figures(only, capsys):
-    only("early layers", "2 players, heuristic")
+    only("early layers", "mixed", "2 players, heuristic")
     one = gauntlet("random", "robbers", deals=3e0, seed=2, workers=1).to_dict()
     words = shlex.split(one["provenance"]["command"])[1:]
     assert main([*words, "--workers", "2", "--json"]) == 0

@@ -81,7 +81,7 @@ def test_only_whole_blocks_before_the_first_gap_count(missing, deals):
     assert (part.deals, part.games().tolist()) == (deals, [4 * deals] * 4)
 
 
-@pytest.mark.parametrize("deals", [2, MIN_DEALS])
+@pytest.mark.parametrize("deals", [2, 5, MIN_DEALS])
 def test_intervals_hold_the_truth_at_the_smallest_sizes(deals):
     coverage = simulated_coverage(150, entrants=2, deals=deals, affinity=2)
     assert (coverage >= 0.92).all(), coverage

@@ -35,7 +35,7 @@ def test_a_cycle_of_four_is_found_beside_an_entrant_outside_it():
 @pytest.mark.parametrize("strengths", [[0, 0, 0, 0], [0, 0.3, 0.6, 1.5]])
 def test_equal_or_ordered_agents_make_no_cycle_and_no_warning(strengths):
     lead = np.subtract.outer(strengths, strengths)
-    found = [round_robin_of(lead, 30, seed=seed)._pairings for seed in range(25)]
+    found = [round_robin_of(lead, 30, seed=seed)._pairings for seed in range(100)]
     assert not any(pairings.cycles() or pairings.reversals() for pairings in found)
     assert round_robin_of(lead, 500).warnings == []
 
@@ -64,7 +64,7 @@ def test_a_clone_moves_the_rating_and_not_the_nash_rating():
 
 
 def test_the_nash_mix_is_unbeatable_and_the_evenest():
-    for seed in range(27):
+    for seed in range(60):
         lead = np.random.default_rng(seed).integers(-2, 3, (2 + seed % 9,) * 2) / 3
         rating, mix = nash_average(lead - lead.T)
         assert (lead - lead.T) @ mix == pytest.approx(rating, abs=1e-5)
