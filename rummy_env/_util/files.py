@@ -14,6 +14,8 @@ from typing import Any
 MAX_BYTES = 4 * 2**20
 MAX_DEPTH = 20
 
+_LITTER = ("thumbs.db", "desktop.ini", "icon\r", "__macosx", "lost+found", "$recycle.bin")
+
 StrPath = str | os.PathLike[str]
 
 
@@ -54,6 +56,15 @@ def is_draft(path: Path) -> bool:
     return re.fullmatch(r"\..+\.[0-9a-f]{8}\.tmp", path.name) is not None
 
 
+def is_litter(path: Path) -> bool:
+    """Whether a folder that holds this still counts as empty.
+
+    That goes for hidden files, such as locks, drafts and `.DS_Store`, and for the others that
+    file managers and office programs leave behind.
+    """
+    return path.name.startswith((".", "~$")) or path.name.lower() in _LITTER
+
+
 def _replace(path: Path, content: bytes, old: os.stat_result | None) -> None:
     draft = path.with_name(f".{path.name[:50]}.{secrets.token_hex(4)}.tmp")
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -68,7 +79,11 @@ def _replace(path: Path, content: bytes, old: os.stat_result | None) -> None:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        try:
+            draft.replace(path)
+        except PermissionError as error:  # Windows does not replace a file that Excel has open.
+            advice = f"{error.strerror} (is it open in another program?)"
+            raise PermissionError(error.errno, advice) from error
     finally:
         draft.unlink(missing_ok=True)
 

@@ -169,3 +169,35 @@ def test_solve(rummy):
     assert "nothing (0 of 3" in rummy("solve --hand 2C 3C 4C --opening-points 10")[1]
     status, output = rummy("solve --table 5D 6D --hand 7D")
     assert status == 2 and "fit no arrangement" in output
+
+
+@pytest.mark.parametrize("names", [["alice", "best.safetensors"], None])
+@pytest.mark.parametrize("options", ["", "--opponents random --seat 1", "--save copy.json"])
+def test_resuming_a_finished_game_keeps_who_played(rummy, names, options):
+    game = Game.from_position("robbers", ["5C 6C", "2C"], stock="7C")
+    for move in ("draw", "play 5C", "play 6C", "play 7C"):
+        game.step(move)
+    record = Record.of(game, names=names)
+    record.save("game.json")
+    status, output = rummy(f"play --resume game.json {options}")
+    assert status == 0 and (names is None or "alice: +" in output)
+    assert all(Record.load(path) == record for path in Path().iterdir())
+
+
+def test_a_seat_that_changes_hands_names_both_players(rummy):
+    rummy("play robbers --players 2 --seed 1 --seat 1 --opponents greedy --save a.json", "draw")
+    rummy("play --resume a.json --opponents random", "end", "draw")
+    assert Record.load("a.json").names == ("greedy, then random", "you")
+    assert rummy("play --resume a.json", "end")[0] == 0
+    assert Record.load("a.json").names == ("greedy, then random", "you")
+
+
+def test_a_failed_save_is_not_called_saved(rummy, monkeypatch):
+    def refuse(*arguments):
+        raise PermissionError(13, "Access is denied")
+
+    rummy("play american --seed 1 --save a.json")
+    monkeypatch.setattr(Path, "replace", refuse)
+    status, output = rummy("play --resume a.json", "draw")
+    assert status == 2 and "Saved" not in output
+    assert "not saved" in output and "open in another program" in output

@@ -9,6 +9,7 @@ import time
 import traceback
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from contextlib import suppress
 from functools import cache
 from itertools import islice
 from typing import Any
@@ -93,8 +94,12 @@ def _start(job: bytes, parent: int, boards: str | None) -> None:
 
 
 def _die_with(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(0.5)
+    """`os.getppid` is no help on Windows, where it stays the same after the parent has died."""
+    psutil = require("psutil", "tournament")
+    with suppress(psutil.NoSuchProcess):
+        process = psutil.Process(parent)
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.5)
     os._exit(1)
 
 

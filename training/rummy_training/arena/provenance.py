@@ -2,10 +2,10 @@
 
 import json
 import re
-import shlex
 from collections.abc import Sequence
 from typing import Any
 
+from rummy_env._util.shell import command_line
 from rummy_env.variant import resolve_options
 
 
@@ -24,7 +24,7 @@ def command(name: str, variant: str, entrants: Sequence[Any], **arguments: Any) 
             words += [f"--{'' if value else 'no-'}{flag}"] * (value != defaults.get(key, False))
         elif key not in defaults or value != defaults[key]:
             words += [f"--{flag}", str(value)]
-    return shlex.join(words)
+    return command_line(*words)
 
 
 def _word(source: dict[str, Any]) -> str:

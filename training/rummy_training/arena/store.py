@@ -18,7 +18,7 @@ from typing import Any, Self
 import numpy as np
 
 from rummy_env import Record, spec
-from rummy_env._util.files import StrPath, printable, read_json, write_atomic
+from rummy_env._util.files import StrPath, is_litter, printable, read_json, write_atomic
 from rummy_env.extras import require
 from rummy_env.variant import resolve_options
 from rummy_training.arena import provenance
@@ -86,7 +86,7 @@ class Store:
             earlier = self.open(folder)
             check_unchanged(folder, earlier._identity(), self._identity())
             return earlier
-        if folder.exists() and any(not file.name.startswith(".") for file in folder.iterdir()):
+        if folder.exists() and not all(map(is_litter, folder.iterdir())):
             raise ValueError(f"{printable(folder)} is not empty, and holds no tournament")
         return None
 

@@ -4,7 +4,6 @@ import argparse
 import contextlib
 import importlib
 import re
-import shlex
 import sys
 from collections.abc import Iterator
 from itertools import count
@@ -14,10 +13,11 @@ import rummy_agents
 from rummy_env import Game, Record
 from rummy_env._util.checks import whole_number
 from rummy_env._util.files import printable, user_path
+from rummy_env._util.shell import command_line
 from rummy_env.variant import game_names
 from rummy_training.commands._options import add_rule_options, rule_options
 from rummy_training.commands.play_session import Session
-from rummy_training.table.sitting import Sitting, own_seat, random_seed
+from rummy_training.table.sitting import Sitting, latest_players, own_seat, random_seed
 
 MOST_DEALS = 1000
 
@@ -29,28 +29,33 @@ def main(argv: list[str]) -> int:
         if args.game or args.seed is not None or rule_options(args):
             parser.error("--resume takes the game, its rules and its seed from the record")
         record = Record.load(args.resume)
-        game, earlier_names = record.replay(), list(record.names or [])
+        game, earlier_names = record.replay(), record.names
     elif args.game:
         seed = random_seed() if args.seed is None else args.seed
-        game, earlier_names = Game(args.game, seed=seed, **rule_options(args)), []
+        game, earlier_names = Game(args.game, seed=seed, **rule_options(args)), None
     else:
         parser.error(f"name a game ({game_names()}), or a saved one with --resume")
     seat = own_seat(earlier_names) if args.seat is None else args.seat
     whole_number("--seat", seat, 0, game.players - 1)
-    opponents = args.opponents or _earlier_opponents(earlier_names, seat)
     deals = whole_number("--deals", args.deals, 1, MOST_DEALS)
-    sitting = Sitting(game, seat, opponents, args.hints, seeded=args.seed is not None)
+    opponents = args.opponents or None
+    if opponents is None and (deals > 1 or not game.is_over):
+        opponents = _earlier_opponents(latest_players(earlier_names), seat)
+    sitting = Sitting(game, seat, opponents, args.hints, args.seed is not None, earlier_names)
     session = Session(sitting, deals, _record_paths(args.save, args.resume, game.variant))
     if sys.stdin.isatty():
         with contextlib.suppress(ImportError):
             importlib.import_module("readline")  # gives input() its editing keys and history
+    if args.resume and not args.save:
+        session.saved = record  # So a finished game's file is left alone.
     session.save()
     try:
         session.run()
     finally:
-        follow_up = "replay" if sitting.game.is_over else "play --resume"
-        path = shlex.quote(str(session.path))
-        print(printable(f"Saved. Next: rummy {follow_up} {path}", limit=2000))
+        if session.saved:
+            follow_up = ["replay"] if session.saved.replay().is_over else ["play", "--resume"]
+            command = command_line("rummy", *follow_up, session.path)
+            print(printable(f"Saved. Next: {command}", limit=2000))
     return 0
 
 

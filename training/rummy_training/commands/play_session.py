@@ -7,6 +7,7 @@ import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 
+from rummy_env import Record
 from rummy_env._util.files import printable
 from rummy_env.cards import cards_text
 from rummy_env.game.pictures.text import WIDTH
@@ -26,6 +27,8 @@ class Session:
     def __init__(self, sitting: Sitting, deals: int, paths: Iterator[Path]) -> None:
         self.sitting, self.deals = sitting, deals
         self.path, self._paths = next(paths), paths
+        self.saved: Record | None = None
+        """What `path` holds, or None if the latest attempt to write it failed."""
 
     def run(self) -> None:
         """Play until the last deal ends or the person leaves."""
@@ -43,12 +46,20 @@ class Session:
                 return
             _say(printable(f"Saved as {self.path}", limit=2000))
             sitting.next_deal()
-            self.path = next(self._paths)
+            self.path, self.saved = next(self._paths), None
             self.save()
             _say(f"\nDeal {sitting.deal} of {self.deals}")
 
     def save(self) -> None:
-        self.sitting.record.save(self.path)
+        if (record := self.sitting.record) == self.saved:
+            return
+        self.saved = None
+        try:
+            record.save(self.path)
+        except OSError as error:
+            error.add_note("The latest moves were not saved.")
+            raise
+        self.saved = record
 
     def _let_agents_move(self) -> None:
         sitting, game = self.sitting, self.sitting.game

@@ -3,13 +3,13 @@
 import argparse
 import json
 import os
-import shlex
 import sys
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from rummy_env._util.files import printable
+from rummy_env._util.shell import command_line
 from rummy_env.variant import REGISTRY, game_names
 from rummy_training.arena import settings
 from rummy_training.arena.results import Results
@@ -88,7 +88,7 @@ def _play(chosen: dict[str, Any], args: argparse.Namespace) -> int:
     except (KeyboardInterrupt, ValueError, OSError, ImportError) as error:
         stopped = not isinstance(error, ValueError) or isinstance(error, AgentError)
         if stopped and Path(chosen.get("out", ""), MANIFEST).exists():
-            command = f"rummy tournament {shlex.quote(str(chosen['out']))} --resume"
+            command = command_line("rummy", "tournament", chosen["out"], "--resume")
             error.add_note(f"Finished games are kept. To continue: {command}")
         raise
     return _show(results, Path(chosen["out"]), args)
@@ -99,21 +99,31 @@ def _names_a_path(word: str) -> bool:
 
 
 def _show(results: Results, folder: Path, args: argparse.Namespace) -> int:
-    written = [f"Results: {folder}"]
     if args.record is None:
         data = results.to_dict(cost=args.cost)
         print(json.dumps(data, indent=2) if args.json else results, flush=True)
+        _tell(f"Results: {folder}")
     else:
         path = folder / f"game-{args.record}.json"
         results.record(args.record).save(path)
-        written = [f"To watch game {args.record}: rummy replay {shlex.quote(str(path))}"]
-    if args.csv:
-        written.append(f"Games: {results.to_csv(args.csv)}")
-    if args.html:
-        written.append(f"Report: {results.to_html(args.html)}")
-    for line in written:
-        print(printable(line, limit=2000), file=sys.stderr)
+        _tell(f"To watch game {args.record}: {command_line('rummy', 'replay', path)}")
+    failure = None
+    exports = {"csv": ("Games", results.to_csv), "html": ("Report", results.to_html)}
+    for flag, (title, write) in exports.items():
+        if path := getattr(args, flag):
+            try:
+                _tell(f"{title}: {write(path)}")
+            except OSError as error:  # A file that is open in Excel must not cost the other one.
+                failure = failure or error
+                again = command_line("rummy", "tournament", folder, f"--{flag}", path)
+                failure.add_note(f"The games are kept. To write the file later: {again}")
+    if failure:
+        raise failure
     return 0
+
+
+def _tell(line: str) -> None:
+    print(printable(line, limit=2000), file=sys.stderr)
 
 
 def _parser() -> argparse.ArgumentParser:

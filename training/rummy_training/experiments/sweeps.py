@@ -4,6 +4,7 @@ import io
 import os
 import statistics
 import tempfile
+import warnings
 import zipfile
 from collections.abc import Callable, Iterable
 from contextlib import closing
@@ -15,13 +16,14 @@ from typing import Any
 
 from rummy_agents.references import Named, code_of
 from rummy_agents.trained import FEATURES
-from rummy_env._util.files import StrPath, printable, user_path, write_atomic
+from rummy_env._util.files import StrPath, is_litter, printable, user_path, write_atomic
+from rummy_env._util.shell import command_line
 from rummy_env.extras import require
 from rummy_training.arena.entrants import is_built_in, resolve
 from rummy_training.arena.matches import progress_bar
 from rummy_training.arena.results import Results
 from rummy_training.arena.schedule import MAX_GAMES, MAX_SEED, count, derive_seed
-from rummy_training.arena.store import LOCK, check_unchanged, locked
+from rummy_training.arena.store import check_unchanged, locked
 from rummy_training.arena.tournament import tournament
 from rummy_training.arena.workers import Workers
 from rummy_training.learning import Run, TrainConfig, folder, train
@@ -125,15 +127,19 @@ def sweep(
         except (KeyboardInterrupt, Exception) as error:
             if any(run.folder.exists() for run in runs.values()):
                 # In place of a single run's advice, which would continue one seed only.
-                error.__notes__ = [f"To continue, repeat this with --out {root} --resume"]
+                flags = command_line("--out", root, "--resume")
+                error.__notes__ = [f"To continue, repeat this with {flags}"]
             raise
-        results.to_json(root / "summary.json")
-        results.to_html(root / "report.html")
+        for write, name in ((results.to_json, "summary.json"), (results.to_html, "report.html")):
+            try:
+                write(root / name)
+            except OSError as error:  # A report that is open elsewhere must not cost the results.
+                warnings.warn(f"{name} was not written; resume to write it: {error}", stacklevel=2)
     return Sweep(runs, results)
 
 
 def _check_new(root: Path, resume: bool) -> None:
-    if not resume and root.exists() and any(file.name != LOCK for file in root.iterdir()):
+    if not resume and root.exists() and not all(map(is_litter, root.iterdir())):
         raise ValueError(f"{printable(root)} is not empty: resume it, or choose another folder")
 
 

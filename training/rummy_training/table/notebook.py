@@ -48,9 +48,9 @@ def play(
     if not (isinstance(pace, Real) and 0 <= pace <= 60):
         raise ValueError(f"pace must be from 0 to 60 seconds, not {printable(repr(pace), 40)}")
     check_room(len(named(inspect)))
-    if seat is None:
-        seat = own_seat(variant.names if isinstance(variant, Record) else None)
-    sitting = Sitting(game, seat, opponents, hints, seeded=seed is not None)
+    names = variant.names if isinstance(variant, Record) else None
+    seat = own_seat(names) if seat is None else seat
+    sitting = Sitting(game, seat, opponents, hints, seed is not None, names)
     return Table(Host(sitting, made(inspect, game)), float(pace))
 
 

@@ -13,6 +13,7 @@ from rummy_env import Card, Game, IllegalAction, Record
 from rummy_env._util.checks import next_seed, whole_number
 from rummy_env.game.pictures.view import Snapshot, in_order
 from rummy_env.kernels.jit import Array
+from rummy_env.records import MAX_NAME_LENGTH
 from rummy_env.variant import find_variant
 from rummy_training.table.clicks import has_melds
 from rummy_training.table.hints import Advice, advise
@@ -20,6 +21,8 @@ from rummy_training.table.lineup import choice, default_agent, labels, made, nam
 from rummy_training.table.sight import is_same_turn, reveals
 
 YOU = "you"
+THEN = ", then "
+"""Joins the names of those who played one seat in turn, in a game that was resumed."""
 
 _Item = TypeVar("_Item")
 
@@ -38,19 +41,32 @@ def random_seed() -> int:
     return secrets.randbelow(10**9)
 
 
+def latest_players(names: Sequence[str] | None) -> list[str]:
+    """Who was the last to play each seat of a record."""
+    return [name.rpartition(THEN)[2] for name in names or ()]
+
+
 def own_seat(names: Sequence[str] | None) -> int:
     """Where the person sat in a record."""
-    return names.index(YOU) if names and YOU in names else 0
+    players = latest_players(names)
+    return players.index(YOU) if YOU in players else 0
 
 
 class Sitting:
     """The person has `seat` in `game`. With each deal, the first move passes to the next player.
 
     If `seeded`, each deal follows from the one before. Else a record tells nothing of the next.
+    `earlier_names` says who has played `game` so far, which its record will go on saying.
     """
 
     def __init__(
-        self, game: Game, seat: int, opponents: Any = None, hints: Any = None, seeded: bool = False
+        self,
+        game: Game,
+        seat: int,
+        opponents: Any = None,
+        hints: Any = None,
+        seeded: bool = False,
+        earlier_names: Sequence[str] | None = None,
     ) -> None:
         self.game, self.seat = game, whole_number("the seat", seat, 0, game.players - 1)
         default, others = default_agent(game.variant), game.players - 1
@@ -70,7 +86,10 @@ class Sitting:
         ((self.adviser_name, self.adviser),) = made(
             [default if hints is None else hints], game
         ).items()
-        self.labels = labels(self._names)
+        self._recorded_names = _credited(game, earlier_names, self._names)
+        earlier = latest_players(earlier_names)
+        self._were_others = game.is_over and earlier not in ([], self._names)
+        self.labels = labels(earlier if self._were_others else self._names)
         """What each seat is called. A player keeps the label from deal to deal."""
         self.deal = 1
         self.before: Snapshot | None = None
@@ -93,7 +112,7 @@ class Sitting:
 
     @property
     def record(self) -> Record:
-        return Record.of(self.game, names=self._names)
+        return Record.of(self.game, names=self._recorded_names)
 
     @property
     def records(self) -> list[Record]:
@@ -158,7 +177,11 @@ class Sitting:
         if not game.is_over:
             raise IllegalAction("this deal is not over yet")
         self._records, self._carried = self.records, np.roll(self.totals, -1)
+        if self._were_others:  # They played the deal that ended, so its scores do not carry over.
+            self.labels, self._were_others = labels(self._names), False
+            self._carried = np.zeros(game.players)
         self._names, self.labels = _passed_on(self._names), _passed_on(self.labels)
+        self._recorded_names = self._names
         self._agents, self.seat = _passed_on(self._agents), (self.seat - 1) % game.players
         seed = next_seed(game.seed) if self._seeded else random_seed()
         self.game, self.before = Game(game.variant, seed=seed, **game.options), None
@@ -168,6 +191,17 @@ class Sitting:
         was_mine = [seat == self.seat for seat, _ in self.game.history[-1:]]
         if self.before is None or was_mine != [self.is_my_turn]:
             self.before = Snapshot.of(self.game)
+
+
+def _credited(game: Game, earlier: Sequence[str] | None, now: list[str]) -> Sequence[str] | None:
+    """The names for a resumed game's record, which credit nobody with another's moves."""
+    if game.is_over:
+        return earlier
+    moved, names = {seat for seat, _ in game.history}, list(now)
+    for seat, (old, latest) in enumerate(zip(earlier or (), latest_players(earlier), strict=True)):
+        if seat in moved:
+            names[seat] = old if latest == now[seat] else f"{old}{THEN}{now[seat]}"
+    return [name[-MAX_NAME_LENGTH:] for name in names]
 
 
 def _passed_on(by_seat: Sequence[_Item]) -> list[_Item]:
