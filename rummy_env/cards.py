@@ -9,6 +9,7 @@ from typing import Any, Self
 
 from rummy_env._util.files import printable
 from rummy_env.kernels.bitboards import CARDS, JOKER, RANKS
+from rummy_env.kernels.deck import TWO_DECKS, Deck
 from rummy_env.kernels.jit import each
 
 __all__ = ["Card", "parse_cards"]
@@ -162,14 +163,16 @@ def bag_of(cards: Iterable[int]) -> tuple[int, int, int]:
     return once, twice, jokers
 
 
-def check_copies(cards: Iterable[int], jokers: int) -> None:
-    """Refuse cards that two decks and `jokers` jokers do not hold."""
-    left = [2] * JOKER + [jokers]
+def check_copies(cards: Iterable[int], jokers: int, deck: Deck = TWO_DECKS) -> None:
+    """Refuse cards that the deck and `jokers` jokers do not hold."""
+    most = deck.counts(jokers)
+    left = most.tolist()
     for card in cards:
         left[card] -= 1
+        if left[card] < 0 and not most[card]:
+            raise ValueError(f"the game's deck has no {CARD_NAMES[card]}")
         if left[card] < 0:
-            most = jokers if card == JOKER else 2
-            raise ValueError(f"too many copies of {CARD_NAMES[card]}: the game has {most}")
+            raise ValueError(f"too many copies of {CARD_NAMES[card]}: the game has {most[card]}")
 
 
 def missing_from(hand: Any, cards: Iterable[int]) -> str:

@@ -9,13 +9,15 @@ import numpy as np
 
 from rummy_env._util.dtypes import as_observation
 from rummy_env._util.files import printable
-from rummy_env.cards import words
+from rummy_env.cards import cards_in, words
 from rummy_env.kernels.bitboards import CARDS, NATURALS, RANKS, SUITS
+from rummy_env.kernels.deck import TWO_DECKS
 from rummy_env.kernels.dispatch import bind
+from rummy_env.kernels.interpreted import interpreted
 from rummy_env.kernels.jit import Array, for_types_of, thread_scratch
 from rummy_env.kernels.layout import Section, record_type, sections
 from rummy_env.kernels.slices import QUICK, slices
-from rummy_env.variant import Action, Variant, find_variant
+from rummy_env.variant import MAX_ROUNDS, Action, Variant, find_variant
 
 __all__ = ["Section", "Spec", "spec"]
 
@@ -63,6 +65,8 @@ class Spec:
         self._rules, self._entries = rules, bind(rules.env_id, rules.kernels, groups)
         self._thread = _ThisThread(rules.scratch)
         self.plane_names = tuple(rules.planes(np.zeros(1, self._observation_type)))
+        if rules.deck != TWO_DECKS:
+            _check_deal(self)
 
     def view(self, observation: Array) -> Array:
         """One observation or many by field name: `spec.view(observation)["hand"]`."""
@@ -112,11 +116,11 @@ class Spec:
         indices, rules = self._indices, self._rules
         index = indices.get(" ".join([verb, *rest]))
         if index is None:
-            index = indices.get(" ".join([verb, *rules.spelled(verb, rest)]))
+            index = indices.get(" ".join([verb, *rules.wording.spelled(verb, rest)]))
         if index is None:
             raise ValueError(
                 f"'{printable(name, 60)}' is not an action of {self.variant}: "
-                f"write, for example, {rules.examples}"
+                f"write, for example, {rules.wording.examples}"
             )
         return index
 
@@ -135,6 +139,21 @@ def spec(variant: str) -> Spec:
 _spec = functools.cache(Spec)
 
 
+def _check_deal(spaces: Spec) -> None:
+    """Kernels check no bounds, so deal once in plain Python, and count the cards."""
+    rules = spaces._rules
+    game = blank_games(spaces, {k: x.default for k, x in rules.options.items()}, 1)[0]
+    try:
+        interpreted(rules.kernels.start)(game)
+    except IndexError:
+        raise ValueError(f"{rules.key} deals more cards than its record has room for") from None
+    cards = [card for hand in game["hands"].tolist() for card in cards_in(*hand)]
+    for pile in ("stock", "discards"):
+        cards += game[pile][: game[f"{pile}_size"]].tolist()
+    if (np.bincount(cards, minlength=CARDS) > rules.deck.counts(game["jokers"])).any():
+        raise ValueError(f"{rules.key} deals cards that its deck lacks: use piles.deal_from")
+
+
 def blank_games(spaces: Spec, options: Mapping[str, Any], count: int) -> Array:
     """States that hold the options and are yet to be dealt."""
     blank = _blank_game(spaces, *options.items())
@@ -147,6 +166,7 @@ def blank_games(spaces: Spec, options: Mapping[str, Any], count: int) -> Array:
 @functools.lru_cache(64)
 def _blank_game(spaces: Spec, *options: tuple[str, Any]) -> Array:
     game, settings = np.zeros(1, spaces._rules.record), {"jokers": spaces._rules.jokers}
+    settings["max_rounds"] = MAX_ROUNDS.allowed[-1]  # For a game that has no such option.
     settings |= dict(options, reward_is_score=("reward", "score") in options)
     for name in settings.keys() & (game.dtype.names or ()):
         game[name] = settings[name]

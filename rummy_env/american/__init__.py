@@ -3,18 +3,9 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from rummy_env.american import (
-    mask,
-    moves,
-    notation,
-    observation,
-    positions,
-    refusals,
-    restoring,
-    scores,
-    state,
-)
+from rummy_env.american import mask, moves, observation, positions, restoring, state
 from rummy_env.american.actions import GROUPS
+from rummy_env.american.wording import DoubleRummyWording
 from rummy_env.kernels.bitboards import DECK, NATURALS, high_value
 from rummy_env.kernels.jit import Array
 from rummy_env.kernels.piles import WENT_OUT
@@ -38,12 +29,7 @@ class DoubleRummy(Variant):
     )
     rows_at_once = 2048
     most_score = 2 * (2 * high_value(DECK) + state.JOKERS * moves.JOKER_PENALTY)
-    examples, verbs = notation.EXAMPLES, notation.VERBS
-    help, spelled = staticmethod(notation.how_to_type), staticmethod(notation.spelled)
-    explain, remarks = staticmethod(notation.explain), staticmethod(notation.remarks)
-    guide, penalty = staticmethod(notation.guide), staticmethod(scores.penalty)
-    why_score = staticmethod(scores.why_score)
-    why_illegal = staticmethod(refusals.why_illegal)
+    wording = DoubleRummyWording()
     set_position, table = staticmethod(positions.set_position), staticmethod(positions.table)
     in_transit = staticmethod(positions.in_transit)
     known_cards = staticmethod(positions.known_cards)

@@ -41,7 +41,7 @@ class IllegalAction(ValueError):
 
 
 class Game(BaseGame):
-    """A game of `"american"` or `"robbers"`, dealt from `seed`, with the rule options given."""
+    """One game, such as `"american"`, dealt from `seed`, with the rule options given."""
 
     def __init__(self, variant: str, seed: int | None = None, **options: Any) -> None:
         self._prepare(spec(variant), resolve_options(variant, options), resolve_seed(seed))
@@ -136,7 +136,7 @@ class Game(BaseGame):
         (name, kind, *_), rules = self._spec.actions[action], self._spec._rules
         if self.is_over:
             return f"cannot {name}: the game is over"
-        reason = rules.why_illegal(self._record, action, self.loose)
+        reason = rules.wording.why_illegal(self._record, action, self.loose)
         return f"cannot {'go ' * (kind == 'onto')}{name}: {reason}"
 
     def _as_index(self, action: Any) -> int:

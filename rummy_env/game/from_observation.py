@@ -11,7 +11,7 @@ from rummy_env.kernels.interpreted import Fields
 from rummy_env.kernels.jit import Array, Struct
 from rummy_env.kernels.resample import DEALING
 from rummy_env.spaces import Spec, blank_games
-from rummy_env.variant import Variant, resolve_options
+from rummy_env.variant import MAX_ROUNDS, Variant, resolve_options
 from rummy_env.variant.restoring import Seen, counted, expect, fields_of, listed, unseen_cards
 
 FAIR_DEALS, _PROPOSALS, _DEALS_A_PROPOSAL = 2000, 400, 25
@@ -42,7 +42,7 @@ def sample_games(spaces: Spec, rows: Array, seeds: Array) -> tuple[dict[str, Any
     rows_of: dict[bytes, list[int]] = {}
     for index, row in enumerate(rows):
         rows_of.setdefault(row.tobytes(), []).append(index)
-    rounds = spaces._rules.options["max_rounds"].default
+    rounds = spaces._rules.options.get("max_rounds", MAX_ROUNDS).default
     rounds = max(rounds, int(spaces.view(rows)["rounds_left"].max()))
     games, options = np.zeros(len(rows), spaces._rules.record), None
     for indices in rows_of.values():
@@ -117,7 +117,7 @@ class _Sampler:
     def _with_proposal(self, rng: np.random.Generator) -> Array:
         dealing, trial, seen = self.dealing.copy(), self.first.copy(), self.seen
         known, mover = dealing["known"][0], int(trial["player"][0])
-        unseen = unseen_cards(seen, int(trial["jokers"][0]))
+        unseen = unseen_cards(seen, int(trial["jokers"][0]), self.rules.deck)
         unseen -= np.delete(known, self.seat, axis=0).sum(axis=0)
         spare = unseen.copy()
         if seen["recycled"].any():  # The stock needs its share of those.
@@ -142,7 +142,9 @@ def _options(rules: Variant, seen: Seen, max_rounds: int) -> dict[str, Any]:
         for name, option in rules.options.items()
         if name in seen
     }
-    options |= {"max_rounds": max_rounds, "reward": "score" if seen["reward_is_score"] else "win"}
+    options |= {"reward": "score" if seen["reward_is_score"] else "win"}
+    if "max_rounds" in rules.options:
+        options["max_rounds"] = max_rounds
     try:
         return resolve_options(rules.key, options | rules.unobserved_options(options))
     except ValueError as error:

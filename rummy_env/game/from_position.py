@@ -32,7 +32,7 @@ def set_position(
     melds = rules.read_table(as_list("table", table, '["5S 6S 7S", "9C 9D JK"]'), jokers)
     on_table = [card for meld in melds for card in meld.cards]
     named = [*(card for hand in held for card in hand), *on_table, *top, *pile]
-    check_copies(named, jokers)
+    check_copies(named, jokers, rules.deck)
     if [] in held:
         raise ValueError(f"seat {held.index([])} has no cards, so the game would be over")
     has_opened = _read_opened(given["opened"], len(held), bool(melds))
@@ -44,7 +44,7 @@ def set_position(
         "opened": has_opened,
     }
 
-    counts = np.array([2] * JOKER + [jokers]) - np.bincount(named, minlength=JOKER + 1)
+    counts = rules.deck.counts(jokers) - np.bincount(named, minlength=JOKER + 1)
     unnamed = np.repeat(np.arange(JOKER + 1, dtype=np.int8), counts)
     spaces._entries.shuffle_cards(games, unnamed)
     if pile and not rules.has_discard_pile(options):

@@ -17,6 +17,11 @@ DEAL, REFRESH = -1, -2
 """In place of an action: deal the game of `game.seed`; only find the legal actions again."""
 
 
+@inlined
+def _nothing(game: Struct, seat: int) -> None:
+    pass
+
+
 class Kernels(NamedTuple):
     """The rules of a game, as kernels over its record and its scratch space."""
 
@@ -32,6 +37,11 @@ class Kernels(NamedTuple):
     """Write the scores, and return a bit for each winner."""
     score_scale: float
     """The score that makes a reward of 1."""
+    redealt: Callable[[Struct, int], None] = _nothing
+    """Update the record after the cards that a seat cannot see have been dealt anew.
+
+    Only a game that records the seats' private histories needs it.
+    """
 
 
 RULES: Any = None
@@ -151,6 +161,7 @@ def score_games(games: Array, envs: Array, scores: Array, rewards: Array, winner
 def redeal_game(games: Array, seat: int, seed: int, dealings: Array) -> None:
     seed_rng(games[0], seed)
     redeal(games[0], seat, dealings[0])
+    RULES.redealt(games[0], seat)
 
 
 def shuffle_cards(games: Array, cards: Array) -> None:

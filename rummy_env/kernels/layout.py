@@ -1,4 +1,4 @@
-"""Observations and actions as named sections, and the sections that both games observe."""
+"""Observations and actions as named sections, and the sections that all games observe."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rummy_env.kernels.bitboards import CARDS, DECK, JOKER, NATURALS, size_of, tally, write_counts
+from rummy_env.kernels.bitboards import CARDS, DECK, JOKER, size_of, tally, write_counts
+from rummy_env.kernels.deck import TWO_DECKS, Deck
 from rummy_env.kernels.jit import Array, Struct, inlined, kernel
 
 MOST_ROUNDS_SHOWN = 127
@@ -63,20 +64,22 @@ def action_tables(groups: Sequence[Group]) -> tuple[Array, Array]:
     return np.cumsum([0, *sizes[:-1]]), np.repeat(np.arange(len(groups)), sizes)
 
 
-def card_counts(name: str, jokers: int, doc: str) -> Field:
-    return Field(name, (CARDS,), [2] * NATURALS + [jokers], doc)
+def card_counts(name: str, jokers: int, doc: str, deck: Deck = TWO_DECKS) -> Field:
+    """A count for each of the 53 cards.
+
+    In another deck no bound is 0, not even for a card that it lacks, because Gymnasium warns of
+    such a space and networks divide by the bounds.
+    """
+    return Field(name, (CARDS,), deck.counts(jokers).clip(deck != TWO_DECKS).tolist(), doc)
 
 
-def shared_card_fields(jokers: int) -> list[Field]:
+def shared_card_fields(jokers: int, deck: Deck = TWO_DECKS) -> list[Field]:
+    recycled = "The discards that last refilled the stock, less those the observer has drawn."
     return [
-        card_counts("hand", jokers, "The observer's cards."),
+        card_counts("hand", jokers, "The observer's cards.", deck),
         Field("top_discard", (CARDS,), 1, "The top of the discard pile."),
-        card_counts("discards", jokers, "The whole discard pile."),
-        card_counts(
-            "recycled",
-            jokers,
-            "The discards that last refilled the stock, less those the observer has drawn.",
-        ),
+        card_counts("discards", jokers, "The whole discard pile.", deck),
+        card_counts("recycled", jokers, recycled, deck),
     ]
 
 

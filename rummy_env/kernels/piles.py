@@ -1,16 +1,15 @@
-"""The part of a game that both variants share: seats, piles, and turns."""
+"""The part of a game that all variants share: seats, piles, and turns."""
 
 from typing import Any
 
 import numpy as np
 
-from rummy_env.kernels.bitboards import BAG, JOKER, NATURALS, empty, put, remove
-from rummy_env.kernels.jit import Struct, inlined, kernel, popcount
+from rummy_env.kernels.bitboards import BAG, JOKER, empty, put, remove
+from rummy_env.kernels.deck import TWO_DECKS, Deck
+from rummy_env.kernels.jit import Struct, each, inlined, kernel, popcount
 from rummy_env.kernels.rng import seed_rng, shuffle
 
 LIVE, WENT_OUT, BLOCKED, TRUNCATED = range(4)
-
-_PACK = np.minimum(np.arange(128) // 2, JOKER).astype(np.int8)  # In order; no stock is longer.
 
 
 def shared_fields(seats: int, cards: int) -> list[tuple[Any, ...]]:
@@ -41,14 +40,25 @@ def shared_fields(seats: int, cards: int) -> list[tuple[Any, ...]]:
 
 @kernel
 def deal(game: Struct, hand_size: int, discard_pile: bool) -> None:
-    """Rule 1 of both games: shuffle two decks and the jokers, deal, perhaps turn up a card."""
+    """`deal_from` for the default deck: two copies of all 52 cards."""
+    deal_from(game, TWO_DECKS, hand_size, discard_pile)
+
+
+@inlined
+def deal_from(game: Struct, deck: Deck, hand_size: int, discard_pile: bool) -> None:
+    """Rule 1 of each game: shuffle the deck and the jokers, deal, perhaps turn up a card."""
     seed_rng(game, game.seed)
     game.status = LIVE
     game.turn = game.player = game.refill_size = game.discards_size = 0
     game.has_drawn = False
-    game.stock_size = 2 * NATURALS + game.jokers
-    for place in range(game.stock_size):
-        game.stock[place] = _PACK[place]
+    size = 0
+    for card in each(deck.once):
+        copies = 1 + (deck.twice >> card & 1)
+        game.stock[size] = game.stock[size + copies - 1] = card
+        size += copies
+    game.stock_size = size + game.jokers
+    for place in range(size, game.stock_size):
+        game.stock[place] = JOKER
     shuffle(game, game.stock, game.stock_size)
     for seat in range(game.players):
         game.opened[seat] = False

@@ -4,21 +4,13 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from rummy_env.cards import check_copies
-from rummy_env.kernels.bitboards import MAX_JOKERS, NATURALS
+from rummy_env.kernels.bitboards import MAX_JOKERS
 from rummy_env.melds import Meld
-from rummy_env.robbers import (
-    mask,
-    moves,
-    notation,
-    observation,
-    positions,
-    refusals,
-    restoring,
-    state,
-)
+from rummy_env.robbers import mask, moves, observation, positions, restoring, state
 from rummy_env.robbers.actions import GROUPS
 from rummy_env.robbers.arrange import best_play, table_cards
 from rummy_env.robbers.solver.scratch import WORK
+from rummy_env.robbers.wording import RobbersWording
 from rummy_env.variant import MAX_ROUNDS, REWARD, SWITCH, Kernels, Option, Variant
 
 
@@ -40,18 +32,14 @@ class RobbersRummy(Variant):
         moves.start, mask.find_legal, moves.apply, observation.observe, moves.score, moves.SCALE
     )
     most_score = state.DECK_SIZE
-    examples, verbs = notation.EXAMPLES, notation.VERBS
-    help, spelled = staticmethod(notation.how_to_type), staticmethod(notation.spelled)
-    explain, remarks = staticmethod(notation.explain), staticmethod(notation.remarks)
-    why_score = staticmethod(notation.why_score)
-    why_illegal = staticmethod(refusals.why_illegal)
+    wording = RobbersWording()
     set_position, table = staticmethod(positions.set_position), staticmethod(positions.table)
     forget_hands = staticmethod(positions.forget_hands)
     restore, propose_cards = staticmethod(restoring.restore), staticmethod(restoring.propose_cards)
 
     def check_options(self, options: Mapping[str, Any]) -> None:
         jokers, hand_size, players = options["jokers"], options["hand_size"], options["players"]
-        most = (2 * NATURALS + jokers - 1 - options["discard_pile"]) // hand_size
+        most = (self.deck.size + jokers - 1 - options["discard_pile"]) // hand_size
         if players > most:
             raise ValueError(
                 f"players must be 2 to {most} with hand_size={hand_size} and "
@@ -60,7 +48,7 @@ class RobbersRummy(Variant):
 
     def unobserved_options(self, observed: Mapping[str, Any]) -> dict[str, Any]:
         """The largest hands that could have been dealt. They matter only for a later deal."""
-        cards = 2 * NATURALS + observed["jokers"] - 1 - observed["discard_pile"]
+        cards = self.deck.size + observed["jokers"] - 1 - observed["discard_pile"]
         return {"hand_size": min(max(cards // max(observed["players"], 1), 11), 13)}
 
     def has_discard_pile(self, options: Mapping[str, Any]) -> bool:

@@ -9,13 +9,25 @@ from rummy_env._util.checks import suggestion, whole_number
 from rummy_env._util.files import printable
 from rummy_env.cards import Card
 from rummy_env.kernels.bitboards import CARDS, NATURALS
+from rummy_env.kernels.deck import TWO_DECKS, Deck
 from rummy_env.kernels.dispatch import Kernels
 from rummy_env.kernels.jit import Array, Struct
 from rummy_env.kernels.layout import Field, Group
 from rummy_env.melds import Meld
 from rummy_env.variant.actions import Action
+from rummy_env.variant.wording import FormerWording, Wording
 
-__all__ = ["Action", "Field", "Group", "Kernels", "Option", "Variant", "find_variant"]
+__all__ = [
+    "Action",
+    "Deck",
+    "Field",
+    "Group",
+    "Kernels",
+    "Option",
+    "Variant",
+    "Wording",
+    "find_variant",
+]
 
 Table = tuple[list[Meld], list[Card]]
 """The melds, and the cards that have been played and lie in no meld yet."""
@@ -34,7 +46,7 @@ MAX_ROUNDS = Option(100, range(1, 10_001), "Turns per player after which the gam
 REWARD = Option("score", ("score", "win"), "What the final reward measures.")
 
 
-class Variant:
+class Variant(FormerWording):
     """One version of one game. A subclass sets the attributes and overrides what it needs.
 
     `game` is always one record, whose fields are read and written by name, as in a kernel.
@@ -44,7 +56,7 @@ class Variant:
     version: ClassVar[int] = 0
     title: ClassVar[str]
     options: ClassVar[Mapping[str, Option]]
-    """With `players`, `max_rounds` and `reward` among them."""
+    """`players` and `reward` are among them, and `max_rounds` unless the game always ends."""
     record: ClassVar[np.dtype[Any]]
     """The state: `piles.shared_fields`, and in `legal` a board for each group of actions."""
     scratch: ClassVar[np.dtype[Any]]
@@ -54,16 +66,16 @@ class Variant:
     """The observation, which begins with the hand."""
     groups: ClassVar[Sequence[Group]]
     """The actions."""
+    deck: ClassVar[Deck] = TWO_DECKS
+    """The natural cards. `kernels.start` deals them with `piles.deal_from`."""
     jokers: ClassVar[int] = 2
-    """Unless an option of that name says otherwise."""
+    """The number of jokers, unless an option of that name says otherwise."""
     rows_at_once: ClassVar[int] = 8
     """How many games can be stepped within half a second, however hard their positions."""
     most_score: ClassVar[int]
     """A bound on the size of any score. Only OpenSpiel asks for it."""
-    examples: ClassVar[str] = "a name from spec(...).action_names"
-    """Some actions, for the message that refuses a name."""
-    verbs: ClassVar[Mapping[str, str]] = {}
-    """The words that begin a typed move, and the action that each means; by default their own."""
+    wording: Wording = Wording()
+    """The game's texts: how it is explained and typed, and why a move is refused."""
 
     @property
     def env_id(self) -> str:
@@ -82,38 +94,6 @@ class Variant:
 
     def has_opening(self, options: Mapping[str, Any]) -> bool:
         return False
-
-    def help(self, options: Mapping[str, Any]) -> str:
-        """How a turn is typed."""
-        return f"Type a move: {self.examples}."
-
-    def explain(self, options: Mapping[str, Any]) -> str:
-        """The rules in words, for a player who knows what melds are."""
-        return self.help(options)
-
-    def guide(self, options: Mapping[str, Any]) -> str:
-        """The same for a person, who may make several actions at once."""
-        return self.explain(options)
-
-    def penalty(self, cards: Sequence[Card]) -> int:
-        """What these cards count against a loser, in a game in which cards have points."""
-        return 0
-
-    def why_score(self, hand: Sequence[Card], winners: int, won: bool, rummy: bool) -> str:
-        """The reason for a seat's score, in a game that has ended with so many winners."""
-        return ""
-
-    def remarks(self, seen: Mapping[str, Any]) -> list[str]:
-        """In words, what an observation's fields say beyond hands, piles and table."""
-        return []
-
-    def spelled(self, verb: str, rest: list[str]) -> list[str]:
-        """The words after the verb of an action's name, in their standard form."""
-        return rest
-
-    def why_illegal(self, game: Struct, action: int, loose: list[Card]) -> str:
-        """The rule that forbids an action. The masks decide; this only finds the words."""
-        return "the rules do not allow it now"
 
     def read_table(self, groups: list[Any], jokers: int) -> list[Meld]:
         """The melds of a table that somebody has written down."""
@@ -143,7 +123,7 @@ class Variant:
         by_card = (field.name for field in self.fields if field.shape in ((NATURALS,), (CARDS,)))
         planes = {name: seen[name][..., :NATURALS] for name in by_card}
         placed: Any = sum(planes[name] for name in ("hand", "table", "discards") if name in planes)
-        return planes | {"unseen": 2 - placed}
+        return planes | {"unseen": self.deck.counts()[:NATURALS] - placed}
 
     def unobserved_options(self, observed: Mapping[str, Any]) -> dict[str, Any]:
         """Values for options that no observation shows, where the defaults would not do."""

@@ -6,9 +6,12 @@ from typing import Any
 import numpy as np
 
 from rummy_env.cards import CARD_NAMES, bag_of
-from rummy_env.kernels.bitboards import CARDS, NATURALS
+from rummy_env.kernels.bitboards import CARDS
+from rummy_env.kernels.deck import TWO_DECKS, Deck
 from rummy_env.kernels.jit import Array
 from rummy_env.kernels.piles import TRUNCATED, WENT_OUT
+
+__all__ = ["expect", "place_cards"]
 
 Seen = Mapping[str, Any]
 """An observation's fields by name, as int64."""
@@ -19,6 +22,7 @@ def fields_of(view: Any) -> Seen:
 
 
 def expect(holds: Any, cause: str) -> None:
+    """Refuse the observation, for this cause, unless something holds."""
     if not holds:
         raise ValueError(f"no game gives this observation: {cause}")
 
@@ -31,13 +35,14 @@ def counted(cards: list[int]) -> Array:
     return np.bincount(np.array(cards, np.int64), minlength=CARDS)
 
 
-def unseen_cards(seen: Seen, jokers: int) -> Array:
+def unseen_cards(seen: Seen, jokers: int, deck: Deck) -> Array:
     """The counts of the cards in the stock and in the other hands."""
-    deck = np.array([2] * NATURALS + [jokers])
-    return np.asarray(deck - seen["hand"] - seen.get("table", 0) - seen["discards"])
+    return np.asarray(deck.counts(jokers) - seen["hand"] - seen.get("table", 0) - seen["discards"])
 
 
-def place_cards(game: Any, seen: Seen, has_pile: bool, held: Array | None = None) -> None:
+def place_cards(
+    game: Any, seen: Seen, has_pile: bool, held: Array | None = None, deck: Deck = TWO_DECKS
+) -> None:
     """Check the shared fields, and write them into a numpy record that has its options.
 
     `held` counts the cards known to be in each hand, the observer's first. The other hidden cards
@@ -47,7 +52,7 @@ def place_cards(game: Any, seen: Seen, has_pile: bool, held: Array | None = None
     expect(max(seat, to_move) < players, f"it names a seat beyond its {players} players")
     sizes, seats = seen["hand_sizes"][:players], (seat + np.arange(players)) % players
     held = np.zeros((players, CARDS), np.int64) if held is None else held[:players]
-    unseen = unseen_cards(seen, int(game["jokers"])) - held[1:].sum(axis=0)
+    unseen = unseen_cards(seen, int(game["jokers"]), deck) - held[1:].sum(axis=0)
     room = (sizes - held.sum(axis=1))[1:]
     expect(unseen.min() >= 0, f"it shows too many copies of {CARD_NAMES[unseen.argmin()]}")
     expect(seen["hand"].sum() == sizes[0], "the hand has not the size that hand_sizes gives")

@@ -13,10 +13,17 @@ from pettingzoo.test import api_test
 
 import rummy_agents
 import rummy_env
+from rummy_agents import registry
+from rummy_agents.cards.encoder import Encoder
+from rummy_agents.features import encode
+from rummy_agents.gauntlet import course
+from rummy_agents.text import rules_text
 from rummy_env import BatchEnv, Game, IllegalAction, Record, render, spec
 from rummy_env.american import DoubleRummy, observation
 from rummy_env.kernels.jit import kernel
-from rummy_env.variant import REGISTRY, Field
+from rummy_env.rules import registry_id
+from rummy_env.spaces import Spec
+from rummy_env.variant import REGISTRY, Deck, Field, find_variant
 from rummy_training.commands._options import add_rule_options, rule_options
 from rummy_training.table.host import Host
 from rummy_training.table.sitting import Sitting
@@ -36,14 +43,39 @@ class DoubleRummyV1(DoubleRummy):
     kernels = DoubleRummy.kernels._replace(observe=observe_with_turn)
 
 
+class Worded(DoubleRummy):
+    """As version 0.1.0 had it: the wording is in the `Variant`, and actions are only names."""
+
+    name, examples = "worded", "anything"
+    groups = tuple(g._replace(actions=[a.name for a in g.actions]) for g in DoubleRummy.groups)
+
+    def explain(self, options, *more):
+        return super().explain(options, *more) + " House rules apply."
+
+    @staticmethod
+    def why_illegal(game, action, loose):
+        return "the house says no"
+
+
+class Narrowed(DoubleRummy):
+    version = 2
+    fields = (*DoubleRummy.fields[:-1], Field("other", DoubleRummy.fields[-1].shape, 1, ""))
+
+
+class Misdealt(DoubleRummy):
+    name, deck = "misdealt", Deck.of(range(52))
+
+
 @pytest.fixture(scope="module", autouse=True)
 def registered():
+    before = set(REGISTRY)
     runpy.run_path(str(Path(__file__).parents[2] / "examples/third_game.py"))
-    rummy_env.register(DoubleRummyV1())
+    for variant in (DoubleRummyV1(), Worded(), Narrowed()):
+        rummy_env.register(variant)
     yield
-    del REGISTRY["lowball_v0"], REGISTRY["american_v1"]
-    for name in ("rummy/lowball-v0", "rummy/american-v1"):
-        del gymnasium.registry[name]
+    for env_id in set(REGISTRY) - before:
+        del gymnasium.registry[registry_id(env_id)], REGISTRY[env_id]
+        registry._ENTRIES.pop(env_id, None)
 
 
 def played(variant, **options):
@@ -76,7 +108,8 @@ def test_every_interface_plays_the_same_game(variant, tmp_path):
 
 @pytest.mark.parametrize("variant", ["lowball", "american_v1"])
 def test_a_person_can_sit_down_at_any_game(variant):
-    host = Host(Sitting(Game(variant, seed=5, max_rounds=4), 0), {})
+    short = {"rounds" if variant == "lowball" else "max_rounds": 4}
+    host = Host(Sitting(Game(variant, seed=5, **short), 0), {})
     while not (scene := host.scene())["over"]:
         for do in ("look", "hint", "follow") if "mine" in scene else ("skip",):
             host.receive({"do": do, "at": scene["at"]})
@@ -117,3 +150,91 @@ def test_a_third_game_gets_options_refusals_flags_and_ids():
 def test_an_id_is_given_only_once():
     with pytest.raises(ValueError, match="'american_v0' is taken"):
         rummy_env.register(DoubleRummy())
+
+
+def test_a_game_is_played_with_the_deck_that_it_declares():
+    deck, spaces = [13 * suit + rank for suit in range(4) for rank in range(8)], spec("lowball")
+    game = Game("lowball", seed=1, players=4, rounds=9)  # long enough to refill the stock
+    while not game.is_over:
+        for copy in (game, game.resample_hidden(0, seed=game.turn)):
+            held = [card for seat in range(4) for card in copy.hand(seat)]
+            assert sorted(held + copy.stock + copy.discards) == deck
+        unseen = spaces.planes(game.observation(), ["unseen"]).ravel()
+        assert unseen.tolist() == [
+            card in deck and card not in game.hand() + game.discards for card in range(52)
+        ]
+        game.step(game.legal_actions()[0])
+    for hand, refusal in [("KS", "deck has no KS"), ("AC AC", "the game has 1"), ("JK", "no JK")]:
+        with pytest.raises(ValueError, match=refusal):
+            Game.from_position("lowball", [hand, "2C"])
+
+
+def test_a_deal_from_another_deck_than_the_declared_one_is_refused():
+    with pytest.raises(ValueError, match="deals cards that its deck lacks"):
+        Spec(Misdealt())
+    for cards in ([0, 0, 0], [52], ["AC"]):
+        with pytest.raises(ValueError, match="a deck"):
+            Deck.of(cards)
+
+
+def test_a_game_registers_its_own_agents_and_refusals_list_them():
+    assert rummy_agents.names("lowball") == ("random", "greedy")
+    batch = BatchEnv("lowball", 200, seed=0, reward="score")
+    scores = {}
+    for name in rummy_agents.names("lowball"):
+        batch.reset(0)
+        scores[name] = rummy_agents.rollout(batch, rummy_agents.make(name, "lowball")).mean()
+    assert scores["greedy"] > scores["random"] + 0.3
+    for name in ("heuristic", "selfplay"):
+        with pytest.raises(ValueError, match="lowball has random, greedy"):
+            rummy_agents.make(name, "lowball")
+    for needs_more in (Encoder, course):
+        with pytest.raises(ValueError, match=r"lowball, only (for )?american, robbers"):
+            needs_more("lowball")
+    for name, refusal in [("greedy", "already has"), ("random", "already has"), ("A b", "word")]:
+        with pytest.raises(ValueError, match=refusal):
+            rummy_agents.register("lowball", agents={"new": object, name: object})
+    assert "new" not in rummy_agents.names()
+
+
+@pytest.mark.parametrize("name", rummy_agents.NAMES)
+def test_the_built_in_agents_play_a_new_version_as_they_play_the_old(name):
+    more = {"budget": 16} if name == "search" else {}
+    games = [Game(variant, seed=3, max_rounds=8) for variant in ("american", "american_v1")]
+    for game in games:
+        agent = rummy_agents.make(name, game.variant, **more)
+        assert agent.probabilities(game.observation(), game.action_mask()).sum() == pytest.approx(1)
+        while not game.is_over:
+            game.step(agent.act(game.observation(), game.action_mask()))
+    assert games[0].history == games[1].history
+
+
+def test_a_new_version_inherits_only_where_its_spaces_allow_it():
+    old, new = (BatchEnv(variant, 4, seed=0) for variant in ("american", "american_v1"))
+    for inputs in (lambda variant, *rows: Encoder(variant)(*rows), encode):
+        np.testing.assert_equal(*(tuple(inputs(b.variant, *b.reset(0)[:2])) for b in (old, new)))
+    rewards = (
+        rummy_agents.rollout(b, rummy_agents.make("heuristic", b.variant)) for b in (old, new)
+    )
+    np.testing.assert_equal(*rewards)
+    assert course("american_v1") == course("american")
+    with pytest.raises(ValueError, match=r"american_v2 has random$"):
+        rummy_agents.make("heuristic", "american_v2")
+
+
+def test_a_game_may_give_only_the_names_of_its_actions():
+    assert spec("worded").actions == spec("american").actions
+    run = spec("american").actions[spec("american").action_index("meld 5S 6S JK=7S")]
+    assert run[1:] == ("meld", (43, 44, 52), (43, 44, 45))
+
+
+def test_a_game_may_still_hold_its_own_wording():
+    game, american = Game("worded"), find_variant("american")
+    wanted = american.explain(game.options) + " House rules apply."
+    assert rules_text("worded").endswith(wanted) and american.verbs["meld"] == "meld"
+    assert Sitting(game, 0, "random", "random").rules().endswith("House rules apply.")
+    with pytest.raises(IllegalAction, match="the house says no"):
+        game.step("discard 2C")
+    with pytest.raises(ValueError, match="for example, anything"):
+        game.step("knock")
+    assert "House" not in rules_text("american")

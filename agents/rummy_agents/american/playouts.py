@@ -31,7 +31,7 @@ DOUBT = 40.0
 EARLY_ROUNDS, NEARLY_OUT = 3, 3
 """In the first rounds playouts are long and tell little, unless the deadwood is this small."""
 
-_TABLE = np.dtype(
+_PLAYOUT = np.dtype(
     [("games", GAME, 2), ("dealing", DEALING), ("pool", bits.BAG), ("scores", "f8", SEATS)],
     align=True,
 )
@@ -112,9 +112,9 @@ def _adds_up(game: Struct, unseen: Struct) -> bool:
 
 
 @kernel
-def _place_unseen(row: Array, scratch: Struct, table: Struct) -> None:
+def _place_unseen(row: Array, scratch: Struct, playout: Struct) -> None:
     """Put the unseen cards somewhere, ready for `redeal`."""
-    seen, game, pool = as_observation(row), scratch.game, table.pool
+    seen, game, pool = as_observation(row), scratch.game, playout.pool
     bits.copy_bag(pool, scratch.counting.unseen)
 
     # Former discards go to the stock first. Who drew the others is not observed.
@@ -139,30 +139,30 @@ def _place_unseen(row: Array, scratch: Struct, table: Struct) -> None:
             card = lsb(bits.kinds_in(pool))
             bits.put(hand, card)
             bits.remove(pool, card)
-        bits.write_counts(table.dealing.known[seat], known)
+        bits.write_counts(playout.dealing.known[seat], known)
 
 
 @entry
 def _play_out(row: Array, actions: Array, seeds: Array, results: Array, room: Any) -> None:
-    scratches, tables, seat_params = room
-    scratch, table = scratches[0], tables[0]
+    scratches, playouts, seat_params = room
+    scratch, playout = scratches[0], playouts[0]
     rebuild(row, scratch.game, scratch.work)
     look(scratch.game, scratch.counting, seat_params[0])
     if not (_can_go_on(scratch.game) and _adds_up(scratch.game, scratch.counting.unseen)):
         return
-    _place_unseen(row, scratch, table)
-    sample, game = table.games[0], table.games[1]
+    _place_unseen(row, scratch, playout)
+    sample, game = playout.games[0], playout.games[1]
     for index in range(len(seeds)):
-        table.games[0] = scratch.game
+        playout.games[0] = scratch.game
         seed_rng(sample, seeds[index])
-        redeal(sample, 0, table.dealing)
+        redeal(sample, 0, playout.dealing)
         for column in range(len(actions)):
-            table.games[1] = sample
+            playout.games[1] = sample
             _play(game, actions[column], scratch)
             _finish(game, scratch, seat_params)
-            winners = score(game, table.scores)
+            winners = score(game, playout.scores)
             if winners:
-                results[index, column] = reward_of(game, table.scores[0] / SCALE, winners, 0)
+                results[index, column] = reward_of(game, playout.scores[0] / SCALE, winners, 0)
 
 
 @kernel
@@ -226,6 +226,6 @@ class AmericanSearch(SearchAgent):
     def _play_out(self, observation: Array, actions: Array, seeds: Array) -> Array:
         results = np.zeros((len(seeds), len(actions)))
         for part in slices(len(seeds)):
-            room = thread_scratch(SCRATCH), np.zeros(1, _TABLE), TUNED
+            room = thread_scratch(SCRATCH), np.zeros(1, _PLAYOUT), TUNED
             _play_out(observation, actions, seeds[part], results[part], room)
         return results

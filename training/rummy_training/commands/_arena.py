@@ -12,17 +12,28 @@ from rummy_agents.references import CLASS_PATH
 from rummy_env._util.files import printable
 from rummy_training.arena.entrants import is_built_in
 from rummy_training.arena.runner import AgentError
+from rummy_training.commands._options import add_worker_options
 from rummy_training.learning.folder import unused_folder
 
 
-def add_time_limit(parser: argparse.ArgumentParser) -> None:
-    summary = "stop, and name the agent, if one call of its act takes longer"
-    parser.add_argument("--time-limit", type=float, metavar="SECONDS", help=summary)
+def add_play_options(parser: argparse.ArgumentParser, *, cluster: bool = True) -> None:
+    """Add the flags that say how games are played and reported.
 
-
-def add_measure(parser: argparse.ArgumentParser) -> None:
+    With `cluster`, those for Ray and `--cost` are among them.
+    """
+    add = parser.add_argument
     summary = "score or win: what the results lead with (default: the reward in force)"
-    parser.add_argument("--measure", metavar="NAME", help=summary)
+    add("--measure", metavar="NAME", help=summary)
+    add_worker_options(parser, ray=cluster)
+    if cluster:
+        summary = "the share of a GPU that each Ray task reserves (default 0)"
+        add("--ray-gpus", type=float, metavar="SHARE", help=summary)
+    summary = "stop, and name the agent, if one call of its act takes longer"
+    add("--time-limit", type=float, metavar="SECONDS", help=summary)
+    add("--json", action="store_true", help="print the results as JSON")
+    if cluster:
+        add("--cost", action="store_true", help="put the time for a decision into the JSON too")
+    add("--quiet", action="store_true", help="show no progress")
 
 
 def check_not_folders(*paths: str | None) -> None:
@@ -30,11 +41,6 @@ def check_not_folders(*paths: str | None) -> None:
     for path in filter(None, paths):
         if os.path.isdir(path):
             raise ValueError(f"{printable(path)} is a folder: give the name of a file to write")
-
-
-def add_ray_gpus(parser: argparse.ArgumentParser) -> None:
-    summary = "the share of a GPU that each Ray task reserves (default 0)"
-    parser.add_argument("--ray-gpus", type=float, metavar="SHARE", help=summary)
 
 
 def entry(word: str) -> Any:

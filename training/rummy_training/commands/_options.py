@@ -33,14 +33,14 @@ def rule_options(args: argparse.Namespace) -> dict[str, Any]:
     return {name: value for name in option_names() if (value := getattr(args, name)) is not None}
 
 
-def add_worker_options(parser: argparse.ArgumentParser) -> None:
-    """Add --workers and --ray."""
+def add_worker_options(parser: argparse.ArgumentParser, *, ray: bool = True) -> None:
+    """Add --workers, and perhaps --ray."""
     parser.add_argument(
         "--workers", type=int, metavar="N", help="worker processes (default: one a core)"
     )
-    parser.add_argument(
-        "--ray", dest="ray_address", metavar="ADDRESS", help="work on this running Ray cluster"
-    )
+    if ray:
+        summary = "work on this running Ray cluster"
+        parser.add_argument("--ray", dest="ray_address", metavar="ADDRESS", help=summary)
 
 
 def chatter_to_stderr() -> AbstractContextManager[Any]:

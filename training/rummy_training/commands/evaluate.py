@@ -7,7 +7,7 @@ from dataclasses import asdict
 from rummy_env._util.files import printable
 from rummy_env.variant import game_names
 from rummy_training.arena.tournament import evaluate
-from rummy_training.commands._arena import add_measure, add_time_limit, entry, saving_a_failed_game
+from rummy_training.commands._arena import add_play_options, entry, saving_a_failed_game
 from rummy_training.commands._options import add_rule_options, chatter_to_stderr, rule_options
 from rummy_training.commands._settings import given, number, parse
 
@@ -30,11 +30,7 @@ def main(argv: list[str]) -> int:
     )
     add("--games", type=number, default=1000, metavar="N", help="games to play (default 1000)")
     add("--seed", type=number, default=0, metavar="N", help="fixes deals and choices (default 0)")
-    add_measure(parser)
-    add("--workers", type=int, metavar="N", help="worker processes (default: one a core)")
-    add_time_limit(parser)
-    add("--json", action="store_true", help="print JSON")
-    add("--quiet", action="store_true", help="show no progress")
+    add_play_options(parser, cluster=False)
     add_rule_options(parser)
     args = parse(parser, argv)
     chosen = given(args, "games", "seed", "measure", "workers", "time_limit") | rule_options(args)

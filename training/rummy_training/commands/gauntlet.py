@@ -8,14 +8,12 @@ from rummy_env._util.files import printable
 from rummy_env.variant import game_names
 from rummy_training.arena.gauntlet import leaderboard
 from rummy_training.commands._arena import (
-    add_measure,
-    add_ray_gpus,
-    add_time_limit,
+    add_play_options,
     check_not_folders,
     entry,
     saving_a_failed_game,
 )
-from rummy_training.commands._options import add_worker_options, chatter_to_stderr
+from rummy_training.commands._options import chatter_to_stderr
 from rummy_training.commands._settings import given, number, parse
 
 
@@ -35,15 +33,9 @@ def main(argv: list[str]) -> int:
     )
     add("--deals", type=number, metavar="N", help="deals a row (default: the standard test's)")
     add("--seed", type=number, metavar="N", help="other deals than the standard test's, seed 0")
-    add_measure(parser)
-    add_worker_options(parser)
-    add_ray_gpus(parser)
-    add_time_limit(parser)
+    add_play_options(parser)
     add("--rows", action="store_true", help="with a leaderboard, print each agent's rows too")
-    add("--json", action="store_true", help="print JSON in place of the tables")
-    add("--cost", action="store_true", help="put the time for a decision into the JSON too")
     add("--html", metavar="FILE", help="write a report with plots")
-    add("--quiet", action="store_true", help="show no progress")
     args = parse(parser, argv)
     check_not_folders(args.html)
     chosen = given(

@@ -149,7 +149,7 @@ class Session:
         return ", ".join(dict.fromkeys(name.split()[0] for name in self._legal_names()))
 
     def _help(self) -> str:
-        moves = find_variant(self.sitting.game.variant).help(self.sitting.game.options)
+        moves = find_variant(self.sitting.game.variant).wording.help(self.sitting.game.options)
         return f"{moves}\n{_HELP}\nT is a ten and JK a joker. A line is played whole or not at all."
 
 

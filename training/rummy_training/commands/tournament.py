@@ -16,17 +16,9 @@ from rummy_training.arena.results import Results
 from rummy_training.arena.runner import AgentError
 from rummy_training.arena.store import MANIFEST
 from rummy_training.arena.tournament import tournament
-from rummy_training.commands._arena import (
-    add_measure,
-    add_ray_gpus,
-    add_time_limit,
-    check_not_folders,
-    entry,
-    new_folder,
-)
+from rummy_training.commands._arena import add_play_options, check_not_folders, entry, new_folder
 from rummy_training.commands._options import (
     add_rule_options,
-    add_worker_options,
     chatter_to_stderr,
     rule_options,
 )
@@ -145,18 +137,12 @@ def _parser() -> argparse.ArgumentParser:
     add("--round-robin", action="store_const", const=True, help="each alone against each other")
     add("--games", type=number, metavar="N", help="in all, or each against a field (default 1000)")
     add("--seed", type=number, metavar="N", help="fixes deals, seating and choices (default 0)")
-    add_measure(parser)
     add("--block", type=number, metavar="N", help="games played as one batch (default 256)")
     add("--out", metavar="FOLDER", help="a new results folder (default: under runs/)")
     add("--resume", action="store_true", help="play only what the results folder lacks")
-    add_worker_options(parser)
-    add_ray_gpus(parser)
-    add_time_limit(parser)
-    add("--json", action="store_true", help="print JSON in place of the tables")
-    add("--cost", action="store_true", help="put the time for a decision into the JSON too")
+    add_play_options(parser)
     add("--csv", metavar="FILE", help="write one row for each seat of each game")
     add("--html", metavar="FILE", help="write a report with plots")
     add("--record", type=int, metavar="N", help="write the record of game N into the folder")
-    add("--quiet", action="store_true", help="show no progress")
     add_rule_options(parser)
     return parser

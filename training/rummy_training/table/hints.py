@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from rummy_agents import Agent
 from rummy_env import Card, Game, Meld, find_melds, spec
-from rummy_env.cards import cards_text, parse_cards
+from rummy_env.cards import cards_on, cards_text, parse_cards
 from rummy_env.game.pictures.view import counted, in_order, view_of
 from rummy_env.kernels.bitboards import JOKER
 from rummy_env.variant import Action, find_variant
@@ -80,7 +80,8 @@ def _for_drawing(game: Game) -> list[str]:
     else:
         first = _held_back(game) or "nothing in your hand can be laid"
     wanted = {card for trio in _trios(hand) for card in trio - set(hand)}
-    outs = sum(2 - seen[card] for card in wanted)
+    copies = find_variant(game.variant).deck.counts().tolist()
+    outs = sum(copies[card] - seen[card] for card in wanted)
     return [first, f"{counted(outs, 'unseen card')} would make a meld with two of yours"]
 
 
@@ -109,7 +110,7 @@ def _for_laying(before: Game, after: Game) -> list[str]:
 def _for_discarding(game: Game, card: Card) -> list[str]:
     hand = game.hand()
     hand.remove(card)
-    points = find_variant(game.variant).penalty([card])
+    points = find_variant(game.variant).wording.penalty([card])
     use = "is a second copy" if card in hand else _use_of(card, game, hand)
     following = view_of(game, game.current_player, before=None).seats[1]
     known = parse_cards([shown.face for shown in following.cards if shown.face != "back"])
@@ -139,7 +140,8 @@ def _use_of(card: Card, game: Game, hand: Sequence[Card] | None = None) -> str:
         return f"melds with {cards_text(pair)}"
     if meld := _place_for(card, game.table):
         return f"fits {_listed([meld])}"
-    trios = [trio for trio in _trios([*hand, card]) if card in trio]
+    deck = set(cards_on(find_variant(game.variant).deck.once))
+    trios = [trio for trio in _trios([*hand, card]) if card in trio and trio <= deck]
     if near := {other for trio in trios for other in trio & set(hand)} - {card}:
         return f"is one card short of a meld with {' or '.join(map(str, in_order(near)))}"
     return "goes with no card of yours"

@@ -170,7 +170,7 @@ class Host:
             "usable": sorted(map(str, clicks.usable(further))),
             "targets": [place for place, meld in enumerate(game.table) if meld in targets],
             "choices": list(self._choices()),
-            "remarks": find_variant(game.variant).remarks(seen),
+            "remarks": find_variant(game.variant).wording.remarks(seen),
             "undo": self.sitting.can_undo,
             "adviser": self.sitting.adviser_name,
             "hint": hint,

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 import rummy_agents
-from rummy_agents.text.prompts import MELDS
 from rummy_env import Card, Game, IllegalAction, Record
 from rummy_env._util.checks import next_seed, whole_number
 from rummy_env.game.pictures.view import Snapshot, in_order
@@ -158,8 +157,9 @@ class Sitting:
         return advise(self.adviser, self.game)
 
     def rules(self) -> str:
-        guide = find_variant(self.game.variant).guide(self.game.options)
-        return f"{MELDS}\n{guide}" if has_melds(self.game) else guide
+        wording = find_variant(self.game.variant).wording
+        guide = wording.guide(self.game.options)
+        return f"{wording.melds}\n{guide}" if has_melds(self.game) else guide
 
     def results(self) -> list[Result]:
         """For each seat, once the deal is over."""
@@ -168,7 +168,7 @@ class Sitting:
             hand, winners = in_order(game.hand(seat)), game.winners
             reason = "nobody scores in a game that is stopped"
             if not game.truncated:
-                reason = rules.why_score(hand, len(winners), seat in winners, game.rummy)
+                reason = rules.wording.why_score(hand, len(winners), seat in winners, game.rummy)
             results.append(Result(label, score, float(self.totals[seat]), reason))
         return results
 

@@ -79,7 +79,7 @@ def as_said(actions: Iterable[Action]) -> list[str]:
 
 def _verbs(variant: str) -> Mapping[str, str]:
     own = (action.kind.lower() for action in spec(variant).actions)
-    return find_variant(variant).verbs or {verb: verb for verb in own}
+    return find_variant(variant).wording.verbs or {verb: verb for verb in own}
 
 
 def _moves(verbs: Mapping[str, str], line: str) -> list[list[str]]:
