@@ -1,6 +1,11 @@
-"""Importing this registers the games with OpenSpiel, as `rummy_american` and `rummy_robbers`."""
+"""Importing this registers the games with OpenSpiel, as `rummy_american`, `rummy_tiny` and so on.
+
+A game of your own is among them if its `Variant` provides `set_position`, `most_score`, and either
+the option `max_rounds` or `most_actions`. Its rewards must add up to zero.
+"""
 
 import copy
+import math
 from collections import Counter
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
@@ -14,9 +19,10 @@ from rummy_env.extras import require
 from rummy_env.game import Game
 from rummy_env.kernels.bitboards import CARDS, NATURALS
 from rummy_env.kernels.jit import Array
-from rummy_env.rules import BUILT_IN
+from rummy_env.rules import ON_REGISTER
 from rummy_env.spaces import spec
-from rummy_env.variant import Variant, resolve_options
+from rummy_env.variant import REGISTRY, Variant, resolve_options
+from rummy_env.variant.restoring import listed
 
 if TYPE_CHECKING:
     import pyspiel
@@ -39,7 +45,10 @@ class SpielGame(pyspiel.Game):
         self.spec, players = spec(self.rules.key), options["players"]
         sample = Game(self.rules.key, 0, **options)
         self.hand_size, self.upcards = len(sample.hand(0)), len(sample.discards)
-        self.deck = Counter([*range(NATURALS)] * 2 + [NATURALS] * sample._field("jokers"))
+        self.deck = Counter(listed(self.rules.deck.counts(sample._field("jokers"))))
+        # Dealing each hand in ascending order leaves fewer histories for exact algorithms to walk.
+        self.sorts_hands = self.rules.perfect_recall and max(self.deck.values()) == 1
+        longest = self.rules.most_actions or 2 * options["max_rounds"] * players + _TABLE_MOVES
         most = self.rules.most_score / self.rules.kernels.score_scale
         most = most if options["reward"] == "score" else 1.0
         info = pyspiel.GameInfo(
@@ -49,7 +58,7 @@ class SpielGame(pyspiel.Game):
             min_utility=-most,
             max_utility=most,
             utility_sum=0.0,
-            max_game_length=2 * options["max_rounds"] * players + _TABLE_MOVES,
+            max_game_length=longest,
         )
         super().__init__(self.kind, info, options)
 
@@ -68,7 +77,7 @@ class SpielGame(pyspiel.Game):
         private = pyspiel.PrivateInfoType.SINGLE_PLAYER
         if kind and not (kind.public_info and kind.private_info == private):
             return None
-        return _Observer(self.spec.variant, bool(kind and kind.perfect_recall))
+        return _Observer(self.rules, bool(kind and kind.perfect_recall))
 
 
 class _Table:
@@ -123,9 +132,16 @@ class SpielState(pyspiel.State):
         return self.table.game.legal_actions() if self.table.game else []
 
     def _cards_left(self) -> Counter[int]:
+        """The odds of each card that chance may give next."""
         if game := self.table.game:
             return Counter(map(int, game.stock or game.discards[1:]))
-        return Counter(self.get_game().deck) - Counter(self.table.dealt)
+        spiel, dealt = self.get_game(), self.table.dealt
+        left, (seat, held) = spiel.deck - Counter(dealt), divmod(len(dealt), spiel.hand_size)
+        if not spiel.sorts_hands or seat >= spiel.num_players():
+            return Counter(left)
+        higher = sorted((card for card in left if not held or card > dealt[-1]), reverse=True)
+        to_come = spiel.hand_size - held - 1
+        return +Counter({card: math.comb(above, to_come) for above, card in enumerate(higher)})
 
     def chance_outcomes(self) -> list[tuple[int, float]]:
         cards = self._cards_left()
@@ -145,7 +161,7 @@ class SpielState(pyspiel.State):
             table.drawing = None
         else:
             seat, name = game.current_player, game.action_name(action)
-            if name == "draw" and game._mask[action]:
+            if game._spec.actions[action].kind == "draw" and game._mask[action]:
                 table.drawing = action
             else:
                 game.step(action)
@@ -186,12 +202,15 @@ class SpielState(pyspiel.State):
 
 
 class _Observer:
-    """The observation as a tensor and as text; with perfect recall, as text only."""
+    """The observation as a tensor and as text.
 
-    def __init__(self, variant: str, recall: bool) -> None:
-        self.spec, self.recall = spec(variant), recall
-        self.tensor = np.zeros(0 if recall else self.spec.observation_size, np.float32)
-        self.dict = {} if recall else {"observation": self.tensor}
+    If perfect recall is asked for and the observation lacks it, there is only a text of the moves.
+    """
+
+    def __init__(self, rules: Variant, recall: bool) -> None:
+        self.spec, self.recall = spec(rules.key), recall and not rules.perfect_recall
+        self.tensor = np.zeros(0 if self.recall else self.spec.observation_size, np.float32)
+        self.dict = {} if self.recall else {"info_state" if recall else "observation": self.tensor}
 
     def set_from(self, state: SpielState, player: int) -> None:
         if not self.recall:
@@ -279,11 +298,24 @@ class BotAgent:
 
 
 def _load(variant: str, options: dict[str, Any]) -> SpielGame:
+    if lacking := _lacking(spec(variant)._rules):
+        raise ValueError(f"OpenSpiel cannot play {variant}, which lacks {' and '.join(lacking)}")
     game: SpielGame = pyspiel.load_game(f"rummy_{variant}", options)
     return game
 
 
+def _lacking(rules: Variant) -> list[str]:
+    provided = {
+        "set_position": type(rules).set_position is not Variant.set_position,
+        "most_score": hasattr(rules, "most_score"),
+        "max_rounds or most_actions": "max_rounds" in rules.options or rules.most_actions,
+    }
+    return [name for name, is_there in provided.items() if not is_there]
+
+
 def _register(rules: Variant) -> None:
+    if _lacking(rules):
+        return
     seats = rules.options["players"].allowed
     kind = pyspiel.GameType(
         short_name=f"rummy_{rules.key}",
@@ -296,7 +328,7 @@ def _register(rules: Variant) -> None:
         max_num_players=seats[-1],
         min_num_players=seats[0],
         provides_information_state_string=True,
-        provides_information_state_tensor=False,
+        provides_information_state_tensor=rules.perfect_recall,
         provides_observation_string=True,
         provides_observation_tensor=True,
         parameter_specification={name: option.default for name, option in rules.options.items()},
@@ -304,5 +336,6 @@ def _register(rules: Variant) -> None:
     pyspiel.register_game(kind, type("SpielGame", (SpielGame,), {"rules": rules, "kind": kind}))
 
 
-for _rules in BUILT_IN:
+for _rules in REGISTRY.values():
     _register(_rules)
+ON_REGISTER.append(_register)

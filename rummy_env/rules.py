@@ -1,18 +1,22 @@
 """The built-in games, and registering a game here, with Gymnasium and with PettingZoo."""
 
 import re
+from collections.abc import Callable
 
 import gymnasium
 import pettingzoo
 
 from rummy_env.american import DoubleRummy
 from rummy_env.robbers import RobbersRummy
+from rummy_env.tiny import TinyRummy
 from rummy_env.variant import REGISTRY, Variant, find_variant, resolve_options
 
 __all__ = ["VARIANTS", "resolve_options"]
 
-BUILT_IN = DoubleRummy(), RobbersRummy()
+BUILT_IN = DoubleRummy(), RobbersRummy(), TinyRummy()
 VARIANTS = tuple(variant.name for variant in BUILT_IN)
+ON_REGISTER: list[Callable[[Variant], None]] = []
+"""Called with each new game. The OpenSpiel bridge adds itself here when it is imported."""
 
 
 def registry_id(variant: str) -> str:
@@ -32,3 +36,5 @@ def register(variant: Variant) -> None:
     gymnasium.register(name, "rummy_env.gym:SeatEnv", vector_entry_point=vector, kwargs=arguments)
     if hasattr(pettingzoo, "register"):  # the registry came with PettingZoo 1.27
         pettingzoo.register("aec", name, "rummy_env.aec:env", kwargs=arguments)
+    for listener in ON_REGISTER:
+        listener(variant)

@@ -157,7 +157,8 @@ def _columns(parent: Spec, child: Spec) -> Array | None:
     """Where the child's observation has each value of the parent's; None if the spaces differ."""
     fields = {(field.name, field.shape): field for field in child.fields}
     kept = [fields[key] for field in parent.fields if (key := (field.name, field.shape)) in fields]
-    if len(kept) < len(parent.fields) or parent.actions != child.actions:
+    same_moves = (parent.actions, parent._rules.deck) == (child.actions, child._rules.deck)
+    if len(kept) < len(parent.fields) or not same_moves:
         return None
     columns = np.concatenate([field.start + np.arange(field.size) for field in kept])
     return columns if (child.observation_high[columns] <= parent.observation_high).all() else None
@@ -198,4 +199,12 @@ register(
     inputs={"features": "rummy_agents.features.robbers", "cards": "rummy_agents.robbers.facts"},
     rollouts={"rummy_agents.robbers:HeuristicAgent": "rummy_agents.robbers.rollouts:finish_games"},
     gauntlet="rummy_agents.robbers.gauntlet:GAUNTLET",
+)
+register(
+    "tiny",
+    agents={
+        "greedy": "rummy_agents.tiny:GreedyAgent",
+        "heuristic": "rummy_agents.tiny:GreedyAgent",  # The default opponent of envs and commands.
+        "equilibrium": "rummy_agents.exact.agents:EquilibriumAgent",
+    },
 )

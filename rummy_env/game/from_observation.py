@@ -72,7 +72,7 @@ class _Sampler:
 
     def __init__(self, spaces: Spec, row: Array, max_rounds: int) -> None:
         self.spec, self.rules, self.seen = spaces, spaces._rules, fields_of(spaces.view(row))
-        self.options = _options(self.rules, self.seen, max_rounds)
+        self.options = observed_options(self.rules, self.seen, max_rounds)
         self.seat, self.first = int(self.seen["seat"]), blank_games(spaces, self.options, 1)
         self.rules.restore(Fields(self.first[0]), self.seen)
 
@@ -136,7 +136,10 @@ class _Sampler:
         return dealing
 
 
-def _options(rules: Variant, seen: Seen, max_rounds: int) -> dict[str, Any]:
+def observed_options(
+    rules: Variant, seen: Seen, max_rounds: int = MAX_ROUNDS.default
+) -> dict[str, Any]:
+    """The options of a game that gives this observation."""
     options = {
         name: type(option.default)(seen[name])
         for name, option in rules.options.items()

@@ -74,6 +74,10 @@ class Variant(FormerWording):
     """How many games can be stepped within half a second, however hard their positions."""
     most_score: ClassVar[int]
     """A bound on the size of any score. Only OpenSpiel asks for it."""
+    most_actions: ClassVar[int | None] = None
+    """A bound on the length of a game that has no `max_rounds`, for OpenSpiel and exact solving."""
+    perfect_recall: ClassVar[bool] = False
+    """Whether an observation tells everything that its seat has seen and done in the game."""
     wording: Wording = Wording()
     """The game's texts: how it is explained and typed, and why a move is refused."""
 

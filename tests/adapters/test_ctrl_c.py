@@ -12,7 +12,6 @@ import rummy_agents
 import rummy_env
 from rummy_env import BatchEnv, Game
 from rummy_env.kernels import slices
-from rummy_env.rules import VARIANTS
 
 PACKAGES = tuple(os.path.dirname(package.__file__) for package in (rummy_env, rummy_agents))
 
@@ -132,7 +131,7 @@ def ctrl_c_after_a_slice(monkeypatch):
     return arm
 
 
-@pytest.mark.parametrize("variant", VARIANTS)
+@pytest.mark.parametrize("variant", ["american", "robbers"])
 @pytest.mark.parametrize("name", ["random", "greedy", "heuristic", "ppo", "selfplay"])
 def test_an_agent_hears_it_within_a_batch(variant, name, ctrl_c_after_a_slice):
     step = BatchEnv(variant, 5000 if name == "random" else 50, seed=0).reset()
@@ -140,14 +139,14 @@ def test_an_agent_hears_it_within_a_batch(variant, name, ctrl_c_after_a_slice):
         rummy_agents.make(name, variant).act(step.observation, step.action_mask)
 
 
-@pytest.mark.parametrize("variant", VARIANTS)
+@pytest.mark.parametrize("variant", ["american", "robbers"])
 def test_search_hears_it_between_playouts(variant, ctrl_c_after_a_slice):
     game, agent = Game(variant, seed=0), rummy_agents.make("search", variant)
     with ctrl_c_after_a_slice():
         agent._play_out(game.observation(), np.array(game.legal_actions()), np.arange(50))
 
 
-@pytest.mark.parametrize("variant", VARIANTS)
+@pytest.mark.parametrize("variant", ["american", "robbers"])
 def test_a_stopped_rollout_leaves_no_move_in_a_finished_game(variant, ctrl_c_after_a_slice):
     batch = BatchEnv(variant, 3, seed=0)
     batch.reset()

@@ -1,4 +1,4 @@
-"""Both games in OpenSpiel, and its bots in our games."""
+"""The games in OpenSpiel, and its bots in our games."""
 
 import pytest
 
@@ -20,6 +20,8 @@ GAMES = [
     "rummy_american(players=8,max_rounds=9,opening_points=0,reward=win)",
     "rummy_robbers(players=7)",
     "rummy_robbers(players=9,hand_size=11,discard_pile=True,opening_points=30,max_rounds=3)",
+    "rummy_tiny",
+    "rummy_tiny(turns=4)",
 ]
 
 

@@ -10,7 +10,7 @@ def test_the_generated_tables_are_current(variant):
     assert (DOCS / f"{variant}.md").read_text("utf-8") == current_page(variant), "run: make docs"
 
 
-@pytest.mark.parametrize("variant", VARIANTS)
+@pytest.mark.parametrize("variant", ["american", "robbers"])
 def test_the_documented_score_scale_is_the_engines(variant):
     game = Game.from_position(
         variant, ["5S", "KS KH", "3C", "4C"], table=["2S 3S 4S"], stock="6S", reward="score"
@@ -20,3 +20,11 @@ def test_the_documented_score_scale_is_the_engines(variant):
         game.step(move)
     scale = round(game.scores[1] / game.rewards[1])
     assert f"its score divided by {scale} |" in (DOCS / f"{variant}.md").read_text("utf-8")
+
+
+def test_the_documented_score_scale_of_tiny_rummy_is_the_engines():
+    game = Game.from_position("tiny", ["AC 2C", "3D 3H"], discards="3C")
+    for move in ("take", "meld AC 2C 3C"):
+        game.step(move)
+    scale = round(game.scores[0] / game.rewards[0])
+    assert f"its score divided by {scale} |" in (DOCS / "tiny.md").read_text("utf-8")

@@ -11,7 +11,7 @@ from referee.melds import Meld, all_melds, cards_of, group, set_of, value
 from referee.program import most_cards
 
 
-@pytest.mark.parametrize("module", ["melds", "double", "robbers", "program", "endings"])
+@pytest.mark.parametrize("module", ["melds", "double", "robbers", "program", "endings", "tiny"])
 def test_the_rules_import_nothing_from_the_engine(module):
     tree = ast.parse((Path(__file__).parent / f"{module}.py").read_text())
     imports = [node for node in ast.walk(tree) if isinstance(node, ast.Import | ast.ImportFrom)]

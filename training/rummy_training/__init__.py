@@ -4,6 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from rummy_training.arena.exploitability import Exploitability, exploitability, is_solvable
     from rummy_training.arena.gauntlet import gauntlet, leaderboard
     from rummy_training.arena.results import Results
     from rummy_training.arena.runner import AgentError
@@ -21,6 +22,7 @@ _MODULES = {
     "AgentError": "arena.runner",
     "Decision": "table.opinions",
     "Evaluation": "arena.statistics",
+    "Exploitability": "arena.exploitability",
     "Gauntlet": "arena.scorecard",
     "Results": "arena.results",
     "Run": "learning",
@@ -29,7 +31,9 @@ _MODULES = {
     "demo": "experiments.demo",
     "evaluate": "arena.tournament",
     "exploit": "experiments.best_response",
+    "exploitability": "arena.exploitability",
     "gauntlet": "arena.gauntlet",
+    "is_solvable": "arena.exploitability",
     "leaderboard": "arena.gauntlet",
     "play": "table.notebook",
     "replay": "table.notebook",

@@ -18,6 +18,7 @@ COMMANDS = {
     "gauntlet": "test an agent against many styles of opponent, tables and rules",
     "tournament": "rank several agents, with intervals",
     "exploit": "train a best response to an agent, and report its gain",
+    "exploitability": "compute an agent's exact NashConv in Tiny Rummy",
     "play": "play a game yourself, in the terminal",
     "replay": "show a recorded game",
     "solve": "find the best Robbers' play for a table and a hand",

@@ -12,14 +12,6 @@ from rummy_env.kernels.jit import Array
 from rummy_env.variant import find_variant, resolve_options
 from rummy_env.variant.restoring import fields_of, listed
 
-MELDS = """\
-A set is 3 or 4 cards of one rank in different suits. A run is 3 or more consecutive cards of one \
-suit, and may pass the king: Q K A 2. Sets and runs are melds. A joker stands for any card.
-In a meld, 2 to T count their face value, J Q K 10, and an ace 11 beside a king, otherwise 1."""
-NOTATION = f"""\
-A card is a rank (A 2 3 4 5 6 7 8 9 T J Q K) and a suit (C D H S); JK is a joker, and JK=7S one \
-that stands for 7S. There are two copies of each card.
-{MELDS}"""
 REQUEST = 'Choose one of the legal moves. End your reply with a line "Move: <the move>".'
 
 
@@ -30,7 +22,8 @@ def rules_text(variant: str, **options: Any) -> str:
     opening = (
         f"You are playing {rules.title}, with {resolved['players']} players. Your aim is {aim}."
     )
-    return "\n".join([opening, NOTATION, rules.explain(resolved)])
+    cards = rules.wording.cards(rules.deck, resolved.get("jokers", rules.jokers))
+    return "\n".join([opening, cards, rules.wording.melds, rules.wording.explain(resolved)])
 
 
 def view_text(variant: str, observation: Array, history: Array | None = None) -> str:
@@ -87,8 +80,8 @@ def _view(game: Game, observation: Array, history: Array | None) -> str:
         if "known" in seen and seen["known"][offset].any():
             facts.append(f"known to hold {cards_text(listed(seen['known'][offset]))}")
         lines.append(f"{names[offset]}: {', '.join(facts)}")
-    lines += rules.remarks(seen)
-    if seen["rounds_left"] <= 10 and not game.is_over:
+    lines += rules.wording.remarks(seen)
+    if "max_rounds" in rules.options and seen["rounds_left"] <= 10 and not game.is_over:
         lines.append(f"Rounds until the game is stopped without a winner: {seen['rounds_left']}")
     if history is not None and (moves := _moves(game, history, names)):
         lines += ["Latest moves, oldest first:", *moves]

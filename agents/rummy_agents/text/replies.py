@@ -117,7 +117,8 @@ class _Reader:
     """Reads moves out of short pieces of plain text, for one decision."""
 
     def __init__(self, variant: str, legal: list[int]) -> None:
-        self.spec, self.verbs, self.legal = spec(variant), find_variant(variant).verbs, legal
+        self.spec, self.legal = spec(variant), legal
+        self.verbs = find_variant(variant).wording.verbs
 
     def stated(self, text: str, is_marked: bool) -> int:
         """The move that opens the text, if nothing after it puts that in doubt."""

@@ -8,8 +8,9 @@ from rummy_env import BatchEnv, Game, best_play, find_melds, history_planes
 from rummy_env._util.checks import suggestion
 from rummy_env._util.files import printable
 from rummy_env.kernels.cache import can_be_kept
+from rummy_env.kernels.deck import TWO_DECKS
 from rummy_env.rules import VARIANTS
-from rummy_env.variant import resolve_variant
+from rummy_env.variant import find_variant, resolve_variant
 
 _SOLVED_OPENINGS = {"robbers": (0, 40)}
 
@@ -21,7 +22,7 @@ def main(argv: list[str]) -> int:
         epilog="example: rummy warm-up robbers --agents heuristic selfplay",
     )
     parser.add_argument(
-        "games", nargs="*", metavar="GAME", help=f"{' or '.join(VARIANTS)} (default: both)"
+        "games", nargs="*", metavar="GAME", help=f"{', '.join(VARIANTS)} (default: all)"
     )
     parser.add_argument(
         "--agents",
@@ -52,7 +53,11 @@ def main(argv: list[str]) -> int:
 
 
 def _use_rules(variant: str) -> None:
-    game = Game.from_position(variant, ["2C", "3C", "4C", "5C"], table="7H 8H 9H")
+    if find_variant(variant).deck == TWO_DECKS:
+        game = Game.from_position(variant, ["2C", "3C", "4C", "5C"], table="7H 8H 9H")
+    else:
+        dealt = Game(variant, seed=0)
+        game = Game.from_position(variant, [dealt.hand(seat) for seat in range(dealt.players)])
     game = game.resample_hidden(0, seed=0)
     game.observation(1), game.state(), game.scores, game.table
     batch = BatchEnv(variant, 1, seed=0, history=1)

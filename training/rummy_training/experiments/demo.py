@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 from rummy_env._util.files import StrPath, printable, user_path
 from rummy_env.extras import require
-from rummy_env.rules import VARIANTS
 from rummy_env.variant import find_variant
 from rummy_training.arena.tournament import evaluate, tournament
 from rummy_training.learning.config import TrainConfig, resolve_config
@@ -19,6 +18,7 @@ from rummy_training.learning.run import train
 if TYPE_CHECKING:
     from rummy_training.arena.results import Results
 
+GAMES = ("american", "robbers")
 RIVALS = ("heuristic", "greedy", "random")
 
 _RECIPE = {"network": "cards", "eval_opponent": "greedy"}
@@ -38,7 +38,7 @@ def demo(
         progress: Show progress bars, and print each table when it is ready.
     """
     recipe, games = (_QUICK, 48) if quick else (_FULL, 2000)
-    configs = [resolve_config(_RECIPE, recipe, variant=name, seed=seed) for name in VARIANTS]
+    configs = [resolve_config(_RECIPE, recipe, variant=name, seed=seed) for name in GAMES]
     folder = unused_folder("demo") if out is None else user_path(out)
     check_empty(folder)
     require("rummy_training.learning.loop", "train")

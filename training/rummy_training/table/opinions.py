@@ -1,6 +1,5 @@
 """What agents make of a position: their probabilities and values, and how far they differ."""
 
-import inspect
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import combinations
@@ -9,13 +8,11 @@ from typing import Any
 import numpy as np
 
 from rummy_agents import Agent
-from rummy_agents.references import Adopted
-from rummy_env import Game, Record
+from rummy_agents.asking import answer, probabilities_of
+from rummy_env import Context, Game, Record
 from rummy_env._util.files import StrPath
-from rummy_env.context import history_length
 from rummy_env.game.pictures.view import check_player
-from rummy_env.kernels.jit import Array
-from rummy_training.table.lineup import choice, made
+from rummy_training.table.lineup import made
 from rummy_training.table.typed import after_actions
 
 __all__ = ["Decision", "compare"]
@@ -82,42 +79,24 @@ def as_record(source: Record | Game | StrPath) -> Record:
 
 
 def decision(agents: Mapping[str, Agent], game: Game, played: str | None = None) -> Decision:
+    def context(length: int) -> Context:
+        return game.context(length=length)[None]
+
     probabilities, values = {}, {}
+    asked = game.observation()[None], game.action_mask()[None], context
     for name, agent in agents.items():
-        row, value = _probabilities(agent, game), _answer(agent, "estimate_value", game)
+        row = np.ravel(probabilities_of(agent, *asked))
+        value = answer(agent, "estimate_value", *asked)
         estimates = np.ravel(0.0 if value is None else value)
         if row.shape != game.action_mask().shape or estimates.size != 1:
             raise ValueError(f"{name} must give a probability an action and one value a row")
         if not np.all((row >= 0) & (row <= 1 + 1e-6) & np.isfinite(estimates)):
             raise ValueError(f"{name} must give probabilities from 0 to 1 and a finite value")
+        if np.count_nonzero(row) == 1:  # An illegal move is refused here, with its reason.
+            after_actions(game, [int(row.argmax())])
         likeliest = sorted(game.legal_actions(), key=lambda action: -row[action])
         probabilities[name] = {game.action_name(action): float(row[action]) for action in likeliest}
         values[name] = None if value is None else float(estimates[0])
     return Decision(
         len(game.history), game.turn, game.current_player, played, probabilities, values
     )
-
-
-def _probabilities(agent: Agent, game: Game) -> Array:
-    """An agent that has only `act` gives its move the chance 1."""
-    try:
-        row = _answer(agent, "probabilities", game)
-    except NotImplementedError:
-        row = None
-    if row is None:
-        row = np.zeros(len(game.action_mask()))
-        action = choice(agent, game)
-        after_actions(game, [action])  # An illegal move is refused here, with its reason.
-        row[action] = 1
-    return np.ravel(row)
-
-
-def _answer(agent: Agent, method: str, game: Game) -> Any:
-    """Call a method for a batch of one, with the context if it names one; None if there is none."""
-    function = getattr(agent.player if isinstance(agent, Adopted) else agent, method, None)
-    if function is None:
-        return None
-    length, more = history_length(agent), {}
-    if length and "context" in inspect.signature(function).parameters:
-        more["context"] = game.context(length=length)[None]
-    return function(game.observation()[None], game.action_mask()[None], **more)
