@@ -24,7 +24,7 @@ class Wording:
     melds: ClassVar[str] = """\
 A set is 3 or 4 cards of one rank in different suits. A run is 3 or more consecutive cards of one \
 suit, and may pass the king: Q K A 2. Sets and runs are melds. A joker stands for any card.
-In a meld, 2 to T count their face value, J Q K 10, and an ace 11 beside a king, otherwise 1."""
+In a meld, 2 to 10 count their face value, J Q K 10, and an ace 11 beside a king, otherwise 1."""
     """What a meld is."""
 
     def cards(self, deck: Deck, jokers: int) -> str:

@@ -1,5 +1,6 @@
 import io
 import itertools
+import re
 import sys
 from collections import Counter
 from xml.etree import ElementTree
@@ -85,9 +86,8 @@ def test_a_seats_view_does_not_depend_on_hidden_cards(played, variant):
             assert to_svg(one) != to_svg(other)
             assert to_svg(one, seat) == to_svg(other, seat)
             assert to_text(one, seat) == to_text(game, seat)
-            assert Counter(drawn(to_svg(one, seat).replace("-fresh", ""))) == Counter(
-                drawn(to_svg(game, seat).replace("-fresh", ""))
-            )
+            plain = [re.sub("-fresh|-moved", "", to_svg(each, seat)) for each in (one, game)]
+            assert Counter(drawn(plain[0])) == Counter(drawn(plain[1]))
 
 
 def test_the_cards_of_the_latest_turn_are_tinted():
@@ -101,10 +101,25 @@ def test_the_cards_of_the_latest_turn_are_tinted():
     assert tinted(game) == ["2D"]
 
 
-def test_rearranged_cards_are_not_tinted():
-    game = Game.from_position("robbers", hands=["7C 2D", "3H"], table=["5C 6C 7C 8C 9C"])
-    game.step("play 7C")
-    assert (len(game.table), tinted(game)) == (2, ["7C"])
+@pytest.mark.parametrize(
+    ("table", "moves", "marked"),
+    [
+        (["5C 6C 7C 8C 9C"], "7C", "7C-fresh 8C-moved 9C-moved"),
+        (["5C 6C 7C 8C", "9D 9H 9S"], "8D 8H", "8C-moved 8D-fresh 8H-fresh"),
+        (["5C 6C JK", "9D 9H 9S"], "7C", "7C-fresh JK-8C-moved"),
+        (
+            ["5D 6D 7D", "5S 6S JK"],
+            "5C 6H 9D",
+            "5C-fresh 6H-fresh 9D-fresh 5D-moved 6D-moved 7D-moved 5S-moved 6S-moved JK-8D-moved",
+        ),
+    ],
+)
+def test_cards_that_changed_their_meld_have_a_tint_of_their_own(table, moves, marked):
+    game = Game.from_position("robbers", hands=[f"{moves} KH", "3H"], table=table)
+    for card in moves.split():
+        game.step(f"play {card}")
+    tints = [name for name in drawn(to_svg(game)) if name.endswith(("-fresh", "-moved"))]
+    assert sorted(tints) == sorted(marked.split())
 
 
 def test_probabilities_add_up_on_the_cards_that_moves_use():

@@ -2,7 +2,7 @@
 
 import pytest
 
-from rummy_env import Record
+from rummy_env import Game, Record
 from rummy_env.render import to_html, to_svg
 from table_kit.browsers import chromium
 
@@ -99,10 +99,29 @@ def test_names_stay_text_and_no_text_is_cut_off_or_overlaps(visit, played):
 
 def test_probabilities_show_only_on_the_viewers_turns(visit, played):
     record = Record.of(played("american", 6))
-    page = visit(to_html(record, 0, policy=lambda _, mask: mask / mask.sum()))
+    page = visit(to_html(record, 0, policy=lambda _, mask: mask / mask.sum(), policy_name=NAMES[1]))
     assert "draw 50%" in page.text_content(".cards")
     page.click("#next-turn")
     assert "%" not in page.text_content(".cards")
+    assert f"that {NAMES[1]} would use" in page.inner_text("#legend")
+
+
+def test_a_rearrangement_is_marked_and_described(visit):
+    game = Game.from_position("robbers", ["7C 2D", "3H"], table=["5C 6C 7C 8C 9C"])
+    game.step("play 7C")
+    page = visit(to_html(Record.of(game)))
+    assert page.inner_text("#change") == ""
+    page.click("#next")
+    assert page.inner_text("#change").startswith("This turn breaks up [5C 6C 7C 8C 9C]; makes [")
+    assert shows(page, game) and page.locator(".cards [href$=moved]").count() == 2
+
+
+def test_without_its_script_the_page_says_how_to_allow_it(browser, visit):
+    html = to_html(Record("robbers", {}, 0, []))
+    assert visit(html).is_hidden("#inert")
+    with browser.new_page(java_script_enabled=False, offline=True) as page:
+        page.set_content(html)
+        assert page.is_visible("text=Trust HTML") and page.is_hidden("nav")
 
 
 def test_a_record_without_actions_opens(visit):

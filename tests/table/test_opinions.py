@@ -27,6 +27,7 @@ def test_a_decision_holds_what_the_agents_say_of_that_position():
         assert decision.values == {"net": agent.estimate_value(*seen)[0], "rule": None}
         assert decision.favourites["net"] == game.action_name(agent.act(*seen)[0])
         assert decision.difference == pytest.approx(1 - chances[decision.favourites["rule"]])
+        assert f"turn {decision.turn_number}," in str(game)
         assert decision.played == record.actions[len(game.history)]
 
 

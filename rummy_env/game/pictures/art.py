@@ -15,6 +15,7 @@ INDEX_WIDTH, INDEX_HEIGHT = 21, 40  # the corner that must stay in sight to read
 PAPER, EDGE = "#fffdf7", "#8d938c"
 BLACK, RED, PURPLE, LILAC = "#1d2330", "#c8262f", "#6b35b5", "#eee4ff"
 GOLD, CREAM, NAVY, BLUE = "#ffd35c", "#fff1bd", "#27457f", "#5676b4"
+MARKS = {"+": (CREAM, "#f0a500"), "~": ("#cde9ff", "#2b8fe0")}  # the paper and the edge
 
 Points = tuple[tuple[float, float], ...]
 
@@ -59,15 +60,15 @@ Shape = Box | Polygon | Text | Stamp
 
 @cache
 def artwork(name: str) -> tuple[Shape, ...]:
-    """A suit ("C"), "back", or a card's face, with a final "+" if it has just moved."""
+    """A suit ("C"), "back", or a card's face, which may end in one of the `MARKS`."""
     if name in _SUITS:
         return tuple(Polygon(part, _ink(name)) for part in _SUITS[name])
     if name == "back":
         return _back()
-    face, fresh = name.removesuffix("+"), name.endswith("+")
+    face = name.rstrip("".join(MARKS))
     joker = face.startswith("JK")
-    paper = CREAM if fresh else LILAC if joker else PAPER
-    blank = Box(0, 0, CARD_WIDTH, CARD_HEIGHT, 5, paper, *(("#f0a500", 2) if fresh else (EDGE, 1)))
+    paper, edge = MARKS.get(name[-1], (LILAC if joker else PAPER, EDGE))
+    blank = Box(0, 0, CARD_WIDTH, CARD_HEIGHT, 5, paper, edge, 1 if face == name else 2)
     return (blank, *(_joker(face[3:]) if joker else _natural(face)))
 
 

@@ -131,7 +131,7 @@ def _seat(seat: Seat, panel: Box, scale: float) -> Iterator[Shape]:
 
 def _fan(cards: Sequence[Shown], x: float, y: float, step: float, scale: float) -> Iterator[Shape]:
     for place, card in enumerate(cards):
-        yield Stamp(card.face + "+" * card.fresh, x + place * step, y, scale)
+        yield Stamp(card.marked, x + place * step, y, scale)
         whole = step >= CARD_WIDTH * scale or place == len(cards) - 1
         yield from _badge(card.chance, x + place * step, y, scale, whole)
 

@@ -73,7 +73,7 @@ def _artwork_names(shapes: Iterable[Shape]) -> set[str]:
 
 
 def _identifier(name: str) -> str:
-    return "rummy-" + name.replace("=", "-").replace("+", "-fresh")
+    return "rummy-" + name.replace("=", "-").replace("+", "-fresh").replace("~", "-moved")
 
 
 def _n(number: float) -> str:

@@ -12,6 +12,7 @@ from rummy_env._util.checks import whole_number
 from rummy_env._util.files import printable
 from rummy_env.cards import CARD_NAMES, Card
 from rummy_env.game.base import BaseGame
+from rummy_env.game.pictures.changes import newcomers
 from rummy_env.melds import Meld
 from rummy_env.spaces import spec
 from rummy_env.variant import find_variant
@@ -24,6 +25,12 @@ class Shown:
     face: str
     fresh: bool = False
     chance: float = 0.0
+    moved: bool = False  # from one meld to another
+
+    @property
+    def marked(self) -> str:
+        """The face, with a final "+" if the card has just arrived, or "~" if it has moved."""
+        return self.face + "+" * self.fresh + "~" * self.moved
 
 
 @dataclass(frozen=True)
@@ -121,7 +128,7 @@ def view_of(
     probabilities: ArrayLike | None = None,
     names: Sequence[str] | None = None,
 ) -> View:
-    """The view of `player`, with whatever has moved since `before` marked as fresh."""
+    """The view of `player`, with whatever has moved since `before` marked."""
     check_player(game, player)
     if names is not None and len(names) != game.players:
         raise ValueError(f"names must list {game.players} players, not {len(names)}")
@@ -198,29 +205,17 @@ def _hidden_hand(game: BaseGame, seat: int) -> list[Shown]:
 
 
 def _melds(now: Snapshot, before: Snapshot) -> list[list[Shown]]:
-    """The table, with the cards that were not on it before marked.
-
-    Each meld is matched with the old meld that shares most cards with it, so that of two
-    copies of a card the newcomer is the one marked.
-    """
-    old = [Counter(map(str, meld.cards)) for meld in before.table]
-    new = [Counter(map(str, meld.cards)) for meld in now.table]
-    gained = sum(new, Counter()) - sum(old, Counter())
-    suspects = list(new)
-    if gained:
-        pairs = [
-            (a == b, (a & b).total(), i, j) for i, a in enumerate(new) for j, b in enumerate(old)
-        ]
-        matched_new, matched_old = set(), set()
-        for *_, i, j in sorted(pairs, key=lambda pair: (-pair[0], -pair[1])):
-            if i not in matched_new and j not in matched_old:
-                matched_new.add(i)
-                matched_old.add(j)
-                suspects[i] = new[i] - old[j]
-    return [
-        [Shown(face, _use(cards, face[:2]) and _use(gained, face[:2])) for face in _faces(meld)]
-        for meld, cards in zip(now.table, suspects, strict=True)
-    ]
+    """The table, with the cards that are new to it or to their meld marked."""
+    old, new = (Counter(str(c) for meld in s.table for c in meld.cards) for s in (before, now))
+    gained, melds = new - old, []
+    for meld, arrivals in zip(now.table, newcomers(before.table, now.table), strict=True):
+        cards = []
+        for written, face in zip(str(meld).split(), _faces(meld), strict=True):
+            arrived = _use(arrivals, written)
+            fresh = arrived and _use(gained, face[:2])
+            cards.append(Shown(face, fresh, moved=arrived and not fresh))
+        melds.append(cards)
+    return melds
 
 
 def _discards(game: BaseGame, chance: float) -> list[Shown]:

@@ -29,7 +29,7 @@ def main(argv: list[str]) -> int:
         policy = None
         if args.agent:
             policy = rummy_agents.make(args.agent, record.variant, **record.options).probabilities
-        write_atomic(args.html, to_html(record, args.seat, policy=policy))
+        write_atomic(args.html, to_html(record, args.seat, policy=policy, policy_name=args.agent))
         print(f"Wrote {printable(args.html)}")
     if args.gif:
         write_atomic(args.gif, to_gif(record, args.seat, seconds=args.seconds))
@@ -58,7 +58,7 @@ def _print_differences(record: Record, agents: list[str], seat: int | None) -> N
     for decision in decisions:
         mover = seat_label(decision.seat, record.names)
         played = f" played {decision.played}" if decision.played else " is to move"
-        print(f"turn {decision.turn + 1}, {mover}{played}; difference {decision.difference:.0%}")
+        print(f"turn {decision.turn_number}, {mover}{played}; difference {decision.difference:.0%}")
         for name, move in decision.favourites.items():
             chance, value = decision.probabilities[name][move], decision.values[name]
             estimate = "" if value is None else f", value {value:+.2f}"

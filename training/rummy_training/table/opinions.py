@@ -35,6 +35,11 @@ class Decision:
     """The reward that each agent expects; None if it has no estimate."""
 
     @property
+    def turn_number(self) -> int:
+        """The turn as tables and replays show it, counted from 1."""
+        return self.turn + 1
+
+    @property
     def difference(self) -> float:
         """The largest total variation distance between two of the agents, from 0 to 1."""
         pairs = combinations(self.probabilities.values(), 2)
