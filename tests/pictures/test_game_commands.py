@@ -45,7 +45,8 @@ def test_following_the_hints_plays_a_whole_game(rummy, monkeypatch, capsys, game
     (path,) = Path().glob("*.json")
     assert status == 0 and "won by" in output and f"rummy replay {path}" in output
     record = Record.load(path)
-    assert record.replay().is_over and record.names[:2] == ("greedy", "you")
+    first = "greedy" if record.options["players"] == 2 else "greedy A"
+    assert record.replay().is_over and record.names[:2] == (first, "you")
 
 
 def test_typos_change_nothing_and_a_game_resumes_in_the_same_seat(rummy):

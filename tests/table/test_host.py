@@ -144,6 +144,121 @@ def test_a_refused_click_names_the_rule_and_changes_nothing(state, click, rule):
     assert rule in send(host, *click)["notice"] and host.sitting.record == before
 
 
+def test_a_click_on_a_set_with_a_joker_before_opening_says_to_open():
+    host = american("9C 2C", ["9S 9D JK 9H"], opened=False)
+    assert "swapped only after opening" in send(host, "meld", 0, "9C")["notice"]
+
+
+def shown(scene):
+    return [" ".join(scene["melds"][index]) for index in scene["order"]]
+
+
+@pytest.mark.parametrize("clicked", [0, 2])
+def test_of_two_equal_runs_the_clicked_one_gets_the_cards(clicked):
+    host = american("TS JS 2C", ["7S 8S 9S", "2D 2H 2S", "7S 8S 9S"])
+    send(host, "meld", clicked, "TS")
+    scene = send(host, "meld", host.scene()["order"][clicked], "JS")
+    assert shown(scene)[clicked] == "7S 8S 9S TS+ JS+" and shown(scene)[2 - clicked] == "7S 8S 9S"
+    assert scene["news"] is None
+
+
+@pytest.mark.parametrize(
+    ("table", "card", "first"),
+    [
+        (["7S 8S 9S", "7S JK 9S"], "TS", "7S JK=8S 9S TS+"),
+        (["6S 7S JK", "JK 9S TS"], "8S", "6S 7S JK=8S"),
+    ],
+)
+def test_runs_that_the_game_does_not_tell_apart_both_take_the_card(table, card, first):
+    host = american(f"{card} 2C", table)
+    assert send(host, "pick", cards=card)["mine"]["targets"] == [0, 1]
+    scene = send(host, "meld", 0, card)
+    assert (scene["notice"], shown(scene)[0]) == ("", first)
+    assert "as the same run" in scene["news"]["text"] and card not in scene["seats"][0]["cards"]
+
+
+@pytest.mark.parametrize(
+    ("more", "picked", "prompt"),
+    [
+        ("", "", "Pick marked cards to lay, or draw from the stock."),
+        ("", "5C 6H 9D", "Lay these cards to go out."),
+        ("KH", "5C 6H 9D", "Lay these cards."),
+        ("KH", "6H", "Pick more of the marked cards, as this card cannot be laid alone."),
+        ("KH", "KH 5C", "What you have picked cannot be played. Pick marked cards to lay, or dr"),
+    ],
+)
+def test_the_prompt_of_robbers_follows_the_picked_cards(more, picked, prompt):
+    hands, table = [f"5C 6H 9D {more}", "KS 2H"], ["5D 6D 7D", "5S 6S JK=7S"]
+    host = host_of(Game.from_position("robbers", hands, table=table))
+    assert send(host, "pick", cards=picked)["mine"]["prompt"].startswith(prompt)
+
+
+@pytest.mark.parametrize(
+    ("drawn", "picked", "prompt"),
+    [
+        (False, "8S", "No card can be played yet. Draw from the stock, or take the top discard."),
+        (True, "8S", "Click a marked meld, or discard this card."),
+        (True, "9H", "Discard this card."),
+        (True, "2C 3C", "Pick more cards to make a meld."),
+        (True, "2C 3C 4C", "Meld these cards."),
+        (True, "2C 9H", "What you have picked cannot be played. Pick marked cards to lay, or pi"),
+    ],
+)
+def test_the_prompt_of_double_rummy_follows_the_picked_cards(drawn, picked, prompt):
+    host = american("2C 3C 4C 8S 9H", ["5S 6S 7S"], drawn=drawn)
+    assert send(host, "pick", cards=picked)["mine"]["prompt"].startswith(prompt)
+
+
+@pytest.mark.parametrize(
+    ("hand", "picked", "remark"),
+    [
+        ("5C 6C 7C 2H", "", "Your best laying is worth 18 of the 40 points needed to open."),
+        ("5C 6C 7C KC KD KH 2H", "", "You need 40 points to open."),
+        ("5C 6C 7C KC KD KH 2H", "KC KD KH", "This laying is worth 30 of the 40 points needed to"),
+    ],
+)
+def test_the_prompt_names_the_points_that_an_opening_lacks(hand, picked, remark):
+    host = host_of(Game.from_position("robbers", [hand, "2C"], opening_points=40))
+    assert send(host, "pick", cards=picked)["mine"]["remarks"][-1].startswith(remark)
+
+
+def test_each_opponents_rearrangement_is_told_until_the_person_moves():
+    hands, table = ["KH QS", "7C 2H", "2D QD", "5D 5H 2S"], ["4C 5C 6C 7C 8C 9C"]
+    host = host_of(Game.from_position("robbers", hands, table=[*table, "5S 6S 7S 8S"], stock="KD"))
+    send(host, "verb", "draw"), send(host, "verb", "end")
+    changes = send(host, "skip")["changes"]
+    assert [change["name"] for change in changes] == ["greedy A", "greedy C"]
+    assert changes[0]["text"].startswith("breaks up [4C 5C 6C 7C 8C 9C]; makes [")
+    assert send(host, "verb", "draw")["changes"] == []
+
+
+def test_opponents_are_chosen_among_the_built_in_and_the_given_ones():
+    host = host_of(Game("robbers", seed=0, players=3), {"Ann": Cheat, "Bo": "greedy"})
+    offered = dict(host.scene()["opponents"]["offered"])
+    assert list(offered)[:2] == ["random", "greedy"] and "Ann" in offered
+    for place, name in [(0, "greedy"), (3, "greedy"), (1, "test_host:Cheat")]:
+        assert "cannot take" in send(host, "seat", name, place=place)["notice"]
+    send(host, "seat", "greedy", place=1), send(host, "seat", "Ann", place=2)
+    send(host, "verb", "draw"), send(host, "verb", "end")
+    assert send(host, "skip")["fault"] == "Ann chose an illegal move"
+    assert host.sitting.record.names == ("you", "greedy", "Ann")
+    send(host, "seat", "random", place=1), send(host, "seat", "random", place=2)
+    assert host.sitting.record.names == ("you", "greedy, then random", "random A")
+
+
+def test_a_game_is_saved_at_any_time_under_the_names_that_the_table_shows(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "american-1.json").write_text("another game")
+    host = host_of(Game("american", seed=987654321))
+    send(host, "save"), send(host, "verb", "draw")
+    scene = send(host, "save")
+    assert scene["news"] == {"file": str(tmp_path / "american-2.json")}
+    assert "987654321" not in json.dumps(scene) and len(list(tmp_path.iterdir())) == 2
+    record = Record.load(tmp_path / "american-2.json")
+    assert record.actions == ("draw",)
+    assert list(record.names) == [seat["name"] for seat in scene["seats"]]
+
+
 def test_undo_goes_back_to_the_draw_and_nobody_moves_for_another():
     host = american("5S 6S 7S 8S 2C", drawn=False)
     send(host, "step"), send(host, "verb", "take"), send(host, "undo"), send(host, "verb", "draw")

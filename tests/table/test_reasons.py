@@ -58,10 +58,17 @@ def test_a_rearrangement_and_holding_back():
     game = Game.from_position("robbers", ["5C 6H 9D KH", "2C"], table=["5D 6D 7D", "5S 6S JK"])
     assert hint(game, "play 5C, play 6H, play 9D, end") == [
         "play 5C 6H 9D: frees the joker of [5S 6S JK=7S]; breaks up [5D 6D 7D]; "
-        "makes [7D JK=8D 9D] and [5C 5D 5S] and [6D 6H 6S]",
+        "makes [7D JK=8D 9D], [5C 5D 5S] and [6D 6H 6S]",
         "end: nothing more can be laid",
     ]
     assert hint(game, "draw")[0].startswith("draw: holds back 5C 9D 6H, which others could build")
+
+
+def test_a_hint_names_the_points_that_an_opening_lacks():
+    game = Game.from_position("robbers", ["5C 6C 7C 2D 2H 2S KD", "2C"], opening_points=40)
+    assert hint(game, "draw")[0].startswith(
+        "draw: your best laying is worth 24 of the 40 points needed to open; "
+    )
 
 
 def test_a_taken_discard_and_the_cards_that_it_needs_are_one_move():

@@ -12,20 +12,26 @@ pytestmark = pytest.mark.browser
 
 MARKUP = "<img src=x onerror='window.ran = 1'>"
 POSITION = "Game.from_position('robbers', ['5C 6C 7C 8C 2H', '2C 3D'], stock='KD QS')"
+REARRANGED = """import rummy_agents
+game, agent = Game("robbers", seed=12), rummy_agents.make("greedy", "robbers")
+for _ in range(88):
+    game.step(agent.act(game.observation(), game.action_mask()))
+"""
+WIDE, NARROW = {"width": 1280, "height": 800}, {"width": 420, "height": 800}
 PILES = {"draw": ".rt-draw", "take": ".rt-take"}
 
 
 @pytest.fixture(scope="module")
 def opened(tmp_path_factory):
     with chromium() as browser, jupyterlab(tmp_path_factory.mktemp("lab")) as address:
-        notebook = Notebook(browser, address)
-        notebook.run("from rummy_env import Game\nfrom rummy_training import play, replay")
-        yield notebook
+        yield Notebook(browser, address)
 
 
 @pytest.fixture
 def notebook(opened):
+    opened.run("from rummy_env import Game\nfrom rummy_training import play, replay")
     opened.frames.clear(), opened.trouble.clear()
+    opened.page.set_viewport_size(WIDE)
     opened.page.emulate_media(reduced_motion="no-preference")
     yield opened
     assert opened.trouble == []
@@ -66,6 +72,24 @@ class Table:
     def wait_for(self, action):
         self.root.locator(f"[data-do={action}]").wait_for()
 
+    def is_in_sight(self, selector):
+        """Whether nothing hides or cuts off the element's corners."""
+        return self.root.locator(selector).first.evaluate(
+            """node => {
+                const { left, top, right, bottom } = node.getBoundingClientRect();
+                return [[left + 5, top + 5], [right - 5, bottom - 5]].every(
+                    corner => node.contains(document.elementFromPoint(...corner)));
+            }"""
+        )
+
+    def at_once(self, script):
+        """Gestures within one task of the page, so that Python can answer none before the last."""
+        helpers = """const press = key => root.dispatchEvent(new KeyboardEvent("keydown", { key }));
+            const click = (selector, detail) => root.querySelector(selector).dispatchEvent(
+                new MouseEvent("click", { bubbles: true, detail }));"""
+        self.root.evaluate(f"root => {{ {helpers} {script} }}")
+        self.settle()
+
 
 @pytest.mark.parametrize(
     ("variant", "players", "seed", "verbs"),
@@ -97,7 +121,7 @@ def test_a_whole_game_by_clicks_shows_no_hidden_card(
             table.click(f"[data-do=choose][data-what='{answer}']")
 
     with notebook.page.expect_download() as download:
-        table.click("[data-do=save]")
+        table.click("[data-do=download]")
     download.value.save_as(tmp_path / "game.json")
     record = Record.load(tmp_path / "game.json")
     assert record == Record.of(game, names=["you", *names])
@@ -155,12 +179,95 @@ def test_a_double_click_moves_once(notebook):
     table.root.locator(".rt-draw").dblclick()
     table.settle()
     assert len(table.faces(".rt-hand")) == 6 and table.text().startswith("Your turn")
-    for cards in (["5C", "6C", "7C"], ["8C"]):
-        table.pick(*cards)
-        table.click("[data-what=play]")
-    table.root.locator("[data-do=undo]").dblclick(delay=150)
-    table.settle()
-    assert table.faces(".rt-melds") == ["5C", "6C", "7C"]
+
+
+def test_quick_input_is_carried_out_in_order(notebook):
+    table = Table(notebook.run(f"table = play({POSITION}, pace=60)\ntable"))
+    lay = "click(`[data-face='${card}']`, 1), press('l')"
+    table.at_once(f"for (const card of ['5C', '6C', '7C', '8C']) {lay}")
+    assert table.faces(".rt-melds") == ["5C", "6C", "7C", "8C"]
+    table.at_once("for (const count of [1, 2, 3]) click('[data-do=undo]', count)")
+    assert table.faces(".rt-melds") == ["5C"]
+    table = Table(notebook.run(f"{REARRANGED}replay(game)"))
+    table.at_once("for (let n = 0; n < 10; n++) press('ArrowRight')")
+    assert table.text(".rt-count") == "10 / 88"
+
+
+def test_the_table_says_when_its_keys_work_and_takes_those_typed_over_it(notebook):
+    table = Table(notebook.run(f"play({POSITION})"))
+    notebook.command("notebook:enter-command-mode")
+    assert table.root.get_by_text("Click the table").is_visible()
+    assert table.root.locator("kbd").first.is_hidden()
+    table.root.locator(".rt-bare").hover()
+    table.press("d", "d")
+    assert "KD" in table.faces(".rt-hand") and table.root.locator("kbd").first.is_visible()
+    assert table.root.get_by_text("Click the table").is_hidden()
+
+
+def test_a_rearrangement_is_marked_and_described_at_the_table_and_in_a_replay(notebook):
+    table = Table(notebook.run(f"{REARRANGED}table = play(game, 'greedy')\ntable"))
+    table.pick("TC")
+    table.click("[data-what=play]")
+    moved, told = table.root.locator(".rt-moved").count(), table.text(".rt-changes")
+    assert moved == 10 and table.root.locator(".rt-melds .rt-fresh").count() == 1
+    assert told.startswith("Your move frees the joker of") and table.is_in_sight(".rt-changes")
+    assert table.root.locator(".rt-changes .rt-group").count() == 5 + 7  # A sixth meld only grew.
+    table = Table(notebook.run("replay(table.record)"))
+    table.click("[data-what=end]")
+    assert (table.root.locator(".rt-moved").count(), table.text(".rt-changes")) == (moved, told)
+
+
+@pytest.mark.parametrize("window", [WIDE, NARROW], ids=["wide", "narrow"])
+def test_the_prompt_leads_to_a_win_and_what_opens_is_in_sight(notebook, window):
+    notebook.page.set_viewport_size(window)
+    hands = "['5C 6H 9D', 'KS 2H', 'KD', 'KH'], table=['5D 6D 7D', '5S 6S JK=7S']"
+    game = f"Game.from_position('robbers', {hands})"
+    table = Table(notebook.run("\n" * 12 + f"play({game}, {{'W' * 99: 'greedy'}})"))
+    table.click("[data-what=rules]")
+    assert table.is_in_sight(".rt-sheet") and "2 to 10" in table.text(".rt-rules")
+    table.press("Escape", "e")
+    assert table.is_in_sight(".rt-refused")
+    table.pick("5C", "6H", "9D")
+    assert table.text().startswith("Your turn. Lay these cards to go out.")
+    table.click("[data-what=play]")
+    assert table.is_in_sight(".rt-results") and table.is_in_sight(".rt-gain")
+    table.press("Enter", "Space")
+    assert table.root.locator(".rt-results").count() == 1
+
+
+def test_a_question_is_in_sight_on_a_narrow_screen(notebook):
+    notebook.page.set_viewport_size(NARROW)
+    game = "Game.from_position('american', ['7S JK JK 2C', '2D', '3D', '4D'], opened=[True] * 4)"
+    table = Table(notebook.run("\n" * 12 + f"play({game})"))
+    table.click(".rt-draw")
+    table.pick("7S", "JK", "JK")
+    table.press("m")
+    assert table.is_in_sight(".rt-question")
+
+
+@pytest.mark.parametrize("window", [WIDE, NARROW], ids=["wide", "narrow"])
+def test_a_replays_buttons_stay_under_the_pointer(notebook, window):
+    notebook.page.set_viewport_size(window)
+    table = Table(notebook.run(f"{REARRANGED}replay(game, 'greedy')"))
+    table.click("[data-what=next]")
+    place = table.root.locator("[data-what=next]").bounding_box()
+    for key in ("ArrowRight", "ArrowDown", "End", "Home"):
+        table.press(key)
+        assert table.root.locator("[data-what=next]").bounding_box() == place
+
+
+@pytest.mark.slow
+def test_opponents_are_chosen_on_the_page_and_a_pause_holds_in_every_view(notebook):
+    output = notebook.run(f"table = play({POSITION}, pace=60)\ndisplay(table, table)")
+    table, twin = Table(output), Table(output, 1)
+    table.click("[data-what=opponents]")
+    table.root.locator("select").select_option("greedy")
+    twin.root.locator(".rt-others").get_by_text("greedy").wait_for()
+    table.click(".rt-sheet [data-do=sheet]")
+    table.press("d", "e", "p")
+    twin.root.locator("[data-do=pause][aria-pressed=true]").wait_for()
+    code = "table._answer(table, {'do': 'tick', 'at': table.scene['at']}, [])\ntable.record.actions"
+    notebook.run(code).get_by_text("('draw', 'end')").wait_for()
 
 
 def test_a_cell_run_twice_two_tables_and_two_views_of_one(notebook):
@@ -198,6 +305,7 @@ def test_a_replay_steps_by_keys_and_slider(notebook):
     table.root.locator("input").fill("5")
     table.root.get_by_text("5 / 5").wait_for()
     assert table.root.locator(".rt-badge, .rt-others [data-face]").count() == 0
+    assert "selfplay" in table.text(".rt-inside")
 
 
 @pytest.mark.slow
@@ -233,3 +341,11 @@ def test_the_table_follows_a_dark_theme(notebook):
     notebook.command("apputils:change-theme", theme="JupyterLab Dark")
     notebook.page.wait_for_selector("body[data-jp-theme-light=false]", state="attached")
     assert table.root.evaluate(paper) < 50
+
+
+def test_after_a_restart_of_the_kernel_the_table_says_so(notebook):
+    table = Table(notebook.run(f"play({POSITION})"))
+    notebook.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+    table.root.locator(".rt-draw").click()
+    table.root.get_by_text("run the cell again").wait_for()
+    assert "Your turn" not in table.text()

@@ -80,7 +80,7 @@ class Notebook:
     """The open notebook. It keeps what the kernel sends, and what goes wrong on the page."""
 
     def __init__(self, browser, address):
-        self.page = page = browser.new_page(viewport={"width": 1000, "height": 900})
+        self.page = page = browser.new_page(viewport={"width": 1280, "height": 800})
         self.frames, self.trouble = [], []
         page.set_default_timeout(90_000)
         page.on("websocket", self._listen)

@@ -17,6 +17,7 @@ from rummy_env._util.shell import command_line
 from rummy_env.variant import game_names
 from rummy_training.commands._options import add_rule_options, rule_options
 from rummy_training.commands.play_session import Session
+from rummy_training.table.lineup import labels, without_letter
 from rummy_training.table.sitting import Sitting, latest_players, own_seat, random_seed
 
 MOST_DEALS = 1000
@@ -59,8 +60,9 @@ def main(argv: list[str]) -> int:
     return 0
 
 
-def _earlier_opponents(earlier_names: list[str], seat: int) -> list[str] | None:
-    opponents = earlier_names[:seat] + earlier_names[seat + 1 :]
+def _earlier_opponents(earlier_names: list[str], seat: int) -> dict[str, str] | None:
+    shown = earlier_names[:seat] + earlier_names[seat + 1 :]
+    opponents = [without_letter(name) for name in shown]
     # A record is only data: it does not get to choose which files are loaded.
     strangers = [name for name in opponents if name not in rummy_agents.names()]
     if strangers:
@@ -68,7 +70,7 @@ def _earlier_opponents(earlier_names: list[str], seat: int) -> list[str] | None:
             f"the record's player '{printable(strangers[0], 60)}' is not a built-in agent: "
             "say who plays with --opponents"
         )
-    return opponents or None
+    return dict(zip(labels(shown), opponents, strict=True)) or None
 
 
 def _record_paths(chosen: Path | None, resumed: Path | None, variant: str) -> Iterator[Path]:

@@ -74,6 +74,8 @@ class Session:
     def _show(self) -> None:
         sitting = self.sitting
         _say(to_text(sitting.game, sitting.seat, names=sitting.labels))
+        for seat, change in sitting.changes():
+            _say(_wrapped(f"{sitting.labels[seat]}: {change}"))
         if melds := choices(sitting.game):
             _say("Which meld do you want to make? Type its number.")
             _say("\n".join(f"  {number}  {meld}" for number, meld in enumerate(melds, 1)))

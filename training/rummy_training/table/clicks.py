@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from rummy_env import Card, Game, IllegalAction, Meld, spec
 from rummy_env.cards import cards_text
-from rummy_env.kernels.bitboards import RANKS
+from rummy_env.kernels.bitboards import RANKS, other_suits
 from rummy_env.melds import make_run
 from rummy_env.variant import Action, find_variant
 from rummy_training.table.typed import after_actions, after_typing, choices, lay_meld, legal_of_kind
@@ -25,6 +25,12 @@ def verbs(game: Game) -> list[str]:
     return [
         verb for verb, actions in _actions(game.variant).items() if actions[0].kind not in absent
     ]
+
+
+def legal_verbs(game: Game) -> list[str]:
+    """The verbs for which some action is legal now."""
+    legal = {_verb(spec(game.variant).actions[index]) for index in game.legal_actions()}
+    return [verb for verb in verbs(game) if verb in legal]
 
 
 def has_melds(game: Game) -> bool:
@@ -68,12 +74,22 @@ def ways(game: Game, verb: str, picked: Sequence[Card]) -> Ways:
     return {verb: after_typing(game, f"{verb} {cards_text(picked)}")}
 
 
+def possible_ways(game: Game, verb: str, picked: Sequence[Card]) -> Ways:
+    """As `ways`, but empty in place of a refusal."""
+    try:
+        return ways(game, verb, picked)
+    except ValueError:
+        return {}
+
+
 def targets(game: Game, picked: Sequence[Card]) -> dict[Meld, Ways]:
     """The melds to which the picked cards can be added, or in which they can replace jokers."""
     found: dict[Meld, Ways] = {}
     for verb, remark in (("add", ""), ("swap", ", and you get the joker")):
         for (old, new), after in _onto_melds(game, verb, picked).items():
-            found.setdefault(old, {})[f"{new}{remark}"] = after
+            for meld in game.table:
+                if meld == old or _is_equivalent(meld, old, verb, picked):
+                    found.setdefault(meld, {})[f"{new}{remark}"] = after
     return found
 
 
@@ -85,16 +101,39 @@ def ways_onto(game: Game, meld: Meld, picked: Sequence[Card]) -> Ways:
     if found and meld not in found:
         places = " or ".join(f"[{other}]" for other in found)
         raise IllegalAction(f"cannot add {cards_text(picked)} to [{meld}]: its place is {places}")
-    is_swap = any(card.is_joker for card in meld.cards) and set(picked) <= set(meld.stands_for)
-    return found.get(meld) or ways(game, "swap" if is_swap and picked else "add", picked)
+    is_swap = picked and set(picked) <= _replaced_by_jokers(meld)
+    return found.get(meld) or ways(game, "swap" if is_swap else "add", picked)
+
+
+def _is_equivalent(meld: Meld, other: Meld, verb: str, picked: Sequence[Card]) -> bool:
+    """Whether two runs would differ afterwards only in which of them holds a joker.
+
+    The game offers no choice between such runs, and always takes the newer one.
+    """
+    if "set" in (meld.kind, other.kind):
+        return False
+    if verb == "swap":
+        return set(picked) <= _replaced_by_jokers(meld)
+    return meld.stands_for == other.stands_for
+
+
+def _replaced_by_jokers(meld: Meld) -> set[Card]:
+    """The cards that could be swapped for a joker of the meld."""
+    meant = {card for card in meld.stands_for if card is not None}
+    if None in meld.stands_for:
+        meant = set(map(Card, other_suits(meld.cards[0])))
+    return meant - set(meld.cards)
+
+
+def _verb(action: Action) -> str:
+    return action.kind if action.is_named_by_cards else action.name
 
 
 @functools.cache
 def _actions(variant: str) -> dict[str, list[Action]]:
     by_verb: dict[str, list[Action]] = {}
     for action in spec(variant).actions:
-        verb = action.kind if action.is_named_by_cards else action.name
-        by_verb.setdefault(verb, []).append(action)
+        by_verb.setdefault(_verb(action), []).append(action)
     return by_verb
 
 

@@ -10,15 +10,15 @@ from typing import NamedTuple
 from rummy_agents import Agent
 from rummy_env import Card, Game, Meld, find_melds, spec
 from rummy_env.cards import cards_on, cards_text, parse_cards
+from rummy_env.game.pictures.changes import difference, listed, rearrangement
 from rummy_env.game.pictures.view import counted, in_order, view_of
 from rummy_env.kernels.bitboards import JOKER
 from rummy_env.variant import Action, find_variant
 from rummy_training.table.clicks import has_melds, rearranges, usable
 from rummy_training.table.lineup import choice
+from rummy_training.table.opening import shortfall
 from rummy_training.table.sight import in_sight, is_same_turn, reveals
 from rummy_training.table.typed import after_actions, as_said
-
-MELDS_NAMED = 4
 
 
 class Advice(NamedTuple):
@@ -69,7 +69,7 @@ def _reasons(before: Game, after: Game, action: Action) -> list[str]:
         return [f"{before.discards[0]} {_use_of(before.discards[0], before)}", "everybody sees it"]
     if verb == "discard":
         return _for_discarding(before, Card(action.cards[0]))
-    return [_held_back(before) or "nothing more can be laid"] if verb == "end" else []
+    return [_why_not_lay(before) or "nothing more can be laid"] if verb == "end" else []
 
 
 def _for_drawing(game: Game) -> list[str]:
@@ -77,8 +77,9 @@ def _for_drawing(game: Game) -> list[str]:
     hand, seen = game.hand(), in_sight(game, game.current_player)
     if game.discards:
         first = f"leaves {game.discards[0]}, which {_use_of(game.discards[0], game)}"
+        first += f"; {lack}" if (lack := shortfall(game)) else ""
     else:
-        first = _held_back(game) or "nothing in your hand can be laid"
+        first = _why_not_lay(game) or "nothing in your hand can be laid"
     wanted = {card for trio in _trios(hand) for card in trio - set(hand)}
     copies = find_variant(game.variant).deck.counts().tolist()
     outs = sum(copies[card] - seen[card] for card in wanted)
@@ -87,20 +88,16 @@ def _for_drawing(game: Game) -> list[str]:
 
 def _for_laying(before: Game, after: Game) -> list[str]:
     seat, rules = before.current_player, find_variant(before.variant)
-    old = list((Counter(before.table) - Counter(after.table)).elements())
-    new = list((Counter(after.table) - Counter(before.table)).elements())
-    broken = [meld for meld in old if not any(_grew(meld, grown) for grown in new)]
+    broken, new = difference(before.table, after.table)
     if Counter(after.hand(seat)) - Counter(before.hand(seat)):
-        return [f"frees the joker of {_listed(broken)} for your hand"]
-    freed = [meld for meld in broken if _jokers([meld]) - _jokers(new)]
-    split = [meld for meld in broken if meld not in freed]
-    reasons = [f"frees the joker of {_listed(freed)}"] * bool(freed)
-    reasons += [f"breaks up {_listed(split)}"] * bool(split)
+        return [f"frees the joker of {listed(broken)} for your hand"]
     is_opening = rules.has_opening(before.options) and not before.opened[seat]
-    if len(new) == 1 and not old:
-        reasons.append(f"melds a {new[0].kind}" + f" worth {new[0].value}" * is_opening)
-    elif new:
-        reasons.append(f"makes {_listed(new)}")
+    if broken:
+        reasons = [rearrangement(before.table, after.table)]
+    elif len(new) == 1 and len(after.table) > len(before.table):
+        reasons = [f"melds a {new[0].kind}" + f" worth {new[0].value}" * is_opening]
+    else:
+        reasons = [f"makes {listed(new)}"] if new else []
     if is_opening and after.hand(seat):
         # A whole laying opens, but the game notes that only with the next move.
         reasons.append("opens" if after.opened[seat] or rearranges(before) else "does not open yet")
@@ -119,16 +116,16 @@ def _for_discarding(game: Game, card: Card) -> list[str]:
     elif pair := _partners(card, known):
         risk = f"risk: the next player took {cards_text(pair)}, which it melds with"
     elif meld := _place_for(card, game.table):
-        risk = f"risk: the next player may take it for {_listed([meld])}"
+        risk = f"risk: the next player may take it for {listed([meld])}"
     else:
         risk = "no use to the next player that you can see"
     return [f"{card} {use}", *[f"sheds {counted(points, 'point')}"] * bool(points), risk]
 
 
-def _held_back(game: Game) -> str:
+def _why_not_lay(game: Game) -> str:
     cards = cards_text(in_order(usable(game)))
     risk = "risk: somebody goes out first"
-    return f"holds back {cards}, which others could build on; {risk}" if cards else ""
+    return f"holds back {cards}, which others could build on; {risk}" if cards else shortfall(game)
 
 
 def _use_of(card: Card, game: Game, hand: Sequence[Card] | None = None) -> str:
@@ -139,7 +136,7 @@ def _use_of(card: Card, game: Game, hand: Sequence[Card] | None = None) -> str:
     if pair := _partners(card, hand):
         return f"melds with {cards_text(pair)}"
     if meld := _place_for(card, game.table):
-        return f"fits {_listed([meld])}"
+        return f"fits {listed([meld])}"
     deck = set(cards_on(find_variant(game.variant).deck.once))
     trios = [trio for trio in _trios([*hand, card]) if card in trio and trio <= deck]
     if near := {other for trio in trios for other in trio & set(hand)} - {card}:
@@ -169,23 +166,3 @@ def _place_for(card: Card, table: Iterable[Meld]) -> Meld | None:
         if fits and card not in meld.cards:
             return meld
     return None
-
-
-def _grew(meld: Meld, grown: Meld) -> bool:
-    return not Counter(str(meld).split()) - Counter(str(grown).split())
-
-
-def _jokers(melds: Iterable[Meld]) -> Counter[str]:
-    """What the jokers stand for: a card in a run, a rank in a set."""
-    return Counter(
-        str(meld.cards[0])[0] if meant is None else str(meant)
-        for meld in melds
-        for card, meant in zip(meld.cards, meld.stands_for, strict=True)
-        if card.is_joker
-    )
-
-
-def _listed(melds: Sequence[Meld]) -> str:
-    if len(melds) > MELDS_NAMED:
-        return f"{len(melds)} melds"
-    return " and ".join(f"[{meld}]" for meld in melds)

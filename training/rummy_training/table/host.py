@@ -5,6 +5,7 @@ import json
 import traceback
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +18,16 @@ from rummy_env.variant import find_variant
 from rummy_env.variant.restoring import fields_of
 from rummy_training.table import clicks
 from rummy_training.table.hints import Advice
+from rummy_training.table.meld_order import MeldOrder
+from rummy_training.table.opening import opening_remark
 from rummy_training.table.opinions import decision
+from rummy_training.table.prompt import prompt
 from rummy_training.table.review import Review
 from rummy_training.table.scene import Scene, cards_scene, inside_scene
 from rummy_training.table.sitting import Sitting
 from rummy_training.table.typed import after_actions, choices
+
+_AT_ANY_TIME = ("look", "pause", "save", "seat")
 
 
 class Host:
@@ -36,13 +42,15 @@ class Host:
         self._inspected = inspected or {sitting.adviser_name: sitting.adviser}
         self._looking, self._at = bool(inspected), 0
         self._review: Review | None = None
-        self._notice = ""
+        self._notice, self._news = "", Scene()
+        self._paused, self._order = False, MeldOrder()
+        self._files: dict[int, Path] = {}  # by deal
         self._arrive()
 
     def receive(self, message: Mapping[str, Any]) -> None:
-        if message.get("at") != self._at and message.get("do") != "look":
+        if message.get("at") != self._at and message.get("do") not in _AT_ANY_TIME:
             return
-        self._notice = ""
+        self._notice, self._news = "", {}
         try:
             self._obey(message)
         except ValueError as error:
@@ -52,22 +60,26 @@ class Host:
         if self._review:
             return self._review.scene() | {"at": self._at, "returns": True}
         sitting, game = self.sitting, self.sitting.game
-        scene = cards_scene(game, sitting.seat, sitting.before, sitting.labels)
+        scene = cards_scene(game, sitting.seat, sitting.before, sitting.changes(), sitting.labels)
         scene |= {"at": self._at, "deal": sitting.deal, "totals": sitting.totals.tolist()}
-        scene |= {"verbs": self._verbs(), "picked": bool(self._picked)}
+        scene |= {"verbs": self._verbs(), "order": self._order.of(game), "paused": self._paused}
+        offered = [*map(list, sitting.candidates().items())]
+        scene["opponents"] = {"offered": offered, "seated": list(sitting.names)}
         if sitting.is_my_turn:
             scene |= {"mine": self._my_turn(), "inside": self._look_inside()}
         elif game.is_over:
             scene["results"] = [result._asdict() for result in sitting.results()]
             scene["record"] = json.dumps(sitting.record.to_dict(), indent=1) + "\n"
             scene["file"] = f"{game.variant}-{sitting.deal}.json"
-        return scene | {"looking": self._looking, "notice": self._notice, "fault": self._fault}
+        scene["looking"] = list(self._inspected) if self._looking else []
+        return scene | {"notice": self._notice, "news": self._news or None, "fault": self._fault}
 
     def _arrive(self) -> None:
         """Forget all that belonged to the last position."""
         self._at += 1
         self._picked: list[Card] = []
         self._ways: clicks.Ways = {}
+        self._clicked: int | None = None  # the meld that the picked cards are meant for
         self._advice: list[Advice] = []
         self._inside: Scene | None = None
         self._fault = ""
@@ -81,7 +93,9 @@ class Host:
             case "verb" | "meld" | "choose" | "follow":
                 sitting.check_turn()
                 self._offer(self._ways_of(message, offered))
-            case "step" | "skip" | "random" if sitting.is_their_turn:
+            case "tick" if self._paused:  # Another view's timer was already running.
+                pass
+            case "tick" | "step" | "skip" | "random" if sitting.is_their_turn:
                 self._let_them_move(all_turns=do == "skip", at_random=do == "random")
             case "undo":
                 sitting.undo()
@@ -92,13 +106,20 @@ class Host:
                     self._advice = self._advice or sitting.hint()
             case "look":
                 self._looking = not self._looking
+            case "pause":
+                self._paused = not self._paused
+            case "seat":
+                sitting.seat_opponent(message.get("place", -1), message.get("what", ""))
+                self._arrive()
+            case "save":
+                self._save()
             case "deal":
                 sitting.next_deal()
-                self._review = None
+                self._review, self._order = None, MeldOrder()
                 self._arrive()
             case "review" if sitting.game.is_over:
                 with self._asking(" or ".join(self._inspected)):
-                    self._review = Review(sitting.record, self._inspected, None, sitting.labels)
+                    self._review = Review(sitting.record, self._inspected, None)
             case "return":
                 self._review = None
             case "go" if self._review:
@@ -106,6 +127,8 @@ class Host:
 
     def _ways_of(self, message: Mapping[str, Any], offered: clicks.Ways) -> clicks.Ways:
         game, what = self.sitting.game, message.get("what", "")
+        if message["do"] != "choose":
+            self._clicked = what if message["do"] == "meld" else None
         if message["do"] == "verb" and what in clicks.verbs(game):
             return clicks.ways(game, what, self._picked)
         if message["do"] == "meld" and what in range(len(game.table)):
@@ -121,8 +144,23 @@ class Host:
         """Make the move if there is only one way to mean it, and else let the person choose."""
         self._ways = ways
         if len(ways) == 1:
-            self.sitting.move_to(*ways.values())
+            before, (after,) = self.sitting.game, ways.values()
+            if self._clicked is not None and not clicks.rearranges(before):
+                remark = self._order.follow_click(before, after, self._clicked)
+                self._news = {"text": remark} if remark else {}
+            self.sitting.move_to(after)
             self._arrive()
+
+    def _save(self) -> None:
+        """Python writes the file, since a record holds the seed, which the page must not have."""
+        sitting = self.sitting
+        numbered = (Path(f"{sitting.game.variant}-{number}.json").absolute() for number in count(1))
+        path = self._files.get(sitting.deal) or next(p for p in numbered if not p.exists())
+        try:
+            self._files[sitting.deal] = sitting.record.save(path)
+        except OSError as error:
+            raise ValueError(f"cannot save the game: {error}") from error
+        self._news = {"file": printable(path, 300)}
 
     def _choices(self) -> clicks.Ways:
         return self._ways or (choices(self.sitting.game) if self.sitting.is_my_turn else {})
@@ -149,28 +187,29 @@ class Host:
 
     def _verbs(self) -> list[Scene]:
         """For each button, whether some cards would do for it, and whether the picked ones do."""
-        game, mine, buttons = self.sitting.game, self.sitting.is_my_turn, []
+        game, buttons = self.sitting.game, []
+        legal = clicks.legal_verbs(game) if self.sitting.is_my_turn else []
         for verb in clicks.verbs(game):
-            needs_cards, ready = clicks.takes_cards(game, verb), False
-            with contextlib.suppress(ValueError):
-                ready = mine and bool(clicks.ways(game, verb, self._picked))
-            legal = ready or (mine and needs_cards and bool(clicks.legal_cards(game, verb)))
-            buttons.append({"verb": verb, "cards": needs_cards, "legal": legal, "ready": ready})
+            ready = verb in legal and bool(clicks.possible_ways(game, verb, self._picked))
+            cards = clicks.takes_cards(game, verb)
+            buttons.append({"verb": verb, "cards": cards, "legal": verb in legal, "ready": ready})
         return buttons
 
     def _my_turn(self) -> Scene:
         game = further = self.sitting.game
         if self._picked and clicks.rearranges(game):  # Mark what can join the picked cards.
-            with contextlib.suppress(ValueError):
-                (further,) = clicks.ways(game, "play", self._picked).values()
+            further = clicks.possible_ways(game, "play", self._picked).get("play", game)
         targets = clicks.targets(game, self._picked)
         seen = fields_of(spec(game.variant).view(game.observation()))
         hint = [{"move": advice.move, "reason": advice.reason} for advice in self._advice]
+        said = find_variant(game.variant).wording.remarks(seen)
+        remarks = [f"{line.rstrip('.')}." for line in said]
         return {
             "usable": sorted(map(str, clicks.usable(further))),
             "targets": [place for place, meld in enumerate(game.table) if meld in targets],
             "choices": list(self._choices()),
-            "remarks": find_variant(game.variant).wording.remarks(seen),
+            "prompt": prompt(game, self._picked),
+            "remarks": [*remarks, "" if further.is_over else opening_remark(further)],
             "undo": self.sitting.can_undo,
             "adviser": self.sitting.adviser_name,
             "hint": hint,

@@ -1,9 +1,11 @@
 """The agents at a table, and what they are called there."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from string import ascii_uppercase
 from typing import Any
 
 import rummy_agents
@@ -11,11 +13,30 @@ from rummy_env import Game
 from rummy_env._util.files import printable
 from rummy_env.context import ask
 
+STRENGTHS = {
+    "random": "weakest; makes any legal move",
+    "greedy": "easy; lays all that it can at once",
+    "heuristic": "strong; holds its cards back",
+    "ppo": "strong; trained with the heuristic's advice",
+    "selfplay": "strong; trained by self-play",
+    "search": "strong and slow; plays its moves out",
+    "expert": "strongest",
+    "equilibrium": "cannot be exploited",
+}
+"""How the built-in agents are described to a person who chooses among them, the weakest first."""
+
 
 def default_agent(variant: str) -> str:
     """`heuristic` if the game has one, else `greedy`, else `random`."""
     known = rummy_agents.names(variant)
     return next(name for name in ("heuristic", "greedy", "random") if name in known)
+
+
+def built_in(variant: str) -> dict[str, str]:
+    """The agents that a game knows by name, each with a description."""
+    known = rummy_agents.names(variant)
+    described = {name: f"{name}: {words}" for name, words in STRENGTHS.items() if name in known}
+    return described | {name: name for name in known if name not in described}
 
 
 def named(agents: Any) -> list[tuple[str, Any]]:
@@ -34,6 +55,19 @@ def labels(names: Sequence[str]) -> list[str]:
         f"{name} {chr(ord('A') + shown[:place].count(name))}" if copies[name] > 1 else name
         for place, name in enumerate(shown)
     ]
+
+
+def free_label(name: str, taken: Sequence[str]) -> str:
+    """A label for one who joins others, whose labels stay as they are."""
+    shown = printable(name, 60)
+    if shown not in map(without_letter, taken):
+        return shown
+    return next(label for letter in ascii_uppercase if (label := f"{shown} {letter}") not in taken)
+
+
+def without_letter(label: str) -> str:
+    """The name to which `labels` may have added a letter."""
+    return re.sub(r" [A-Z]$", "", label)
 
 
 def made(agents: Any, game: Game) -> dict[str, rummy_agents.Agent]:

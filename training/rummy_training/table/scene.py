@@ -19,9 +19,13 @@ MOVES_LISTED = 6
 
 
 def cards_scene(
-    game: Game, player: int | None, before: Snapshot | None, labels: Sequence[str]
+    game: Game,
+    player: int | None,
+    before: Snapshot | None,
+    changes: Sequence[tuple[int, str]],
+    labels: Sequence[str],
 ) -> Scene:
-    """The seats, beginning with the viewer's, the melds and the piles."""
+    """The seats, beginning with the viewer's, the melds, the piles, and who rearranged what."""
     view, turns = view_of(game, player, before=before), _latest_turns(game)
     seats = []
     for offset, shown in enumerate(view.seats):
@@ -44,6 +48,8 @@ def cards_scene(
         "last": game.history[-1][0] if game.history else None,
         "seats": seats,
         "melds": [_faces(meld) for meld in view.melds],
+        "changes": [{"name": labels[seat], "text": text} for seat, text in changes if text],
+        "reward": _unit_of_reward(game),
         "loose": _faces(view.loose),
         "stock": view.stock,
         "discards": None if view.discards is None else _faces(view.discards),
@@ -75,8 +81,14 @@ def check_room(agents: int) -> None:
 
 
 def _faces(cards: Sequence[Shown]) -> list[str]:
-    """A final "+" marks a card that has just moved."""
-    return [card.face + "+" * card.fresh for card in cards]
+    return [card.marked for card in cards]
+
+
+def _unit_of_reward(game: Game) -> str:
+    if game.options["reward"] == "win":
+        return "In this game, the winners share a reward of +1 and the others share -1."
+    points = find_variant(game.variant).kernels.score_scale
+    return f"In this game, a reward of 1 is a score of {points:g}."
 
 
 def _latest_turns(game: Game) -> dict[int, list[str]]:

@@ -3,25 +3,37 @@
 import secrets
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 import rummy_agents
-from rummy_env import Card, Game, IllegalAction, Record
+from rummy_env import Card, Game, IllegalAction, Meld, Record
 from rummy_env._util.checks import next_seed, whole_number
+from rummy_env._util.files import printable
+from rummy_env.game.pictures.changes import rearrangement
 from rummy_env.game.pictures.view import Snapshot, in_order
 from rummy_env.kernels.jit import Array
 from rummy_env.records import MAX_NAME_LENGTH
 from rummy_env.variant import find_variant
 from rummy_training.table.clicks import has_melds
 from rummy_training.table.hints import Advice, advise
-from rummy_training.table.lineup import choice, default_agent, labels, made, named
+from rummy_training.table.lineup import (
+    built_in,
+    choice,
+    default_agent,
+    free_label,
+    labels,
+    made,
+    named,
+    without_letter,
+)
 from rummy_training.table.sight import is_same_turn, reveals
 
 YOU = "you"
 THEN = ", then "
-"""Joins the names of those who played one seat in turn, in a game that was resumed."""
+"""Joins the names of those who played one seat in turn, such as in a game that was resumed."""
 
 _Item = TypeVar("_Item")
 
@@ -77,22 +89,21 @@ class Sitting:
             )
         given *= others // len(given)
         given.insert(self.seat, (YOU, "random"))  # That agent stands in for one that fails.
-        self._names = [name for name, _ in given]
-        self._agents = [
-            rummy_agents.make(agent, game.variant, seed=game.seed ^ place, **game.options)
-            for place, (_, agent) in enumerate(given)
-        ]
+        self._brought = {name: agent for name, agent in given if name != YOU}
+        self.names = [name for name, _ in given]
+        self._agents = [self._made(agent, place) for place, (_, agent) in enumerate(given)]
         ((self.adviser_name, self.adviser),) = made(
             [default if hints is None else hints], game
         ).items()
-        self._recorded_names = _credited(game, earlier_names, self._names)
-        earlier = latest_players(earlier_names)
-        self._were_others = game.is_over and earlier not in ([], self._names)
-        self.labels = labels(earlier if self._were_others else self._names)
+        self._next_labels, earlier = labels(self.names), latest_players(earlier_names)
+        self._recorded_names = _credited(game, earlier_names, self._next_labels)
+        self._were_others = game.is_over and not all(map(_is_same, earlier, self.names))
+        self.labels = labels(earlier) if self._were_others else list(self._next_labels)
         """What each seat is called. A player keeps the label from deal to deal."""
         self.deal = 1
         self.before: Snapshot | None = None
         """The cards as they lay when the person's latest turn began or ended."""
+        self._tables: list[tuple[int, list[Meld]]] = []  # each turn since: its seat and first table
         self._seeded, self._carried = seeded, np.zeros(game.players)
         self._records: list[Record] = []
         self._earlier: list[Game] = []  # the positions that `undo` may return to
@@ -152,6 +163,30 @@ class Sitting:
         self._note_mover()
         self.game.step(action)
 
+    def changes(self) -> list[tuple[int, str]]:
+        """Each seat that has rearranged the table since `before`, and how."""
+        tables = pairwise([*self._tables, (self.seat, self.game.table)])
+        return [(seat, how) for (seat, a), (_, b) in tables if (how := rearrangement(a, b))]
+
+    def candidates(self) -> dict[str, str]:
+        """Who can be seated, with a description: the built-in agents and those given."""
+        known = built_in(self.game.variant)
+        return known | {name: printable(name, 60) for name in self._brought if name not in known}
+
+    def seat_opponent(self, seat: int, name: str) -> None:
+        """Let one of the `candidates` take over another seat's cards and score."""
+        others = set(range(self.game.players)) - {self.seat}
+        if seat not in others or name not in self.candidates():
+            raise ValueError("that agent cannot take that seat")
+        self._agents[seat] = self._made(self._brought.get(name, name), seat)
+        self.names[seat] = name
+        self._next_labels[seat] = free_label(
+            name, [self._next_labels[other] for other in others - {seat}]
+        )
+        if not self.game.is_over:
+            self.labels = list(self._next_labels)
+            self._recorded_names = _credited(self.game, self._recorded_names, self.labels)
+
     def hint(self) -> list[Advice]:
         self.check_turn()
         return advise(self.adviser, self.game)
@@ -178,19 +213,24 @@ class Sitting:
             raise IllegalAction("this deal is not over yet")
         self._records, self._carried = self.records, np.roll(self.totals, -1)
         if self._were_others:  # They played the deal that ended, so its scores do not carry over.
-            self.labels, self._were_others = labels(self._names), False
-            self._carried = np.zeros(game.players)
-        self._names, self.labels = _passed_on(self._names), _passed_on(self.labels)
-        self._recorded_names = self._names
+            self._carried, self._were_others = np.zeros(game.players), False
+        self.names, self._next_labels = _passed_on(self.names), _passed_on(self._next_labels)
+        self._recorded_names = self.labels = list(self._next_labels)
         self._agents, self.seat = _passed_on(self._agents), (self.seat - 1) % game.players
         seed = next_seed(game.seed) if self._seeded else random_seed()
         self.game, self.before = Game(game.variant, seed=seed, **game.options), None
-        self.deal += 1
+        self.deal, self._tables = self.deal + 1, []
 
     def _note_mover(self) -> None:
         was_mine = [seat == self.seat for seat, _ in self.game.history[-1:]]
         if self.before is None or was_mine != [self.is_my_turn]:
-            self.before = Snapshot.of(self.game)
+            self.before, self._tables = Snapshot.of(self.game), []
+        if not self._tables or self._tables[-1][0] != self.game.current_player:
+            self._tables.append((self.game.current_player, self.game.table))
+
+    def _made(self, agent: Any, seat: int) -> rummy_agents.Agent:
+        game = self.game
+        return rummy_agents.make(agent, game.variant, seed=game.seed ^ seat, **game.options)
 
 
 def _credited(game: Game, earlier: Sequence[str] | None, now: list[str]) -> Sequence[str] | None:
@@ -200,8 +240,12 @@ def _credited(game: Game, earlier: Sequence[str] | None, now: list[str]) -> Sequ
     moved, names = {seat for seat, _ in game.history}, list(now)
     for seat, (old, latest) in enumerate(zip(earlier or (), latest_players(earlier), strict=True)):
         if seat in moved:
-            names[seat] = old if latest == now[seat] else f"{old}{THEN}{now[seat]}"
+            names[seat] = old if _is_same(latest, now[seat]) else f"{old}{THEN}{now[seat]}"
     return [name[-MAX_NAME_LENGTH:] for name in names]
+
+
+def _is_same(label: str, other: str) -> bool:
+    return without_letter(label) == without_letter(other)
 
 
 def _passed_on(by_seat: Sequence[_Item]) -> list[_Item]:

@@ -1,4 +1,5 @@
 // The felt: cards, seats, piles and melds. A face is "9C", "JK", "JK=7S", "JK=9" or "back".
+// A final "+" marks a card that has just arrived, and "~" one that has come from another meld.
 
 const RANKS = "A23456789TJQK", SUITS = "CDSH";
 const PIPS = { C: "♣\ufe0e", D: "♦\ufe0e", H: "♥\ufe0e", S: "♠\ufe0e" };
@@ -6,7 +7,7 @@ const COURT = { J: "♞\ufe0e", Q: "♛\ufe0e", K: "♚\ufe0e" };
 const SPOKEN = { A: "ace", T: "10", J: "jack", Q: "queen", K: "king",
                  C: "clubs", D: "diamonds", H: "hearts", S: "spades" };
 
-const faceOf = card => card.replace("+", "");
+const faceOf = card => card.replace(/[+~]/, "");
 const numeral = rank => rank === "T" ? "10" : rank;
 const inkOf = suit => !suit ? "rt-wild" : "DH".includes(suit) ? "rt-red" : "rt-black";
 const percent = chance => `${Math.round(100 * chance)}%`;
@@ -46,7 +47,7 @@ function cardOf(card, { tag = "span", marks = [], extra, ...attributes } = {}) {
   if (face === "back") return h("span", { class: "rt-card rt-back" }, extra);
   const [rank, suit] = face.replace(/^JK=?/, "");
   return h(tag, {
-    class: ["rt-card", inkOf(suit), isJoker && "rt-joker", card !== face && "rt-fresh", ...marks],
+    class: ["rt-card", inkOf(suit), isJoker && "rt-joker", card.endsWith("+") && "rt-fresh", card.endsWith("~") && "rt-moved", ...marks],
     "data-face": face.slice(0, 2), role: tag === "span" && "img", "aria-label": spoken(face), ...attributes,
   },
   h("span", { class: "rt-index" }, h("b", {}, rank ? numeral(rank) : "★"), PIPS[suit], isJoker && rank && h("i", {}, "★")),
@@ -109,19 +110,19 @@ function pile(scene, verb, label, cards, caption) {
   return h("div", { class: "rt-pile" },
     h(button ? "button" : "div", {
       class: ["rt-stack", `rt-${verb}`, button?.ready && "rt-ready"], "aria-label": label, tabindex: button && -1,
-      "data-do": button && "verb", "data-what": verb,
+      "data-do": button && "pile", "data-what": verb,
     }, cards.map(card => cardOf(card)), badges(scene.inside, verb)),
     caption);
 }
 
 function middle(scene, state) {
   const canClick = !scene.replay && !scene.over, { discards, loose } = scene;
-  const melds = scene.melds.map((meld, place) => {
+  const melds = (scene.order ?? [...scene.melds.keys()]).map((place, shownAt) => {
     const isTarget = scene.mine?.targets.includes(place);
     return h(canClick ? "button" : "div", {
       class: ["rt-meld", isTarget && "rt-ready"], "data-do": canClick && "meld", "data-what": place,
-      tabindex: canClick && (isTarget || place === 0 ? 0 : -1),
-    }, meld.map(card => cardOf(card)));
+      tabindex: canClick && (isTarget || shownAt === 0 ? 0 : -1),
+    }, scene.melds[place].map(card => cardOf(card)));
   });
   return h("div", { class: "rt-middle" },
     h("div", { class: "rt-piles" },
@@ -141,5 +142,6 @@ function felt(scene, state) {
   return h("div", { class: "rt-felt" },
     h("div", { class: "rt-others" }, others.map(seat => otherSeat(scene, state, seat))),
     middle(scene, state),
-    ownSeat(scene, state, own));
+    ownSeat(scene, state, own),
+    h("span", { class: "rt-keys" }, "Click the table to use the keyboard"));
 }

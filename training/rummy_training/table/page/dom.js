@@ -13,22 +13,49 @@ function h(tag, attributes, ...children) {
   return node;
 }
 
-/** Give `node` the children of `wanted`. Elements stay, so the focus and a click under way survive. */
+/**
+ * Give `node` the children of `wanted`. Elements stay, so the focus and a click under way survive,
+ * but a control never passes them on to one that does something else.
+ */
 function patch(node, wanted) {
   const children = [...wanted.childNodes];
   while (node.childNodes.length > children.length) node.lastChild.remove();
   children.forEach((child, place) => {
     const old = node.childNodes[place];
     if (!old) return node.append(child);
-    if (old.nodeName !== child.nodeName) return old.replaceWith(child);
+    if (old.nodeName !== child.nodeName || old.dataset?.do !== child.dataset?.do) return old.replaceWith(child);
     if (old.nodeType === Node.TEXT_NODE) return old.data !== child.data && (old.data = child.data);
     for (const name of old.getAttributeNames()) if (!child.hasAttribute(name)) old.removeAttribute(name);
     for (const { name, value } of child.attributes) {
       if (old.getAttribute(name) !== value) old.setAttribute(name, value);
     }
-    if (old.nodeName === "INPUT") old.value = child.value;
+    const { value } = child;
     patch(old, child);
+    if (old.matches("input, select") && old.value !== value) old.value = value;
   });
+}
+
+/** A function that keeps an element from shrinking, so that the buttons below it stay where they are. */
+function heightHolder(root) {
+  let held;
+  return (node, occasion) => {
+    const now = [occasion, root.offsetWidth].join();
+    if (held !== now) root.style.removeProperty("--held");
+    root.style.setProperty("--held", `${node.offsetHeight}px`);
+    held = now;
+  };
+}
+
+/** A function that scrolls each element with a new `data-reveal` into view, if the person is using this table. */
+function revealer(root) {
+  let known = [];
+  return () => {
+    const nodes = [...root.querySelectorAll("[data-reveal]")], { top, bottom } = root.getBoundingClientRect();
+    if (root.matches(":focus-within") && bottom > 0 && top < innerHeight) {
+      for (const node of nodes) known.includes(node.dataset.reveal) || node.scrollIntoView({ block: "nearest" });
+    }
+    known = nodes.map(node => node.dataset.reveal);
+  };
 }
 
 /** Where an element's middle lies within `root`, whatever is being animated. */

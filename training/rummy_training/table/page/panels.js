@@ -1,4 +1,4 @@
-// All around the felt: the heading, the buttons, and the panels that open below them.
+// All around the felt: the heading, the buttons, and the panels that open over it and below it.
 
 const VERBS = {
   draw: ["Draw", "d"], take: ["Take", "t"], meld: ["Meld", "m"], add: ["Add", "a"], swap: ["Swap", "s"],
@@ -15,55 +15,58 @@ function button(label, action, { what, key, off, ready, pressed, extra } = {}) {
 }
 
 const bar = (...groups) => h("div", { class: "rt-bar" }, groups.map(group => h("div", { class: "rt-row" }, group)));
-const panel = (name, title, ...parts) => h("section", { class: `rt-panel rt-${name}` }, h("h4", {}, title), parts);
+/** A panel that `opens` on a click is scrolled into view. */
+const panel = (name, title, parts, opens) => (
+  h("section", { class: `rt-panel rt-${name}`, "data-reveal": opens && name }, h("h4", {}, title), parts));
+const capitalized = text => text.replace(/^(cannot|first|it|the|an?) /, word => word[0].toUpperCase() + word.slice(1));
 const dot = agent => h("span", { class: `rt-dot rt-agent${agent}` });
 
 function heading(scene, state) {
   const title = [h("b", {}, scene.title), h("span", { class: "rt-dim" },
     [scene.deal && `deal ${scene.deal}`, scene.over ? "over" : `turn ${scene.turn}`].filter(Boolean).join(" · "))];
-  return bar(title, [
-    button(state.byRank ? "Sort by suit" : "Sort by rank", "sort", { key: "o" }),
+  const opener = (label, name, key) => button(label, "sheet", { what: name, key, pressed: state.sheet === name });
+  return h("div", { class: "rt-heading" }, bar(title, [
+    button("Sort", "sort", { key: "o" }),
     !scene.replay && [
-      button("Look inside", "look", { key: "i", pressed: scene.looking }),
-      button("Rules", "rules", { key: "r", pressed: state.rules })],
-    scene.returns && button("Back to the table", "return")]);
+      button("Look inside", "look", { key: "i", pressed: scene.looking.length > 0 }),
+      opener("Opponents", "opponents"), button("Save", "save"), opener("Rules", "rules", "r")],
+    scene.returns && button("Back to the table", "return")]));
 }
+
+const WAITING = {
+  late: "Waiting for Python. An agent compiles on first use. If the kernel was restarted, run the cell again.",
+  lost: "This table has lost its kernel. Run the cell again to get a new one.",
+};
 
 /** What to do next, or why a click was refused. */
 function statusLine(scene, state) {
-  const line = (kind, ...parts) => h("div", { class: ["rt-status", kind], role: "status" }, parts);
+  const line = (kind, ...parts) => h("div", { class: ["rt-status", kind], role: "status",
+    "data-reveal": kind && [kind, state.waiting ?? scene.serial] }, parts);
   const movers = scene.seats.filter(seat => seat.active), names = h("b", {}, movers.map(seat => seat.name).join(" and "));
-  if (state.late) return line("", "Waiting for Python: an agent compiles on first use. After a restart of the kernel, run the cell again.");
+  if (state.waiting) return line(state.waiting === "lost" ? "rt-refused" : "rt-told", WAITING[state.waiting]);
   if (scene.fault) return line("rt-refused", scene.fault, ". The message might name its cards; ", h("code", {}, "raise table.error"), " shows it.");
-  if (scene.notice) return line("rt-refused", prose(scene.notice.replace(/^(cannot|first|it|the|a) /, word => word[0].toUpperCase() + word.slice(1))));
+  if (scene.notice) return line("rt-refused", prose(capitalized(scene.notice)));
+  if (scene.news) return line("rt-told", scene.news.file ? ["Saved as ", h("code", {}, scene.news.file), "."] : prose(scene.news.text));
   if (scene.over) return movers.length ? line("", "Won by ", names, ".") : line("", "Stopped without a winner.");
-  if (scene.replay) return line("", names, " to move", scene.inside?.played && [", and goes on with ", prose(scene.inside.played)], ".");
-  if (!scene.mine) return line("", names, movers[0].moves.length && scene.last === movers[0].seat ? [": ", prose(movers[0].moves.join(", "))] : " to move.");
-  return line("", h("b", {}, "Your turn. "), nextStep(scene), " ", h("span", { class: "rt-dim" }, prose(scene.mine.remarks.join(". "))));
+  if (scene.replay) return line("", "To move: ", names, ".", scene.inside?.played && [" The next action is ", prose(scene.inside.played), "."]);
+  if (!scene.mine) return line("", ...(movers[0].moves.length && scene.last === movers[0].seat ? [names, ": ", prose(movers[0].moves.join(", "))] : ["To move: ", names, "."]));
+  const { choices, prompt, remarks } = scene.mine;
+  if (choices.length) {
+    return line("rt-question", "Which meld do you want to make?", bar([
+      choices.map((meld, place) => button(h("span", {}, prose(meld)), "choose", { what: meld, key: place < 9 && String(place + 1) })),
+      button("Cancel", "clear")]));
+  }
+  return line("", h("b", {}, "Your turn. "), prompt, " ", h("span", { class: "rt-dim" }, prose(remarks.join(" "))));
 }
 
-function nextStep({ mine, verbs, loose, picked }) {
-  if (mine.choices.length) return "Which meld do you want to make?";
-  if (mine.targets.length) return "A marked meld can take what you have picked.";
-  if (loose.length) return "The framed cards need more from your hand: lay marked cards, or undo.";
-  const can = verb => verbs.some(one => one.verb === verb && one.legal);
-  const steps = [
-    mine.usable.length && (picked ? "lay cards" : "pick marked cards to lay"), can("draw") && "draw from the stock",
-    can("take") && "take the top discard", can("discard") && (picked ? "discard one" : "pick a card to discard"),
-    can("end") && "end the turn"].filter(Boolean).join(", or ");
-  return steps && `${steps[0].toUpperCase()}${steps.slice(1)}.`;
+/** The latest rearrangements, in words. */
+function changeLines({ changes, mine, turn }) {
+  return h("div", { class: "rt-changes", "data-reveal": mine && changes.length > 0 && [turn, changes[0].text] },
+    changes.map(({ name, text }) => (
+      h("p", {}, h("span", { class: "rt-dot" }), h("b", {}, name === "you" ? "Your" : `${name}'s`), " move ", prose(text), "."))));
 }
 
-function controls(scene, state) {
-  if (scene.replay) return replayControls(scene, state);
-  if (scene.over) {
-    return bar([button("Next deal", "deal", { key: "n", ready: true }), button("Replay", "review"), button("Save the record", "save")]);
-  }
-  if (scene.mine?.choices.length) {
-    return bar(scene.mine.choices.map((meld, place) => (
-      button(h("span", {}, prose(meld)), "choose", { what: meld, key: place < 9 && String(place + 1) }))),
-    [button("Cancel", "clear")]);
-  }
+function controls(scene) {
   const order = ({ verb }) => TURN_ORDER.includes(verb) ? TURN_ORDER.indexOf(verb) : TURN_ORDER.length;
   const moves = [...scene.verbs].sort((a, b) => order(a) - order(b)).map(({ verb, cards, legal, ready }) => {
     const [label, key] = VERBS[verb] ?? [verb], hasPile = verb === "draw" || verb === "take";
@@ -73,85 +76,122 @@ function controls(scene, state) {
     return bar(moves, [button("Undo", "undo", { key: "u", off: !scene.mine.undo }), button("Hint", "hint", { key: "h" })]);
   }
   return bar(moves, scene.fault ? [button("Try again", "step"), button("Move at random", "random")] : [
-    button("Pause", "pause", { key: "p", pressed: state.paused }),
-    state.paused ? button("Next move", "step", { key: "k" }) : button("Skip", "hurry", { key: "k" })]);
+    button("Pause", "pause", { key: "p", pressed: scene.paused }),
+    scene.paused ? button("Next move", "step", { key: "k" }) : button("Skip", "skip", { key: "k" })]);
 }
 
-function replayControls({ step, replay: { steps, turns } }, state) {
-  const go = (label, to, key) => button(label, "go", { what: to, key, off: to === step });
+/** The step to which each of a replay's buttons leads. */
+function destinations({ step, replay: { steps, turns } }) {
+  return {
+    start: 0, "previous-turn": turns.findLast(start => start < step) ?? 0, previous: Math.max(step - 1, 0),
+    next: Math.min(step + 1, steps), "next-turn": turns.find(start => start > step) ?? steps, end: steps,
+  };
+}
+
+function replayControls(scene, state) {
+  const { step, replay: { steps } } = scene;
+  const go = (label, what, key) => button(label, "go", { what, key, off: destinations(scene)[what] === step });
   return bar([
-    go("Start", 0, "Home"), go("« Turn", turns.findLast(start => start < step) ?? 0, "ArrowUp"),
-    go("‹ Step", Math.max(step - 1, 0), "ArrowLeft"), go("Step ›", Math.min(step + 1, steps), "ArrowRight"),
-    go("Turn »", turns.find(start => start > step) ?? steps, "ArrowDown"), go("End", steps, "End"),
+    go("Start", "start", "Home"), go("« Turn", "previous-turn", "ArrowUp"), go("‹ Step", "previous", "ArrowLeft"),
+    go("Step ›", "next", "ArrowRight"), go("Turn »", "next-turn", "ArrowDown"), go("End", "end", "End"),
   ], [
     h("input", { type: "range", min: 0, max: steps, value: state.sliding ?? step, "aria-label": "Actions played" }),
     h("span", { class: "rt-count rt-dim" }, `${step} / ${steps}`)]);
 }
 
 function hintPanel({ hint, adviser }) {
-  return panel("hint", ["What ", adviser, " would do"],
+  return panel("hint", ["What ", adviser, " would do"], [
     h("ol", {}, hint.map(({ move, reason }) => h("li", {}, h("b", {}, prose(move)), reason && [": ", prose(reason)]))),
-    button("Do that", "follow", { key: "f" }));
+    button("Do that", "follow", { key: "f" })], true);
 }
 
-function insidePanel({ agents, moves, played }) {
+/** It stays while another seat moves, so that the colours on the cards always have their legend. */
+function insidePanel({ inside, replay, reward }, names) {
   const meter = (chance, agent) => h("td", {}, h("span", { class: "rt-meter" },
     h("span", { class: `rt-agent${agent}`, style: `width: ${100 * chance}%` })), percent(chance));
-  return panel("inside", agents.length > 1 ? "This position: where they differ most" : "This position: the likeliest moves",
-    h("table", {},
-      h("tr", {}, h("td", {}), agents.map(({ name }, agent) => h("th", {}, dot(agent), name))),
-      moves.map(([move, chances]) => h("tr", {},
-        h("th", {}, prose(move), move === played && h("span", { class: "rt-dim" }, " (played)")), chances.map(meter))),
-      h("tr", { class: "rt-value" }, h("th", { title: "The reward that the agent expects" }, "value"),
-        agents.map(({ value }) => h("td", {}, value == null ? h("span", { class: "rt-dim" }, "has none") : signed(value))))));
+  const rows = inside && [
+    inside.moves.map(([move, chances]) => h("tr", {},
+      h("th", {}, prose(move), move === inside.played && h("span", { class: "rt-dim" }, " (played)")), chances.map(meter))),
+    h("tr", { class: "rt-value" }, h("th", {}, "value (expected reward)"),
+      inside.agents.map(({ value }) => h("td", {}, value == null ? h("span", { class: "rt-dim" }, "has none") : signed(value))))];
+  const absent = replay?.seat === null ? "No move is left." : "They are shown only when the seat at the bottom is to move.";
+  return panel("inside", names.length > 1 ? "This position: where they differ most" : "This position: the likeliest moves", [
+    h("table", {}, h("tr", {}, h("td", { class: "rt-dim" }, "probability of"), names.map((name, agent) => h("th", {}, dot(agent), name))), rows),
+    h("p", { class: "rt-dim" }, "The numbers on the cards are the probabilities that the next action uses them. ", inside ? reward : absent),
+  ], !replay);
 }
 
-function valuePanel({ step, replay: { values, steps, followed, agents } }) {
+function valuePanel({ step, reward, replay: { values, steps, followed, agents } }) {
   const all = values.flatMap(row => row.slice(1)).filter(value => value != null);
   if (all.length < 2) return null;
   const top = Math.max(0, ...all), bottom = Math.min(0, ...all);
   const x = at => 100 * at / steps, y = value => 2 + 96 * (top - value) / (top - bottom || 1);
   const valued = agents.map((name, agent) => ({ name, agent })).filter(({ agent }) => values[0][agent + 1] != null);
-  return panel("values", ["The reward expected for ", followed, ", move by move"],
+  return panel("values", ["The reward expected for ", followed, ", move by move"], [
     h("div", { class: "rt-chart" },
       h("div", { class: "rt-dim" }, h("span", {}, signed(top)), h("span", {}, signed(bottom))),
       h("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none", role: "img", "aria-label": "Values in the course of the game" },
         h("line", { x1: 0, x2: 100, y1: y(0), y2: y(0) }), h("line", { class: "rt-now", x1: x(step), x2: x(step), y1: 0, y2: 100 }),
         valued.map(({ agent }) => h("polyline", {
           class: `rt-agent${agent}`, points: values.map(row => `${x(row[0])},${y(row[agent + 1])}`).join(" ") })))),
-    h("div", {}, valued.map(({ name, agent }) => [dot(agent), name, " "])));
+    h("div", {}, valued.map(({ name, agent }) => [dot(agent), name, " "]), h("p", { class: "rt-dim" }, reward))]);
 }
 
 function widestPanel({ step, replay: { widest, agents } }) {
-  return panel("widest", "The whole game: where they differ most",
-    widest.length === 0 && "They would make the same moves throughout.",
+  return panel("widest", "The whole game: where they differ most", widest.length === 0 ? "They would make the same moves throughout." : [
+    h("div", { class: "rt-dim" }, h("span", {}), agents.map((name, agent) => h("span", {}, dot(agent), name)),
+      h("span", { title: "The total variation distance between their probabilities" }, "difference")),
     widest.map(one => h("button", { "data-do": "go", "data-what": one.step, "aria-current": one.step === step && "step" },
       h("span", { class: "rt-dim" }, `turn ${one.turn}, `, one.name),
-      one.moves.map((move, agent) => h("span", { title: agents[agent] }, dot(agent), prose(move))),
-      h("span", { class: "rt-dim", title: "The share of probability on which they differ" }, percent(one.difference)))));
+      one.moves.map((move, agent) => h("span", {}, dot(agent), prose(move))),
+      h("span", { class: "rt-dim" }, percent(one.difference))))]);
 }
 
+/** Its buttons lie below the scores, where no button of the game was. */
 function resultsPanel({ results, deal }) {
-  return panel("results", "Scores", h("table", {},
-    h("tr", { class: "rt-dim" }, h("td", {}), h("td", {}, "deal"), deal > 1 && h("td", {}, "total"), h("td", {})),
-    [...results].sort((a, b) => b.score - a.score).map(({ name, score, total, reason }) => h("tr", {},
-      h("th", {}, name), h("td", { class: score > 0 && "rt-gain" }, signed(score)), deal > 1 && h("td", {}, signed(total)), h("td", {}, reason)))));
+  const row = (kind, ...cells) => h("div", { class: ["rt-result", kind] }, cells);
+  return panel("results", "Scores", [
+    row("rt-dim", h("b", {}), h("span", {}, "deal"), h("span", {}, deal > 1 && "total")),
+    [...results].sort((a, b) => b.score - a.score).map(({ name, score, total, reason }) => row("",
+      h("b", { title: name }, name), h("span", { class: score > 0 && "rt-gain" }, signed(score)),
+      h("span", {}, deal > 1 && signed(total)), h("i", {}, reason))),
+    bar([button("Replay", "review"), button("Download the record", "download")], [button("Next deal", "deal", { key: "n", ready: true })]),
+  ], true);
 }
 
 function rulesPanel(rules) {
-  return panel("rules", "Rules", rules.split("\n").map(line => h("p", {}, line)),
+  return panel("rules", "Rules", [rules.split("\n").map(line => h("p", {}, line)),
     h("p", { class: "rt-dim" }, "Pick cards in your hand, then press a button or click a meld. A green bar marks the cards "
-      + "that can go to the table, and gold what can be done now. By keyboard: Tab and the arrows move, Space picks, "
-      + "Escape lets go, and each button shows its letter."));
+      + "that can go to the table, and gold marks what can be done now. Yellow cards have just arrived, and blue cards "
+      + "have changed their meld. On the keyboard, Tab and the arrows move, Space picks a card, Escape lets go, and each "
+      + "button shows its letter.")]);
 }
 
+function opponentsPanel({ seats, opponents }) {
+  return panel("opponents", "Opponents", [
+    seats.slice(1).map(({ seat, name }) => h("label", {}, h("b", {}, name),
+      h("select", { "data-place": seat }, opponents.offered.map(([agent, label]) => (
+        h("option", { value: agent, selected: agent === opponents.seated[seat] }, label)))))),
+    h("p", { class: "rt-dim" }, "A new opponent takes over the seat's cards and score at once.")]);
+}
+
+/** A panel that opens over the felt, next to the button that opened it. */
+function sheet(scene, { sheet: name }, rules) {
+  return name && !scene.replay && h("div", { class: "rt-sheet", "data-reveal": name },
+    button("Close", "sheet", { what: name }), name === "rules" ? rulesPanel(rules) : opponentsPanel(scene));
+}
+
+/** Nothing whose height varies lies between the felt and a row of buttons. */
 function page(scene, state, rules) {
-  const { replay } = scene;
-  return h("div", {}, heading(scene, state), felt(scene, state), statusLine(scene, state), controls(scene, state),
+  const { replay } = scene, inspected = replay ? replay.agents : scene.looking;
+  return h("div", {}, heading(scene, state),
+    h("div", { class: "rt-above" }, replay && replayControls(scene, state)),
+    h("div", { class: "rt-stage" }, felt(scene, state), sheet(scene, state, rules)),
+    h("div", { class: "rt-below" }, !replay && !scene.over && controls(scene)),
+    statusLine(scene, state), changeLines(scene),
     h("div", { class: "rt-panels" },
       scene.results && resultsPanel(scene),
       scene.mine?.hint.length > 0 && hintPanel(scene.mine),
-      scene.inside && insidePanel(scene.inside),
-      replay && [replay.agents.length > 1 && widestPanel(scene), valuePanel(scene)],
-      !replay && state.rules && rulesPanel(rules)));
+      inspected.length > 0 && !scene.results && insidePanel(scene, inspected),
+      replay && [replay.agents.length > 1 && widestPanel(scene), valuePanel(scene)]));
 }
