@@ -46,7 +46,7 @@ def table_of(host):
     return [str(meld) for meld in host.sitting.game.table]
 
 
-@pytest.mark.parametrize(("variant", "options"), RULES)
+@pytest.mark.parametrize(("variant", "options"), [*RULES, ("tiny", {"turns": 4})])
 def test_any_legal_move_can_be_made_by_clicks_and_looking_changes_nothing(variant, options):
     for seed in range(3):
         game, agent = Game(variant, seed=seed, **options), rummy_agents.make("random", variant)

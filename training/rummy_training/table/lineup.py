@@ -16,7 +16,7 @@ from rummy_env.context import ask
 STRENGTHS = {
     "random": "weakest; makes any legal move",
     "greedy": "easy; lays all that it can at once",
-    "heuristic": "strong; holds its cards back",
+    "heuristic": "strong; the best hand-written player",
     "ppo": "strong; trained with the heuristic's advice",
     "selfplay": "strong; trained by self-play",
     "search": "strong and slow; plays its moves out",

@@ -47,7 +47,7 @@ function statusLine(scene, state) {
   if (scene.fault) return line("rt-refused", scene.fault, ". The message might name its cards; ", h("code", {}, "raise table.error"), " shows it.");
   if (scene.notice) return line("rt-refused", prose(capitalized(scene.notice)));
   if (scene.news) return line("rt-told", scene.news.file ? ["Saved as ", h("code", {}, scene.news.file), "."] : prose(scene.news.text));
-  if (scene.over) return movers.length ? line("", "Won by ", names, ".") : line("", "Stopped without a winner.");
+  if (scene.over) return movers.length ? line("", "Won by ", names, ".") : line("", "The deal ended without a winner.");
   if (scene.replay) return line("", "To move: ", names, ".", scene.inside?.played && [" The next action is ", prose(scene.inside.played), "."]);
   if (!scene.mine) return line("", ...(movers[0].moves.length && scene.last === movers[0].seat ? [names, ": ", prose(movers[0].moves.join(", "))] : ["To move: ", names, "."]));
   const { choices, prompt, remarks } = scene.mine;
