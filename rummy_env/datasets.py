@@ -30,18 +30,23 @@ class Decisions:
     """That seat's reward at the end of the game; NaN if the record stops before it."""
     game: Array
     """The number of the record."""
+    state: Any = None
+    """With `state=True`, the game's `state()`, which shows the hidden cards. Otherwise None."""
 
     def __len__(self) -> int:
         return len(self.action)
 
     def __getitem__(self, rows: Any) -> "Decisions":
-        return Decisions(*(getattr(self, field.name)[rows] for field in fields(self)))
+        columns: Any = (getattr(self, field.name) for field in fields(self))
+        return Decisions(*(column if column is None else column[rows] for column in columns))
 
     def __repr__(self) -> str:
         return f"<{self.action.size:,} decisions from {len(np.unique(self.game)):,} games>"
 
 
-def decisions(records: Record | Iterable[Record], *, history: int = 0) -> Decisions:
+def decisions(
+    records: Record | Iterable[Record], *, history: int = 0, state: bool = False
+) -> Decisions:
     """Replay records of one game, under any options, and collect what each mover saw and did."""
     given = [records] if isinstance(records, Record) else list(records)
     if not given or not all(isinstance(record, Record) for record in given):
@@ -50,13 +55,20 @@ def decisions(records: Record | Iterable[Record], *, history: int = 0) -> Decisi
         raise ValueError(f"the records are of different games: {' and '.join(variants)}")
     spaces, length = spec(variants[0]), checked_length(history)
     sizes = [len(record.actions) for record in given]
-    shapes = (spaces.observation_size,), (spaces.num_actions,), (length, len(COLUMNS))
+    shapes = (
+        (spaces.observation_size,),
+        (spaces.num_actions,),
+        (length, len(COLUMNS)),
+        (spaces.state_size * bool(state),),
+    )
     if (needed := sum(sizes) * sum(int(np.prod(shape)) for shape in shapes)) > MAX_BYTES:
         raise ValueError(
             f"{sum(sizes):,} decisions need {needed / 2**30:.1f} GiB, and the limit is "
             f"{MAX_BYTES // 2**30} GiB: convert fewer games at a time"
         )
-    observations, masks, histories = (np.zeros((sum(sizes), *shape), np.int8) for shape in shapes)
+    observations, masks, histories, states = (
+        np.zeros((sum(sizes), *shape), np.int8) for shape in shapes
+    )
     actions, seats = np.zeros((2, sum(sizes)), np.int64)
     rewards = np.zeros(sum(sizes), np.float32)
 
@@ -67,8 +79,12 @@ def decisions(records: Record | Iterable[Record], *, history: int = 0) -> Decisi
                 observations[row], masks[row] = game.observation(), game.action_mask()
                 if length:
                     histories[row] = game.public_history(length=length)
+                if state:
+                    states[row] = game.state()
         rows, start = slice(start, start + size), start + size
         seats[rows], actions[rows] = np.reshape(game.history, (size, 2)).T
         rewards[rows] = game.rewards[seats[rows]] if game.is_over else np.nan
     games = np.repeat(np.arange(len(given)), sizes)
-    return Decisions(observations, masks, histories, actions, seats, rewards, games)
+    return Decisions(
+        observations, masks, histories, actions, seats, rewards, games, states if state else None
+    )

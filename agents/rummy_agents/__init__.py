@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from rummy_agents import references, registry, trained
+from rummy_agents import own_network, references, registry, trained
 from rummy_agents.base import Agent
 from rummy_agents.features import agent as _features_agent
 from rummy_agents.inherited import InheritedAgent
@@ -33,11 +33,17 @@ def make(name: Any, variant: str, seed: int | None = 0, **options: Any) -> Agent
     A class gets those of `variant`, `seed` and the rule options that it names, and all other
     options. Built-in agents read the rules from their observations, so there the rule options are
     only checked. `search` also takes `budget`, the number of games it plays out for a decision.
-    A checkpoint of your own network needs `network`, or the form "PATH@module:Class".
+    A checkpoint of your own network needs `network`, or the form "PATH@module:Class". A torch
+    module under the contract of `train` plays as a copy. Trained agents play their most probable
+    move, or sample their moves at a `temperature` above 0.
     """
     variant, (name, named) = resolve_variant(variant), references.with_network(name)
     options = named | options
-    if (code := references.code_of(name)) is not None:
+    if "temperature" in options and _is_trained(name, variant):
+        temperature = options.pop("temperature")
+        agent: Any = make(name, variant, seed, **options)
+        return agent.at_temperature(temperature)  # type: ignore[no-any-return]
+    if (code := own_network.adopt(references.code_of(name), variant, seed)) is not None:
         given = {key: options.pop(key) for key in find_variant(variant).options if key in options}
         player = references.build(code, variant, seed, resolve_options(variant, given), options)
         return player if isinstance(player, Agent) else references.Adopted(player, variant, seed)
@@ -54,6 +60,14 @@ def make(name: Any, variant: str, seed: int | None = 0, **options: Any) -> Agent
     if key and key.isidentifier() and not os.path.exists(name):
         raise ValueError(registry.no_agent(name, variant))
     return trained.load(Path(os.path.expanduser(name)), variant, resolve_seed(seed), network)
+
+
+def _is_trained(name: Any, variant: str) -> bool:
+    """Whether a reference stands for a checkpoint or a module, and not for an agent's code."""
+    if (code := references.code_of(name)) is not None:
+        return own_network.is_network(code)
+    key = name.strip().lower() if isinstance(name, str) else ""
+    return key != "random" and registry.find(variant, "agents", key) is None
 
 
 def _registered(

@@ -19,6 +19,8 @@ FEATURES_FORMAT, FORMAT_VERSION = 1, 2
 FEATURES_VERSION = 1
 MAX_BYTES = 2**30
 POLICY = "rummy-policy"
+DETAILS_CHECKSUM = "metadata_sha256"
+"""Files from releases before 0.3.0 lack it."""
 
 # All metadata is one JSON text: safetensors writes several keys in random order, and equal runs
 # should give equal bytes.
@@ -42,6 +44,7 @@ def write(
         **_versions(details),
         "sha256": _checksum(tensors),
     }
+    metadata[DETAILS_CHECKSUM] = _details_checksum(json.loads(json.dumps(metadata)), tensors)
     header = {_KEY: json.dumps(metadata, sort_keys=True)}
     write_atomic(path, safetensors.numpy.save(tensors, header))
 
@@ -74,6 +77,8 @@ def read(path: StrPath, variant: str, kind: str = POLICY) -> tuple[Tensors, dict
             raise ValueError(f"{name} was saved with {label} {found}, but {wanted} is needed here")
     if metadata.get("sha256") != _checksum(tensors):
         raise ValueError(f"{name} is damaged: its tensors do not match their checksum")
+    if metadata.get(DETAILS_CHECKSUM) not in (None, _details_checksum(metadata, tensors)):
+        raise ValueError(f"{name} is damaged: its metadata does not match its checksum")
     for key, tensor in tensors.items():
         if "network" in metadata:  # A user's may keep counters, flags and masks of infinity.
             if np.isnan(tensor).any():
@@ -87,6 +92,13 @@ def _versions(details: Mapping[str, Any]) -> dict[str, int]:
     if "network" in details:
         return {"format_version": FORMAT_VERSION}
     return {"format_version": FEATURES_FORMAT, "features_version": FEATURES_VERSION}
+
+
+def _details_checksum(metadata: Mapping[str, Any], tensors: Tensors) -> str:
+    """Of the rest of the metadata, and of each tensor's name, type and shape."""
+    rest = {key: value for key, value in metadata.items() if key != DETAILS_CHECKSUM}
+    layout = {key: [tensor.dtype.name, tensor.shape] for key, tensor in tensors.items()}
+    return hashlib.sha256(json.dumps([rest, layout], sort_keys=True).encode()).hexdigest()
 
 
 def _checksum(tensors: Tensors) -> str:

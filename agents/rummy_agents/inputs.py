@@ -1,6 +1,5 @@
 """A batch of decisions as a network gets it: a context for each, and any number of rows."""
 
-from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -54,6 +53,11 @@ class Moves(NamedTuple):
             rows, actions, owners, np.searchsorted(owners, np.arange(size + 1)), kinds, prior
         )
 
+    @classmethod
+    def of_masks(cls, masks: Array, kind_of_action: Array) -> Self:
+        actions, offsets = legal_moves(masks)
+        return cls.of(Inputs(masks, actions, actions, np.diff(offsets)), kind_of_action)
+
 
 def legal_moves(masks: Array) -> tuple[Array, Array]:
     """The legal actions of a batch, one after the other, and the offset of each row's first."""
@@ -69,8 +73,3 @@ def columns(names: str, dtype: str = "f4") -> list[tuple[str, str]]:
 def starts_of(counts: Array) -> Array:
     starts: Array = np.cumsum(counts) - counts
     return starts
-
-
-def kinds_of(action_names: Sequence[str]) -> Array:
-    """For each action, a number for the first word of its name: draw, meld, discard and so on."""
-    return np.unique([name.split()[0] for name in action_names], return_inverse=True)[1]

@@ -5,7 +5,8 @@ import inspect
 import os
 import re
 import sys
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
 
@@ -139,6 +140,28 @@ def explain(error: BaseException) -> str:
     return printable(f"{type(error).__name__}: {error}", limit=500)
 
 
+def is_out_of_memory(error: BaseException) -> bool:
+    """On a CPU, torch has no class of its own for this."""
+    said = isinstance(error, RuntimeError) and re.search("allocate|out of memory", str(error))
+    return isinstance(error, MemoryError) or bool(said)
+
+
+def hook_name(kind: str, function: Any) -> str:
+    name = getattr(function, "__name__", type(function).__name__)
+    return f"the {kind} function {printable(name)}"
+
+
+@contextmanager
+def naming_errors(name: str, besides: Any = ()) -> Iterator[None]:
+    """Turn what a user's code raises into a ValueError that says whose code it was."""
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        if is_out_of_memory(error) or isinstance(error, besides):
+            raise
+        raise ValueError(f"{name} raised {explain(error)}") from error
+
+
 def _call(
     factory: Callable[..., Any],
     variant: str,
@@ -146,7 +169,7 @@ def _call(
     rules: Mapping[str, Any],
     own: Mapping[str, Any],
 ) -> Any:
-    try:
+    with naming_errors(f"building {printable(getattr(factory, '__name__', factory))}"):
         parameters = inspect.signature(factory).parameters
         kinds = {parameter.kind for parameter in parameters.values()}
         offered = {"variant": variant, "seed": seed, **rules}
@@ -154,9 +177,6 @@ def _call(
         if inspect.Parameter.VAR_KEYWORD in kinds:
             wanted |= {"variant": variant, "seed": seed}
         return factory(**{**wanted, **own})
-    except (Exception, SystemExit) as error:
-        name = printable(getattr(factory, "__name__", factory))
-        raise ValueError(f"building {name} raised {explain(error)}") from error
 
 
 def _import(module: str, name: str) -> Any:

@@ -1,11 +1,13 @@
 """What all trained agents share: a logit for each legal action, and the highest is played."""
 
-from typing import Any
+from numbers import Real
+from typing import Any, Self
 
 import numpy as np
 
 from rummy_agents.base import Agent
 from rummy_agents.inputs import NO_HISTORY, legal_moves
+from rummy_env._util.files import printable
 from rummy_env.context import Context
 from rummy_env.kernels.jit import Array
 
@@ -17,6 +19,8 @@ class ScoringAgent(Agent):
 
     history_length = 0
     """How many events the network reads. With any, it needs a `context` to play."""
+    temperature = 0.0
+    """Above 0, the agent divides its logits by this and samples its moves."""
     weights: dict[str, Array]
 
     def logits(self, observation: Array, action_mask: Array, history: Array) -> Array:
@@ -27,15 +31,27 @@ class ScoringAgent(Agent):
         """One for each row, if the checkpoint holds a critic."""
         return None
 
+    def at_temperature(self, temperature: Any) -> Self:
+        number = isinstance(temperature, Real) and not isinstance(temperature, bool)
+        if not (number and 0 <= temperature <= 1e6):
+            shown = printable(repr(temperature), 40)
+            raise ValueError(f"temperature must be a number from 0 to 1,000,000, not {shown}")
+        self.temperature = float(temperature)
+        return self
+
     def _all_logits(self, *rows: Array) -> Array:
         starts = range(0, len(rows[0]), _ROWS_AT_ONCE)
         parts = ([array[start : start + _ROWS_AT_ONCE] for array in rows] for start in starts)
         return np.concatenate([self.logits(*part) for part in parts])
 
     def act(self, observation: Array, action_mask: Array, context: Context | None = None) -> Any:
-        if not self.history_length:
+        if not self.history_length and not self.temperature:
             return super().act(observation, action_mask)
-        actions = self.probabilities(observation, action_mask, context).argmax(axis=-1)
+        chances = self.probabilities(observation, action_mask, context)
+        if self.temperature:
+            sums = chances.cumsum(axis=-1)
+            chances = sums > self.rng.random((*sums.shape[:-1], 1)) * sums[..., -1:]
+        actions = chances.argmax(axis=-1)
         return actions if np.ndim(observation) == 2 else int(actions)
 
     def probabilities(
@@ -53,7 +69,8 @@ class ScoringAgent(Agent):
 
     def _inputs(
         self, observation: Array, action_mask: Array, context: Context | None
-    ) -> tuple[Array, Array, Array]:
+    ) -> tuple[Array, ...]:
+        """The arguments of `logits` and `values`."""
         rows = self._rows(observation, action_mask)
         if not self.history_length:
             return *rows, NO_HISTORY
@@ -71,12 +88,14 @@ class ScoringAgent(Agent):
         return np.asarray(actions[chosen])
 
     def action_probabilities(
-        self, observation: Array, action_mask: Array, history: Array = NO_HISTORY
+        self, observation: Array, action_mask: Array, history: Array = NO_HISTORY, *more: Array
     ) -> Array:
         logits = np.full(action_mask.shape, -np.inf)
         if len(logits):
-            logits[np.nonzero(action_mask)] = self._all_logits(observation, action_mask, history)
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+            logits[np.nonzero(action_mask)] = self._all_logits(
+                observation, action_mask, history, *more
+            )
+        odds = np.exp((logits - logits.max(axis=1, keepdims=True)) / (self.temperature or 1))
         shares: Array = odds / odds.sum(axis=1, keepdims=True)
         return shares
 

@@ -2,16 +2,28 @@
 
 from typing import Any
 
-from rummy_agents import checkpoint, registry
+import numpy as np
+
+from rummy_agents import checkpoint, own_network, registry
 from rummy_agents.cards import encoder
 from rummy_agents.cards.agent import CardsAgent
 from rummy_agents.checkpoint import Tensors
 from rummy_agents.features.agent import FeaturesAgent
-from rummy_agents.own_network import OwnNetworkAgent
+from rummy_agents.own_network import PLANES, PLANES_CLASS, OwnNetworkAgent
+from rummy_agents.references import as_text
 from rummy_agents.scoring import ScoringAgent
 from rummy_env._util.files import StrPath, printable
+from rummy_env.extras import require
 
 FEATURES, CARDS = "features", "cards"
+BUILT_IN = FEATURES, CARDS, PLANES
+_CLASSES = {"rummy_training.learning.cards:Cards": CARDS, PLANES_CLASS: PLANES}
+
+
+def network_name(network: type) -> str:
+    """The text by which configs and checkpoints name a class of network."""
+    text = as_text(network)
+    return _CLASSES.get(text, text)
 
 
 def path_of(source: StrPath, variant: str) -> StrPath:
@@ -41,7 +53,7 @@ def settings_of(weights: Tensors, details: dict[str, Any]) -> dict[str, Any]:
     if "network" not in details:
         return {"network": FEATURES, "width": len(weights.get("hidden.bias", ()))}
     options = dict(details.get("network_options", {}))
-    width = {"width": options.pop("width", None)} if details["network"] == CARDS else {}
+    width = {"width": options.pop("width", None)} if details["network"] in BUILT_IN else {}
     return {"network": details["network"], "network_options": options, **width}
 
 
@@ -67,9 +79,21 @@ def agent_of(
         if (version := details.get("inputs_version")) != encoder.VERSION:
             raise ValueError(f"its inputs have version {printable(version)}, not {encoder.VERSION}")
         return CardsAgent(variant, weights, seed, options)
+    network = PLANES if name == PLANES else network
     if network is None:
         raise ValueError(
             f"it holds the network {printable(name)}, and a file never imports code. Pass "
             "network=ThatClass, or write the agent as PATH@module:Class"
         )
-    return OwnNetworkAgent(variant, weights, seed, network, options)
+    with require("torch", "train").random.fork_rng(devices=[]):
+        module = own_network.build(network, variant, options)
+    own_network.load_weights(module, weights)
+    agent = OwnNetworkAgent(variant, module, seed)
+    agent.weights = weights
+    if "probe" in details and not np.allclose(own_network.probe(agent), details["probe"], 0, 1e-3):
+        raise ValueError(
+            f"with its weights, {type(module).__name__} plays another policy than the module that "
+            "was saved. Pass a module that is built like that one as network, and keep every "
+            "random tensor in the state_dict"
+        )
+    return agent

@@ -46,3 +46,43 @@ class Faulty(Small):
             "infinite": lambda: (logits, value / 0),
             "gradient": lambda: (logits, value + (self.value.bias * 0).sqrt()),
         }[self.fault]()
+
+
+class Recurrent(Small):
+    memory_size = 8
+
+    def __init__(self, spec):
+        super().__init__(spec)
+        self.cell = nn.GRUCell(8, 8)
+
+    def forward(self, observation, action_mask, memory):
+        memory = self.cell(self.body(observation), memory)
+        return self.logits(memory), self.value(memory)[:, 0], memory
+
+
+class Hooked(Recurrent):
+    """With a central critic, and a guess at the next player's hand."""
+
+    def __init__(self, spec):
+        super().__init__(spec)
+        self.guess, self.judge = nn.Linear(8, 53), nn.Linear(spec.state_size, 1)
+
+    def forward(self, observation, action_mask, memory):
+        logits, value, memory = super().forward(observation, action_mask, memory)
+        return logits, value, memory, {"hand": self.guess(memory)}
+
+    def critic(self, observation, state):
+        assert torch.equal(state[:, : observation.shape[1]], observation)
+        return self.judge(state / 50)[:, 0]
+
+
+def guessing(batch):
+    return {"hand": (batch.outputs["hand"] - batch.hands[:, 1]).square().mean()}
+
+
+def doubled(steps):
+    return 2 * steps.reward
+
+
+def confidence(batch):
+    return {"confidence": 0.1 * batch.log_prob.mean()}

@@ -12,6 +12,7 @@ import gymnasium  # noqa: E402
 from own_networks import Faulty, Remembering, Small  # noqa: E402
 from sb3_contrib import MaskablePPO  # noqa: E402
 from sb3_contrib.common.maskable.callbacks import MaskableEvalCallback  # noqa: E402
+from short_runs import SHORT, positions  # noqa: E402
 from stable_baselines3.common.callbacks import BaseCallback, CheckpointCallback  # noqa: E402
 from stable_baselines3.common.logger import configure  # noqa: E402
 
@@ -20,40 +21,19 @@ from rummy_agents import checkpoint  # noqa: E402
 from rummy_env import BatchEnv  # noqa: E402
 from rummy_training import Run, TrainConfig, cli, evaluate, exploit, sweep, tournament  # noqa: E402
 from rummy_training import train as train_loudly  # noqa: E402
-from rummy_training.learning import loop, metrics  # noqa: E402
+from rummy_training.learning import loop  # noqa: E402
 from rummy_training.learning.config import resolve_config  # noqa: E402
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "run-v1-cards"
-TINY = {
-    "variant": "robbers",
-    "num_envs": 16,
-    "n_steps": 16,
-    "batch_size": 128,
-    "width": 8,
-    "steps": 512,
-    "checkpoint_every": 256,
-    "eval_games": 8,
-    "eval_opponent": "random",
-    "device": "cpu",
-    "max_rounds": 4,
-}
-
-
-@pytest.fixture(autouse=True)
-def no_pictures(monkeypatch):
-    monkeypatch.setattr(metrics.Metrics, "draw", lambda self, config: None)
+TINY = SHORT | {"width": 8}
+pytestmark = [
+    pytest.mark.usefixtures("no_pictures"),
+    pytest.mark.filterwarnings("ignore:width has no effect"),
+]
 
 
 def train(out, **settings):
     return train_loudly(config=TINY, out=out, progress=False, **settings)
-
-
-def positions(variant="robbers"):
-    batch, agent = BatchEnv(variant, 32, seed=0), rummy_agents.make("random", variant)
-    out = batch.reset()
-    for _ in range(9):
-        out = batch.step(agent.act(out.observation, out.action_mask))
-    return out.observation, out.action_mask
 
 
 @pytest.mark.parametrize("network", ["cards", Small])
@@ -71,6 +51,16 @@ def test_self_play_from_rewards_alone_beats_greedy(tmp_path):
     )  # fmt: skip
     assert run.config.opponents == {"self": 1} and run.config.imitation_steps == 0
     assert evaluate(run.last, "robbers", "greedy", games=200, workers=1).win_interval[0] > 0.35
+
+
+@pytest.mark.slow
+def test_self_play_from_rewards_alone_learns_double_rummy(tmp_path):
+    run = train_loudly(
+        "american", network="cards", steps=150_000, num_envs=128, batch_size=512, width=16,
+        threads=1, eval_games=8, out=tmp_path, progress=False,
+    )  # fmt: skip
+    result = evaluate(run.last, "american", "greedy", games=800, workers=1)
+    assert result.win_interval[0] > result.par and result.score_interval[0] > 0
 
 
 def test_a_checkpoint_names_its_network_and_never_imports_it(tmp_path, capsys):
@@ -163,7 +153,7 @@ def test_a_faulty_network_is_named_at_once(tmp_path, fault, message):
     [
         ({"network": "card"}, "a network is features, cards"),
         ({"network": dict}, "a network is features, cards"),
-        ({"network": Small(rummy_agents.make("random", "robbers").spec)}, "not a Small object"),
+        ({"network": 3}, "must be a name, a class or a module"),
         ({"network": Small, "network_options": {"depth": 1}}, r"cannot call Small\(spec"),
         ({"network": "cards", "network_options": {"dept": 1}}, "did you mean 'depth'"),
         ({"network": "cards", "network_options": {"facts": ["out"]}}, "did you mean 'outs'"),

@@ -14,11 +14,12 @@ import pytest
 pytest.importorskip("torch")
 
 from filelock import FileLock
+from short_runs import contents
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from rummy_agents import checkpoint, trained
 from rummy_training import cli, evaluate, exploit, train
-from rummy_training.learning import Run, league, metrics
+from rummy_training.learning import Run, league
 
 ROOT = Path(__file__).parents[2]
 TINY = {
@@ -45,16 +46,6 @@ def finished(tmp_path_factory):
 @pytest.fixture
 def copied(finished, tmp_path):
     return Run(shutil.copytree(finished.folder, tmp_path / "run"))
-
-
-@pytest.fixture
-def no_pictures(monkeypatch):
-    monkeypatch.setattr(metrics.Metrics, "draw", lambda self, config: None)
-
-
-def contents(folder):
-    files = (path for path in folder.rglob("*") if path.is_file() and path.name != ".lock")
-    return {path.relative_to(folder): path.read_bytes() for path in files}
 
 
 def assert_same_run(first, second):

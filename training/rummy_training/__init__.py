@@ -1,7 +1,8 @@
 """Training, tournaments and the table. Names are imported on first use, as some need torch."""
 
-import importlib
 from typing import TYPE_CHECKING, Any
+
+from rummy_env.extras import require
 
 if TYPE_CHECKING:
     from rummy_training.arena.exploitability import Exploitability, exploitability, is_solvable
@@ -15,28 +16,42 @@ if TYPE_CHECKING:
     from rummy_training.experiments.demo import demo
     from rummy_training.experiments.sweeps import sweep
     from rummy_training.learning import Run, TrainConfig, train
+    from rummy_training.learning.cards import Cards
+    from rummy_training.learning.minibatch import Minibatch
+    from rummy_training.learning.networks import load_network, save_network
+    from rummy_training.learning.planes import Planes
+    from rummy_training.selfplay import SelfPlay, Steps, Turn, gae
     from rummy_training.table.notebook import play, replay
     from rummy_training.table.opinions import Decision, compare
 
 _MODULES = {
     "AgentError": "arena.runner",
+    "Cards": "learning.cards",
     "Decision": "table.opinions",
     "Evaluation": "arena.statistics",
     "Exploitability": "arena.exploitability",
     "Gauntlet": "arena.scorecard",
+    "Minibatch": "learning.minibatch",
+    "Planes": "learning.planes",
     "Results": "arena.results",
     "Run": "learning",
+    "SelfPlay": "selfplay",
+    "Steps": "selfplay",
     "TrainConfig": "learning",
+    "Turn": "selfplay",
     "compare": "table.opinions",
     "demo": "experiments.demo",
     "evaluate": "arena.tournament",
     "exploit": "experiments.best_response",
     "exploitability": "arena.exploitability",
+    "gae": "selfplay",
     "gauntlet": "arena.gauntlet",
     "is_solvable": "arena.exploitability",
     "leaderboard": "arena.gauntlet",
+    "load_network": "learning.networks",
     "play": "table.notebook",
     "replay": "table.notebook",
+    "save_network": "learning.networks",
     "sweep": "experiments.sweeps",
     "tournament": "arena.tournament",
     "train": "learning",
@@ -47,7 +62,8 @@ __all__ = list(_MODULES)
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)
+    extra = "train" if _MODULES[name].startswith("learning") else "tournament"
+    return getattr(require(f"{__name__}.{_MODULES[name]}", extra), name)
 
 
 def __dir__() -> list[str]:

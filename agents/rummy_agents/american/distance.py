@@ -39,14 +39,15 @@ DISTANCE = np.dtype(
         ("parts", _PART, _MOST_PARTS),
         ("covers", _COVER, HAND_SIZE + 3),
         ("after", OUTLOOK, WHOLE_HAND + 1),  # By the card discarded.
+        ("ahead", "i8"),  # 0 leaves out all that needs a draw: only deadwood and points are found.
     ]
 )
 
 
 @kernel
-def _list_parts(game: Struct, work: Struct, parts: np.ndarray) -> int:
+def _list_parts(game: Struct, work: Struct, ahead: int, parts: np.ndarray) -> int:
     hand, size = game.hands[0], 0
-    jokers, hand.jokers = hand.jokers, max(hand.jokers, 1)
+    jokers, hand.jokers = hand.jokers, max(hand.jokers, ahead)
     items = list_items(game, work)
     hand.jokers = jokers
     for item in range(items):
@@ -92,15 +93,15 @@ def _note(to: Struct, need: int, wanted: int) -> None:
 
 
 @kernel
-def _credit(cover: Struct, kept: int, jokers: int, discards: int, after: np.ndarray) -> None:
+def _credit(cover: Struct, kept: int, jokers: int, discards: int, distance: Struct) -> None:
     """Count a cover for the hand of `kept` cards that each of `discards` leaves."""
     places = max(kept - cover.places, 0)
     need = max(cover.lacks + places - places // 3 - jokers, 0)
     wanted = cover.wanted | (cover.ends if places % 3 else 0)
     for card in each(discards):
-        to = after[card]
+        to = distance.after[card]
         once, twice = bits.without(cover.once, cover.twice, 1 << card & bits.DECK)
-        if need <= to.need + 1:
+        if distance.ahead and need <= to.need + 1:
             _note(to, need, wanted | (bits.partners(once) if places >= 2 else 0))
         if cover.lacks <= jokers:
             left = (popcount(once) + popcount(twice)) << 8
@@ -111,7 +112,7 @@ def _credit(cover: Struct, kept: int, jokers: int, discards: int, after: np.ndar
 @kernel
 def measure(game: Struct, work: Struct, discards: int, distance: Struct) -> None:
     """Fill `after` for seat 0's hand without each natural card of `discards`, or for WHOLE_HAND."""
-    hand, size = game.hands[0], _list_parts(game, work, distance.parts)
+    hand, size = game.hands[0], _list_parts(game, work, distance.ahead, distance.parts)
     for card in each(discards):
         to = distance.after[card]
         to.need, to.deadwood = FAR, FAR << 8
@@ -121,7 +122,7 @@ def measure(game: Struct, work: Struct, discards: int, distance: Struct) -> None
     cover, (runs, sets, _) = distance.covers[0], layoffs(game)
     cover.once, cover.twice, cover.ends = hand.once, hand.twice, runs | sets
     cover.places = cover.lacks = cover.wanted = cover.points = cover.melds = cover.next = depth = 0
-    _credit(cover, kept, hand.jokers, discards, distance.after)
+    _credit(cover, kept, hand.jokers, discards, distance)
     while depth >= 0:
         cover = distance.covers[depth]
         if cover.next == size:
@@ -131,6 +132,8 @@ def measure(game: Struct, work: Struct, discards: int, distance: Struct) -> None
         places = cover.places + popcount(part.held) + part.lacks
         if part.held & ~cover.once or part.meld & cover.melds or places > kept + 1:
             continue
+        if not distance.ahead and cover.lacks + part.lacks > hand.jokers:
+            continue
         depth += 1
         more = distance.covers[depth]
         more.once, more.twice = bits.without(cover.once, cover.twice, part.held)
@@ -139,4 +142,4 @@ def measure(game: Struct, work: Struct, discards: int, distance: Struct) -> None
         more.points, more.melds = cover.points + part.points, cover.melds | part.meld
         # A cover with no card to spare goes out whatever is said to be discarded.
         spare = more.once if more.once or more.lacks > hand.jokers else bits.DECK
-        _credit(more, kept, hand.jokers, discards & (spare | whole), distance.after)
+        _credit(more, kept, hand.jokers, discards & (spare | whole), distance)

@@ -35,8 +35,13 @@ _DISTANCE = "need need_is_1 need_is_2 need_is_3 covers wanted wanted_next"
 _CHANGES = "more_deadwood more_need fewer_wanted fewer_wanted_next"
 FACTS = {
     "deadwood": f"{_DEADWOOD} more_deadwood",
+    "least_deadwood": f"{_DEADWOOD} more_deadwood",
     "distance": f"{_DISTANCE} more_need fewer_wanted fewer_wanted_next",
 }
+"""`deadwood` assumes the discard that leaves the least distance, so it costs as much as `distance`.
+
+`least_deadwood` alone assumes the discard that leaves the least deadwood, which is much faster.
+"""
 
 # A context and a row both begin with a hand: the best that a discard can leave, and the move's.
 _HAND = f"{_DEADWOOD} {_DISTANCE}"
@@ -61,6 +66,7 @@ _SCRATCH = np.dtype(
         ("work", state.WORK),
         ("distance", DISTANCE),
         ("unseen", bits.BAG),
+        ("measures", "i8"),  # 0 if no group of facts is shown.
     ],
     align=True,
 )
@@ -117,7 +123,8 @@ def _nearest(game: Struct, scratch: Struct) -> Struct:
     """Measure the hand, and return the outlook of the discard that leaves it nearest to out."""
     discards = may_discard(game.hands[0], game.taken) & bits.DECK if game.has_drawn else 0
     discards = discards if discards else 1 << WHOLE_HAND
-    measure(game, scratch.work, discards, scratch.distance)
+    if scratch.measures:
+        measure(game, scratch.work, discards, scratch.distance)
     best, least = WHOLE_HAND, 1 << 30
     for card in each(discards):
         after = scratch.distance.after[card]
@@ -204,5 +211,9 @@ def _write_all(observations: Array, inputs: Any, scratches: Array) -> None:
         start += counts[index]
 
 
-def write_facts(observations: Array, inputs: tuple[Array, ...]) -> None:
-    _write_all(observations, inputs, thread_scratch(_SCRATCH))
+def write_facts(observations: Array, inputs: tuple[Array, ...], shown: set[str]) -> None:
+    """Groups of facts that are not `shown` may be left with any finite values."""
+    scratch = thread_scratch(_SCRATCH)
+    scratch["measures"] = bool(shown)
+    scratch["distance"]["ahead"] = bool(shown & {"deadwood", "distance"})
+    _write_all(observations, inputs, scratch)

@@ -40,7 +40,7 @@ class CardsAgent(ScoringAgent):
     def __init__(self, variant: str, weights: Tensors, seed: int, options: dict[str, Any]) -> None:
         super().__init__(variant, seed)
         self.weights, (self._encode, sizes) = weights, plan(variant, options)
-        self.history_length = self._encode.history
+        self.history_length, self.options = self._encode.history, options
         shapes: dict[str, Any] = {
             f"layers.{name}.weight": size[::-1] for name, size in sizes.items()
         }

@@ -60,7 +60,11 @@ class Encoder:
                 raise ValueError(
                     f"unknown facts '{printable(name)}': {suggestion(name, game.FACTS)}"
                 )
-        hidden = " ".join(game.FACTS[name] for name in game.FACTS if name not in shown).split()
+        self._shown = set(shown)
+        every, kept = (
+            " ".join(game.FACTS[x] for x in names).split() for names in (game.FACTS, shown)
+        )
+        hidden = [name for name in every if name not in kept]
         self._hidden = [np.flatnonzero(np.isin(t.names, hidden)) for t in (game.CONTEXT, game.ROW)]
 
     def __call__(self, observations: Array, masks: Array, history: Array = NO_HISTORY) -> Inputs:
@@ -89,7 +93,7 @@ class Encoder:
         row = 0
         for part in slices(size):
             inputs = context[part], rows[row:], actions[row:], counts[part]
-            self._write_facts(observations[part], inputs)
+            self._write_facts(observations[part], inputs, self._shown)
             row += counts[part].sum()
         context[:, self._hidden[0]] = rows[:, self._hidden[1]] = 0
         return Inputs(context, rows, actions, counts)

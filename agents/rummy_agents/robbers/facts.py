@@ -102,11 +102,13 @@ def _write_table(seen: Struct, analysis: Struct, to: Struct) -> None:
 
 
 @kernel
-def _write_hand(analysis: Struct, fewest: int, work: Struct, to: Struct) -> None:
+def _write_hand(analysis: Struct, fewest: int, solves: bool, work: Struct, to: Struct) -> None:
     """A card is *stuck* if no laying holds it. The others *clash* if no laying holds them all."""
     stuck, held = ask.stuck_cards(analysis), bits.size_of(analysis.hand)
     to.stuck, to.few_stuck = stuck / 5, 2 / (1 + stuck)
     to.stuck_is_0, to.stuck_is_1, to.stuck_is_2 = stuck == 0, stuck == 1, stuck == 2
+    if not solves:
+        return
     to.all_fits = ask.whole_hand_fits(analysis, work)
     left = stuck  # Exact up to two more than the stuck cards.
     while not to.all_fits and left < stuck + 2 and not ask.can_get_down_to(analysis, left, work):
@@ -134,15 +136,18 @@ def _fits_with_a_neighbour(analysis: Struct, card: int, work: Struct) -> bool:
 
 
 @kernel
-def _write_move(analysis: Struct, action: int, top: int, work: Struct, to: Struct) -> None:
+def _write_move(
+    analysis: Struct, action: int, top: int, solves: bool, work: Struct, to: Struct
+) -> None:
     group, takes = GROUP_OF[action], action == FIRST_ACTION[TURN] + TAKE
     card = top if takes else action - FIRST_ACTION[group]
     if group == DISCARD:
         to.outs = ask.outs(analysis, card) / 6 if card != bits.JOKER else 0
     elif group == PLAY or takes:
-        to.goes_out = takes and ask.goes_out_with(analysis, card, work)
-        to.fits_alone = ask.fits_alone(analysis, card, work)
-        to.fits_in_two = to.fits_alone != 0 or _fits_with_a_neighbour(analysis, card, work)
+        if solves:
+            to.goes_out = takes and ask.goes_out_with(analysis, card, work)
+            to.fits_alone = ask.fits_alone(analysis, card, work)
+            to.fits_in_two = to.fits_alone != 0 or _fits_with_a_neighbour(analysis, card, work)
         own, table = 1 << card & bits.DECK, analysis.table.once
         melds, halves = ask.help_given(analysis, own)
         if card == bits.JOKER:  # It completes every half, and pairs with any card.
@@ -155,7 +160,9 @@ def _write_move(analysis: Struct, action: int, top: int, work: Struct, to: Struc
 
 
 @entry
-def _write_all(observations: Array, inputs: Any, analyses: Array, works: Array) -> None:
+def _write_all(
+    observations: Array, inputs: Any, solves: bool, analyses: Array, works: Array
+) -> None:
     (context, rows, actions, counts), start = inputs, 0
     analysis, work = analyses[0], works[0]
     for index in range(len(observations)):
@@ -166,15 +173,17 @@ def _write_all(observations: Array, inputs: Any, analyses: Array, works: Array) 
             if actions[row] != NO_ACTION:
                 ask.allow(analysis, actions[row])
         hurry(work)  # Only yes or no is asked. The table's own melds guide the search.
-        if analysis.playable and analysis.turn_moves | analysis.discardable:
+        if solves and analysis.playable and analysis.turn_moves | analysis.discardable:
             laying.table_fits(work, analysis.table, 0, work.gaps)
         _write_table(seen, analysis, now)
-        _write_hand(analysis, _write_race(seen, now), work, now)
+        _write_hand(analysis, _write_race(seen, now), solves, work, now)
         top = bits.marked(seen.top_discard) % bits.CARDS
         for row in mine:
             if actions[row] != NO_ACTION:
-                _write_move(analysis, actions[row], top, work, _as_row(rows[row]))
+                _write_move(analysis, actions[row], top, solves, work, _as_row(rows[row]))
 
 
-def write_facts(observations: Array, inputs: tuple[Array, ...]) -> None:
-    _write_all(observations, inputs, thread_scratch(ask.ANALYSIS), thread_scratch(WORK))
+def write_facts(observations: Array, inputs: tuple[Array, ...], shown: set[str]) -> None:
+    _write_all(
+        observations, inputs, "solver" in shown, thread_scratch(ask.ANALYSIS), thread_scratch(WORK)
+    )

@@ -15,7 +15,7 @@ import numpy as np
 
 import rummy_agents
 from rummy_agents import references
-from rummy_agents.own_network import OwnNetworkAgent
+from rummy_agents.own_network import OwnNetworkAgent, is_network
 from rummy_env._util.files import printable
 from rummy_training.arena.schedule import MAX_ENTRANTS, MAX_LABEL, derive_seed
 
@@ -122,6 +122,11 @@ def _entrant(agent: Any, variant: str, rules: Mapping[str, Any], extra: dict[str
                 "a checkpoint file, a run folder or module:Class"
             )
         return _checkpoint(Path(text), _make(Path(text), variant, extra, rules, 0), extra)
+    if is_network(code):
+        kind, player = type(code), _make(code, variant, extra, rules, 0)
+        identity = f"{kind.__module__}:{kind.__qualname__}{suffix}"
+        build = partial(_build, player, variant, {})
+        return Entrant(kind.__name__ + suffix, build, identity, None, kind.__module__)
     if isinstance(code, references.Adopted):
         code = code.player
     origin = code if hasattr(code, "__qualname__") else type(code)
@@ -157,12 +162,12 @@ def _checkpoint(path: Path, agent: Any, extra: dict[str, Any]) -> Entrant:
     label = f"{run.name}/{path.stem}" if in_run else path.stem
     source: Any = {"agent": str(path), **extra}
     module = None
-    if isinstance(agent, OwnNetworkAgent):
+    if isinstance(agent, OwnNetworkAgent) and "network" in extra:
         module, network = type(agent.network).__module__, _source(extra["network"], {})
         source = network and {**source, "network": network["agent"]}
-    return Entrant(
-        label, partial(_build, agent, agent.variant, {}), f"sha256:{digest}", source, module
-    )
+    sampled = f" temperature={agent.temperature:g}" if agent.temperature else ""
+    build = partial(_build, agent, agent.variant, {})
+    return Entrant(label + sampled, build, f"sha256:{digest}{sampled}", source, module)
 
 
 def _make(

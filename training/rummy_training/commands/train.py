@@ -19,9 +19,12 @@ def main(argv: list[str]) -> int:
     where.add_argument("--out", metavar="FOLDER", help="a new run folder (default: under runs/)")
     where.add_argument("--resume", metavar="FOLDER", help="continue this run")
     parser.add_argument("--quiet", action="store_true", help="show no progress")
+    parser.add_argument(
+        "--distributed", action="store_true", help="share the run among torchrun's processes"
+    )
     add_settings(parser)
     args = parse(parser, argv)
     resumed = {} if args.resume is None else {"out": args.resume, "resume": True}
-    run = train(args.game, **settings(args, "out"), **resumed)
+    run = train(args.game, **settings(args, "out"), **resumed, distributed=args.distributed)
     print(f"Trained {run.steps:,} steps. Best checkpoint: {printable(run.best, 2000)}")
     return 0

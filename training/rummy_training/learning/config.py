@@ -2,35 +2,46 @@
 
 import dataclasses
 import json
-import math
-import numbers
 import os
 import re
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Self
 
-from rummy_agents.references import Named, as_text, code_of, is_object
-from rummy_agents.trained import CARDS, FEATURES
+from rummy_agents.own_network import is_module
+from rummy_agents.references import CLASS_PATH, Named, code_of, is_object
+from rummy_agents.trained import BUILT_IN, FEATURES, network_name
 from rummy_env._util.checks import suggestion
 from rummy_env._util.files import StrPath, printable, read_toml
 from rummy_env.extras import require
 from rummy_env.variant import game_names, option_names, resolve_options, resolve_variant
+from rummy_training.selfplay.opponents import PAST, SELF, entry
+from rummy_training.selfplay.settings import (
+    Setup,
+    checked,
+    listed,
+    mapping,
+    opponent_shares,
+    reference,
+    setups_of,
+)
 
 CONFIG_VERSION = 1
 MAX_ROLLOUT = 2**20
 MAX_CHECKPOINTS = 100_000
 _MAX_STEPS = 10**11
-_RECIPES = "ppo", "selfplay", "selfplay-2"
+_RECIPES = "ppo", "selfplay", "selfplay-2", "quick"
 _GAMES_A_THREAD = 128  # With fewer, the threads mostly wait for each other.
 
 # Each pair is for `features`, and for any other network.
 _LEAGUES = {"heuristic": 0.8, "self": 0.1, "past": 0.1}, {"self": 1.0}
 _UNUSED = (
-    {"kl_coef", "kl_final", "vf_coef", "late_share", "late_stock"},
-    {"teacher", "imitation_steps", "imitation_smoothing", "shaping", "oracle_critic"},
+    {"kl_coef", "kl_final", "vf_coef", "late_share", "late_stock"}
+    | {"loss", "reward_function", "pipeline", "sequence_length"},
+    {"teacher", "imitation_steps", "imitation_smoothing"},
 )
+_REFERENCES = "network", "init", "teacher", "eval_opponent", "loss", "reward_function"
 
 
 def _setting(
@@ -47,15 +58,6 @@ def _setting(
     return field(default=default if others is None else None, metadata=about)
 
 
-class TableKind(NamedTuple):
-    share: float
-    """Of the games that are played side by side."""
-    rules: dict[str, Any]
-    opponents: dict[str, float] | None
-    """None for those of the run."""
-    late_share: float
-
-
 @dataclass(frozen=True, kw_only=True)
 class TrainConfig:
     """Every setting of a run, checked when it is made. A step is one unforced learner move."""
@@ -67,10 +69,12 @@ class TrainConfig:
     tables: Sequence[Mapping[str, Any]] = ()
     scheduled: str = ""
     """The settings that `train` was given functions for, which no file can hold."""
-    network: str = _setting(FEATURES, "features, cards, or module:Class of a torch.nn.Module")
+    network: str = _setting(FEATURES, "features, cards, planes, or module:Class of your own")
+    loss: str = _setting("", "module:function that adds terms to PPO's loss, or replaces some")
+    reward_function: str = _setting("", "module:function that computes the rewards to learn from")
     seed: int = _setting(0, "seeds the weights, the deals and the opponents", 0, 2**63 - 1)
     steps: int = _setting(2_000_000, "length of the run, imitation included", 1, _MAX_STEPS)
-    mixed_tables: bool = _setting(True, "draw an opponent for each seat, not one for the table")
+    mixed_tables: bool = _setting(True, "draw an opponent for each seat, not one for the game")
     init: str = _setting("", "start from this checkpoint's policy, or from ppo or selfplay")
     teacher: str = _setting("heuristic", "the agent to imitate", others="heuristic")
     imitation_steps: int = _setting(
@@ -80,34 +84,36 @@ class TrainConfig:
         _MAX_STEPS,
         others=0,
     )
-    imitation_smoothing: float = _setting(
-        0.05, "share of the copy's probability that is spread over all moves", 0, 1
-    )
+    imitation_smoothing: float = _setting(0.05, "label smoothing of the imitation loss", 0, 1)
     curriculum_steps: int = _setting(
         0, "PPO's first steps: half against random, then half against greedy", 0, _MAX_STEPS
     )
     win_weight: float = _setting(0.0, "share of the game's reward replaced by winning it", 0, 1)
     shaping: float = _setting(0.0, "potential-based reward for each card fewer in the hand", 0, 1)
     oracle_critic: bool = _setting(False, "let the critic see the opponents' cards")
-    width: int = _setting(48, "units in a layer of features or cards", 1, 1024)
+    width: int = _setting(48, "units in a layer of a built-in network", 1, 1024)
     num_envs: int = _setting(512, "games played side by side", 1, 65_536)
-    n_steps: int = _setting(16, "steps in each of them between updates", 2, 4096, others=32)
+    n_steps: int = _setting(16, "steps for each game between updates", 2, 4096, others=32)
     batch_size: int = _setting(1024, "steps in a minibatch", 2, MAX_ROLLOUT)
-    n_epochs: int = _setting(2, "passes over each rollout", 1, 100, others=1)
-    learning_rate: float = _setting(3e-3, "Adam's first step size; falls linearly to 0", 0, 1)
-    gamma: float = _setting(1.0, "discount", 0, 1)
-    gae_lambda: float = _setting(0.8, "lambda of the advantage estimate", 0, 1, others=0.7)
-    clip_range: float = _setting(0.2, "PPO's limit on the probability ratio", 0.001, 1)
-    ent_coef: float = _setting(0.004, "weight of the entropy bonus", 0, 10, others=0.0)
-    kl_coef: float = _setting(0.15, "first weight of the pull towards even kinds of move", 0, 10)
-    kl_final: float = _setting(0.1, "share of that weight that is left at the end", 0.001, 1)
-    vf_coef: float = _setting(0.5, "weight of the value's error over the returns' variance", 0, 100)
-    late_share: float = _setting(0.0, "share of games in which all only draw at first", 0, 1)
+    n_epochs: int = _setting(2, "epochs over each rollout", 1, 100, others=1)
+    sequence_length: int = _setting(16, "steps of backpropagation through a memory", 1, 4096)
+    learning_rate: float = _setting(3e-3, "initial learning rate; decays linearly to 0", 0, 1)
+    gamma: float = _setting(1.0, "discount factor", 0, 1)
+    gae_lambda: float = _setting(
+        0.8, "lambda of generalised advantage estimation", 0, 1, others=0.7
+    )
+    clip_range: float = _setting(0.2, "PPO's clipping parameter", 0.001, 1)
+    ent_coef: float = _setting(0.004, "coefficient of the entropy bonus", 0, 10, others=0.0)
+    kl_coef: float = _setting(0.15, "initial coefficient of the KL penalty to the prior", 0, 10)
+    kl_final: float = _setting(0.1, "fraction of kl_coef that is left at the end", 0.001, 1)
+    vf_coef: float = _setting(0.5, "coefficient of the normalised value loss", 0, 100)
+    late_share: float = _setting(0.0, "share of games that skip ahead to the endgame", 0, 1)
     late_stock: int = _setting(8, "most cards in the stock when such a game begins", 0, 100)
     threads: int = _setting(0, "threads that play and learn; 0 for one a core", 0, 256)
+    pipeline: bool = _setting(False, "play the next rollout while learning from the last")
     checkpoint_every: int = _setting(500_000, "steps between checkpoints", 1, _MAX_STEPS)
-    eval_opponent: str = _setting("heuristic", "the field that each checkpoint plays")
-    eval_games: int = _setting(1000, "games that each checkpoint plays", 1, 10**6)
+    eval_opponent: str = _setting("heuristic", "the opponent in the evaluation of each checkpoint")
+    eval_games: int = _setting(1000, "games in that evaluation", 1, 10**6)
     device: str = _setting("auto", "cpu, cuda, cuda:N, or auto for a GPU if there is one")
 
     def __post_init__(self) -> None:
@@ -116,32 +122,34 @@ class TrainConfig:
 
         put("network", _network(self.network))
         others = self.network != FEATURES
+        if self.module is not None and not self.has_own_network:
+            put("network_options", self.module.options)
+        if others and self.teacher is not None and self.imitation_steps is None:
+            raise ValueError(f"teacher is no setting of network {printable(self.network)}")
         if self.init and self.teacher is None and self.imitation_steps is None:
             put("imitation_steps", 0)  # It would undo what the weights have learned.
         for item in SETTINGS:
             value, default = getattr(self, item.name), item.metadata["defaults"][others]
             value = default if value is None else value
-            if item.name in ("teacher", "eval_opponent"):
-                value = _agent(value)
-            put(item.name, _checked(item.name, value, type(default), *item.metadata["range"]))
-            if getattr(self, item.name) != default and item.name in _UNUSED[others]:
+            value = reference(value) if item.name in _REFERENCES else value
+            put(item.name, checked(item.name, value, type(default), *item.metadata["range"]))
+            given = getattr(self, item.name) != default or item.name in str(self.scheduled).split()
+            if given and item.name in _UNUSED[others]:
                 raise ValueError(f"{item.name} is no setting of network {printable(self.network)}")
         put("variant", resolve_variant(self.variant))
         put("device", self.device.lower())
-        put("rules", resolve_options(self.variant, _table("rules", self.rules)))
-        put("network_options", _plain("network_options", self.network_options))
-        if isinstance(self.tables, str | Mapping) or not isinstance(self.tables, Iterable):
-            raise ValueError("tables must be a list, such as [{players = 3}, {players = 5}]")
-        put("tables", [_plain("each of tables", table) for table in self.tables])
-        put("scheduled", _checked("scheduled", self.scheduled, str))
-        put("opponents", _league(_LEAGUES[others] if self.opponents is None else self.opponents))
+        put("rules", resolve_options(self.variant, mapping("rules", self.rules)))
+        put("network_options", plain("network_options", self.network_options))
+        put("tables", [_table(table) for table in listed(self.tables)])
+        put("scheduled", checked("scheduled", self.scheduled, str))
+        league = _LEAGUES[others] if self.opponents is None else self.opponents
+        put("opponents", opponent_shares(league))
         self._check_together()
 
     def _check_together(self) -> None:
         if self.network == FEATURES and (self.tables or self.network_options):
             raise ValueError("tables and network_options need a network other than features")
-        if not 0 < sum(kind.share for kind in self.table_kinds()) < math.inf:
-            raise ValueError("tables must give at least one table a share above 0")
+        self.setups()
         if self.threads > min(self.num_envs, self.batch_size // 2):
             raise ValueError("each of threads needs a game, and two steps of a minibatch")
         if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", self.device):
@@ -171,40 +179,83 @@ class TrainConfig:
 
     @property
     def has_own_network(self) -> bool:
-        return self.network not in (FEATURES, CARDS)
+        return self.network not in BUILT_IN
+
+    @property
+    def own_network(self) -> str | None:
+        """What a checkpoint of this run needs as `network` in order to load."""
+        return self.network if self.has_own_network else None
+
+    @property
+    def module(self) -> Any:
+        """The module that was given as `network`, if that was no class or name."""
+        target = getattr(self.network, "target", None)
+        return target if is_module(target) else None
 
     def options_of_network(self) -> dict[str, Any]:
-        return (
-            {"width": self.width, **self.network_options}
-            if self.network == CARDS
-            else {**self.network_options}
-        )
+        return {**({} if self.has_own_network else {"width": self.width}), **self.network_options}
 
     def entry(self, agent: Any) -> dict[str, Any]:
         """An agent as a tournament takes it. A checkpoint may be of the run's own network."""
-        own = self.has_own_network and os.path.isfile(os.path.expanduser(agent))
-        return {"agent": agent, **({"network": self.network} if own else {})}
+        return entry(agent, self.own_network)
 
-    def table_kinds(self) -> list["TableKind"]:
-        kinds = []
-        for table in self.tables or [{}]:
-            rules = {**self.rules, **table}
-            share = _checked("a table's share", rules.pop("share", 1), float, 0, 10**6)
-            own = _league(rules.pop("opponents")) if "opponents" in rules else None
-            late = _checked("late_share", rules.pop("late_share", self.late_share), float, 0, 1)
-            kinds.append(TableKind(share, resolve_options(self.variant, rules), own, late))
-        return kinds
+    def setups(self) -> list[Setup]:
+        return setups_of(self.variant, self.rules, self.tables, self.late_share)
 
     def all_opponents(self) -> list[str]:
-        leagues = [self.opponents, *(kind.opponents or {} for kind in self.table_kinds())]
+        leagues = [self.opponents, *(setup.opponents or {} for setup in self.setups())]
         return [name for league in leagues for name in league]
 
-    def thread_count(self) -> int:
+    def references(self) -> list[str]:
+        """Every text that names an agent, a checkpoint, a network or a function."""
+        found: list[str] = []
+        self.with_references(lambda name: found.append(name) or name)  # type: ignore[func-returns-value]
+        return found
+
+    def with_references(self, change: Callable[[str], str]) -> Self:
+        """This config with `change` applied to each of `references()`."""
+
+        def league(opponents: Any) -> dict[str, float]:
+            shares = opponent_shares(opponents).items()
+            return {x if x in (SELF, PAST) else change(x): share for x, share in shares}
+
+        unused = {"network"} if not self.has_own_network else set()
+        names = [x for x in _REFERENCES if x not in unused | _UNUSED[self.network != FEATURES]]
+        changed: dict[str, Any] = {x: change(getattr(self, x)) for x in names if getattr(self, x)}
+        tables = [
+            {**table, "opponents": league(table["opponents"])} if "opponents" in table else table
+            for table in self.tables
+        ]
+        return dataclasses.replace(self, opponents=league(self.opponents), tables=tables, **changed)
+
+    def thread_count(self, processes: int = 1) -> int:
         """By default as many as have enough to do. An opponent that is an object gets only one."""
         if any(is_object(code_of(name)) for name in self.all_opponents()):
             return 1
-        busy = min(self.num_envs // _GAMES_A_THREAD, self.batch_size // _GAMES_A_THREAD)
-        return self.threads or max(min(require("loky", "train").cpu_count(), busy), 1)
+        busy = min(self.num_envs, self.batch_size) // _GAMES_A_THREAD
+        return self.threads or max(min(require("loky", "train").cpu_count(), busy) // processes, 1)
+
+    def without_effect(self) -> list[str]:
+        """Why settings that were changed from their defaults will change nothing."""
+        setups, is_features = self.setups(), self.network == FEATURES
+        reasons = {
+            "width": ("width" in self.network_options or self.has_own_network)
+            and self.network_options.get("width") != self.width
+            and "the network takes its sizes from network_options",
+            "threads": self.threads > 1
+            and (is_features or self.thread_count() == 1)
+            and "the features network, and an opponent that is an object, get one thread",
+            "kl_final": "kl_coef" in self.scheduled and "kl_coef follows a schedule",
+            "late_stock": not any(x.late_share for x in setups) and "late_share is 0",
+            "curriculum_steps": all(x.opponents for x in setups) and "each table has its opponents",
+            "teacher": not self.imitation_steps and "imitation_steps is 0",
+        }
+        defaults = {item.name: item.metadata["defaults"][not is_features] for item in SETTINGS}
+        return [
+            f"{name} has no effect, since {reason}"
+            for name, reason in reasons.items()
+            if reason and getattr(self, name) != defaults[name]
+        ]
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data, as a config file holds it."""
@@ -221,7 +272,7 @@ def resolve_config(*sources: ConfigSource, **settings: Any) -> TrainConfig:
     """Merge configs (TOML paths, dicts or `TrainConfig`s), then `settings`; later ones win.
 
     A rule option, such as `players`, may stand among the settings or in the `rules` table.
-    The names "ppo" and "selfplay" stand for the recipes of those agents.
+    The names "quick", "ppo" and "selfplay" stand for shipped recipes.
     `opponents` may be one agent. A setting of None counts as not given.
     """
     return TrainConfig(**merge_settings(*sources, **settings))
@@ -241,7 +292,9 @@ def merge_settings(*sources: ConfigSource, **settings: Any) -> dict[str, Any]:
             raise ValueError(
                 f"config_version is {printable(version)}, but this release reads {CONFIG_VERSION}"
             )
-        rules |= _table("rules", layer.pop("rules", {}))
+        rules |= mapping("rules", layer.pop("rules", {}))
+        if callable(layer.get("reward")) or CLASS_PATH.fullmatch(str(layer.get("reward"))):
+            layer["reward_function"] = layer.pop("reward")
         for key, value in layer.items():
             if key not in _KEYS and key not in rule_names:
                 hint = suggestion(key, [*_KEYS, *sorted(rule_names)])
@@ -266,64 +319,38 @@ def _data(source: ConfigSource) -> Mapping[str, Any]:
         return source.to_dict()
     if isinstance(source, str | os.PathLike):
         return read_toml(source)
-    return {} if source is None else _table("a config", source)
-
-
-def _agent(value: Any, taken: Container[str] = ()) -> Any:
-    """A class or an object as text that stands for it; anything else as it is."""
-    return as_text(value, taken) if is_object(value) or callable(value) else value
-
-
-def _league(opponents: Any) -> dict[str, float]:
-    """One agent, or a table of agents and their shares."""
-    if isinstance(only := _agent(opponents), str | os.PathLike):
-        opponents = {only: 1.0}
-    shares: dict[str, float] = {}
-    for agent, share in _table("opponents", opponents).items():
-        name = _checked("an opponent", _agent(agent, shares), str)
-        shares[name] = _checked(f"the share of {printable(name)}", share, float, 0, 10**6)
-    if not any(shares.values()):
-        raise ValueError("opponents must give at least one agent a share above 0")
-    return shares
+    return {} if source is None else mapping("a config", source)
 
 
 def _network(value: Any) -> str:
-    """A built-in network's name in lower case, or text that stands for a class."""
+    """A built-in network's name in lower case, or text that stands for a class or a module."""
+    if isinstance(value, Named):
+        return value
     if isinstance(value, str):
-        return name if (name := value.strip().lower()) in (FEATURES, CARDS) else value
-    if not isinstance(value, type):
-        raise ValueError(f"network must be a name or a class, not a {type(value).__name__} object")
-    return as_text(value)
+        return name if (name := value.strip().lower()) in BUILT_IN else value
+    if not isinstance(value, type) and not is_module(value):
+        raise ValueError(
+            f"network must be a name, a class or a module, not a {type(value).__name__} object"
+        )
+    name = network_name(value if isinstance(value, type) else type(value))
+    return Named(name, value) if is_module(value) else name
 
 
-def _plain(name: str, value: object) -> dict[str, Any]:
-    """A table as config.toml and a checkpoint will give it back."""
+def _table(table: Any) -> dict[str, Any]:
+    """An entry of `tables`. Its opponents may be classes and objects, like those of the run."""
+    rest = mapping("each of tables", table)
+    if "opponents" not in rest:
+        return plain("each of tables", rest)
+    league = rest.pop("opponents")
+    league = league if isinstance(league, str) else opponent_shares(league)
+    return plain("each of tables", rest) | {"opponents": league}
+
+
+def plain(name: str, value: object) -> dict[str, Any]:
+    """A mapping as config.toml and a checkpoint will give it back."""
     try:
-        plain: dict[str, Any] = json.loads(json.dumps(_table(name, value)))
-        require("tomli_w", "train").dumps(plain)
+        data: dict[str, Any] = json.loads(json.dumps(mapping(name, value)))
+        require("tomli_w", "train").dumps(data)
     except TypeError:
         raise ValueError(f"{name} may hold only numbers, text, true, false and lists") from None
-    return plain
-
-
-def _table(name: str, value: object) -> dict[str, Any]:
-    if not isinstance(value, Mapping):
-        raise ValueError(
-            f"{name} must be a table of names and values, not {printable(repr(value))}"
-        )
-    return dict(value)
-
-
-def _checked(name: str, value: Any, kind: type, low: Any = None, high: Any = None) -> Any:
-    """`value` as a `kind`. A whole number may be written as a float, such as 2e6."""
-    if kind is str:
-        wanted, fits = "text", isinstance(value, str | os.PathLike)
-    elif kind is bool:
-        wanted, fits = "true or false", isinstance(value, bool)
-    else:
-        wanted = f"a {'whole ' * (kind is int)}number from {low:,} to {high:,}"
-        number = isinstance(value, numbers.Real) and not isinstance(value, bool)
-        fits = number and low <= value <= high and (kind is float or value == math.floor(value))
-    if not fits:
-        raise ValueError(f"{name} must be {wanted}, not {printable(repr(value))}")
-    return value if isinstance(value, Named) else kind(value)
+    return data

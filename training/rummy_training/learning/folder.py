@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from rummy_agents import features
 from rummy_env import spec
-from rummy_env._util.files import is_draft, printable, read_text, user_path, write_atomic
+from rummy_env._util.files import is_draft, is_litter, printable, read_text, user_path, write_atomic
 from rummy_env.extras import require
 from rummy_training.learning.config import TrainConfig, resolve_config
 
@@ -113,12 +113,8 @@ def check_empty(folder: Path) -> None:
         raise FileExistsError(
             f"{printable(folder)} already holds a run: resume it, or choose another folder"
         )
-    if folder.exists() and (folder.is_file() or not all(map(_is_litter, folder.iterdir()))):
+    if folder.exists() and (folder.is_file() or not all(map(is_litter, folder.iterdir()))):
         raise FileExistsError(f"{printable(folder)} is not an empty folder: choose another")
-
-
-def _is_litter(path: Path) -> bool:
-    return path.name == _LOCK or is_draft(path)
 
 
 @contextmanager

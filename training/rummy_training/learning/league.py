@@ -3,21 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 import rummy_agents
 from rummy_agents.base import Agent
-from rummy_agents.references import code_of
 from rummy_agents.trained import FEATURES
 from rummy_env.context import history_length
-from rummy_training.learning.config import TableKind, TrainConfig
+from rummy_training.learning.config import TrainConfig
+from rummy_training.selfplay.opponents import PAST, SELF, Opponents
 
-SELF, PAST = "self", "past"
 CURRICULUM = ("random", "greedy")
-# Each distinct opponent splits the batches, so a stage meets only a few of the snapshots.
-PAST_PER_STAGE = 2
 
 
 @dataclass(frozen=True)
@@ -48,56 +44,32 @@ def plan(config: TrainConfig, done: int = 0) -> list[Stage]:
     return stages
 
 
-def make_agent(
-    config: TrainConfig,
-    name: str | Path,
-    rng: np.random.Generator,
-    rules: dict[str, Any] | None = None,
-) -> Agent:
-    """Any agent, for the run's rules unless others are given."""
+def make_agent(config: TrainConfig, name: str | Path, rng: np.random.Generator) -> Agent:
+    """Any agent, for the run's rules."""
     entry, seed = config.entry(name), int(rng.integers(2**31))
-    return rummy_agents.make(
-        entry.pop("agent"), config.variant, seed, **(rules or config.rules), **entry
-    )
+    return rummy_agents.make(entry.pop("agent"), config.variant, seed, **config.rules, **entry)
 
 
 def draw_opponents(
     config: TrainConfig,
     stage: Stage,
-    learner: Agent | None,
+    learner: Agent,
     snapshots: Sequence[Path],
     rng: np.random.Generator,
-    drawn: dict[str, list[Agent | None]] | None = None,
-    table: TableKind | None = None,
-) -> dict[Agent | None, float]:
-    """Each agent of a stage with its share. Until there is a snapshot, "past" is the learner.
-
-    Calls that share `drawn` share their agents, which keeps those agents' batches large. Only a
-    class is built again, as it may ask for the rules.
-    """
-    shares: dict[Agent | None, float] = {}
-    drawn = {} if drawn is None else drawn
-    own, rules = (table.opponents, table.rules) if table else (None, None)
-    for name, share in sorted((own or stage.opponents).items()):
-        if share == 0:
-            continue
-        if name == PAST and snapshots and name not in drawn:
-            chosen = rng.permutation(len(snapshots))[:PAST_PER_STAGE]
-            drawn[name] = [make_agent(config, snapshots[i], rng) for i in chosen]
-        elif name not in drawn or callable(code_of(name)):
-            drawn[name] = [
-                learner if name in (SELF, PAST) else make_agent(config, name, rng, rules)
-            ]
-        for agent in drawn[name]:
-            shares[agent] = shares.get(agent, 0) + share / len(drawn[name])
-    return shares
+) -> dict[Agent, float]:
+    """New agents for a stage of the one-seat learner, with their shares."""
+    league = Opponents(config.variant, config.own_network, rng)
+    (shares,) = league.draw([(stage.opponents, config.rules)], snapshots)
+    return {learner if agent is None else agent: share for agent, share in shares.items()}
 
 
-def check_agents(config: TrainConfig) -> list[Agent]:
-    """Refuse an unknown agent or a bad checkpoint now, not an hour in. Returns the opponents."""
-    names = [name for name in config.all_opponents() if name not in (SELF, PAST)]
+def check_agents(config: TrainConfig) -> None:
+    """Refuse an unknown agent or a bad checkpoint now, not an hour in."""
     rng = np.random.default_rng(0)
+    lessons = CURRICULUM if config.curriculum_steps else ()
+    for name in dict.fromkeys([*config.all_opponents(), *lessons]):
+        if name not in (SELF, PAST):
+            make_agent(config, name, rng)
     make_agent(config, config.eval_opponent, rng)
     if config.network == FEATURES and history_length(make_agent(config, config.teacher, rng)):
         raise ValueError("the teacher reads the history, which the features network cannot copy")
-    return [make_agent(config, name, rng) for name in names]

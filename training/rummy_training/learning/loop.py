@@ -1,186 +1,183 @@
-"""The training loop: stages of rollouts, each closed by an evaluation and a checkpoint."""
+"""Running a learner through its stages, each closed by a checkpoint and an evaluation."""
 
-import math
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 
+import numpy as np
 import torch
 from rich.console import Console
 from rich.progress import Progress, TextColumn, TimeElapsedColumn
-from stable_baselines3.common.callbacks import BaseCallback, ConvertCallback
 from stable_baselines3.common.type_aliases import MaybeCallback
 from threadpoolctl import threadpool_limits
 
-from rummy_agents import checkpoint, trained
-from rummy_agents.trained import CARDS, FEATURES, settings_of
-from rummy_env._util.files import printable, write_atomic
+from rummy_agents.trained import FEATURES
+from rummy_env._util.files import printable
 from rummy_training.arena.tournament import evaluate
 from rummy_training.learning import league
-from rummy_training.learning.algorithm import CardPPO
+from rummy_training.learning.checkpoints import Checkpoints
 from rummy_training.learning.config import TrainConfig
-from rummy_training.learning.folder import Run, snapshot_path
+from rummy_training.learning.features.learner import FeaturesPPO
+from rummy_training.learning.folder import Run
 from rummy_training.learning.learner import Learner, Schedules
 from rummy_training.learning.memory import check_memory
-from rummy_training.learning.metrics import Metrics
-from rummy_training.learning.selfplay import SelfPlayPPO
+from rummy_training.learning.metrics import Metrics, Row, logger_key
+from rummy_training.learning.networks import seeded
+from rummy_training.learning.peers import Peers
+from rummy_training.learning.ppo import SelfPlayPPO
+from rummy_training.learning.trial import try_network
 
 # The deals that choose best.safetensors, the same in every run. Report results on other seeds.
 SELECTION_SEED = 7_777_777
-_RESUME = "rummy-resume"
 _SECONDS_BETWEEN_PICTURES = 120
 
 
-class Trainer(BaseCallback):
+class Trainer:
     """One run, from its start or from its last checkpoint. Making one writes nothing.
 
-    It is a callback of its own model, and does its work between the rollouts.
+    Of several processes, all learn, and the first also evaluates, logs and writes.
     """
 
-    model: Learner
-
-    def __init__(self, run: Run, config: TrainConfig, schedules: Schedules | None = None) -> None:
-        super().__init__()
+    def __init__(
+        self,
+        run: Run,
+        config: TrainConfig,
+        schedules: Schedules | None = None,
+        peers: Peers | None = None,
+    ) -> None:
         league.check_agents(config)
         _check_device(config.device)
-        self.run, self.config = run, config
-        self.model = (CardPPO if config.network == FEATURES else SelfPlayPPO)(config, schedules)
-        self._resume_path = run.folder / "resume.safetensors"
+        self.run, self.config, self._peers = run, config, peers or Peers()
+        self._leads = self._peers.rank == 0
         self._started, self._cpu_started = time.time(), time.process_time()
-        if 4 * sum(x.nbytes for x in self.model.policy.weights().values()) > checkpoint.MAX_BYTES:
-            raise ValueError(f"a network may take at most {checkpoint.MAX_BYTES // 4:,} bytes")
-        if config.init and not self._resume_path.exists():
-            self._start_from(config.init)
+        self._unpublished: list[Row] = []
         with _one_thread():
+            kind = FeaturesPPO if config.network == FEATURES else SelfPlayPPO
+            self.model: Learner = kind(config, schedules, self._peers)
+            self._files = Checkpoints(run, self.model)
+            if config.init and not self._files.can_resume:
+                self._files.start_from(config.init)
+            if isinstance(self.model, SelfPlayPPO):
+                try_network(self.model, resuming=self._files.can_resume)
             check_memory(self.model)
-
-    def _start_from(self, source: str) -> None:
-        config = self.config
-        weights, details = checkpoint.read(trained.path_of(source, config.variant), config.variant)
-        needed = settings_of(weights, details)
-        if needed["network"] in (FEATURES, CARDS):
-            own = {"network": config.network, "width": config.width, **config.options_of_network()}
-            for key in ("network", "width"):
-                if needed[key] != own[key]:
-                    raise ValueError(f"{printable(source)} needs {key} = {needed[key]}")
-        try:
-            self.model.policy.load_weights(weights)
-        except ValueError as error:
-            raise ValueError(f"cannot start from {printable(source)}: {error}") from None
 
     def restore(self) -> None:
         """Load the last checkpoint, if there is one."""
-        config, policy = self.config, self.model.policy
-        if self._resume_path.exists():
-            state, details = checkpoint.read(self._resume_path, config.variant, _RESUME)
-            try:
-                policy.load_training_state(state)
-            except (RuntimeError, ValueError):
-                raise ValueError(
-                    f"{printable(self._resume_path)} does not fit the network of config.toml"
-                ) from None
-            self.model.num_timesteps = details["steps"]
+        if details := self._files.restore(mend=self._leads):
             self._started -= details["seconds"]
             self._cpu_started -= details["cpu_seconds"]
-            self._restore_best()
-        elif len(self.run.snapshots) > 1:
-            raise ValueError(f"cannot resume: {printable(self._resume_path)} is missing")
-
-    def _restore_best(self) -> None:
-        """If the best checkpoint is gone, crown it again among the snapshots."""
-        run, variant = self.run, self.config.variant
-        if run.best.exists():
-            try:
-                checkpoint.read(run.best, variant)
-            except ValueError as error:
-                raise ValueError(f"{error}. Move it away, and a snapshot takes its place") from None
-            return
-        newest = snapshot_path(run, self.model.num_timesteps)
-        records = [
-            (checkpoint.read(path, variant)[1].get(self._measure, -math.inf), path)
-            for path in run.snapshots
-            if path <= newest
-        ]
-        if records:
-            write_atomic(run.best, max(records)[1].read_bytes())
-
-    @property
-    def _measure(self) -> str:
-        """The figure by which the best checkpoint is chosen."""
-        by_score = self.config.network != FEATURES and self.config.rules["reward"] == "score"
-        return "eval_score" if by_score else "eval_win_rate"
+            self._unpublished = details.get("rows", [])
 
     def train(self, show_progress: bool, callback: MaybeCallback = None) -> None:
         config, model = self.config, self.model
         self._metrics, self._drawn = Metrics(self.run, model.num_timesteps), time.monotonic()
-        self._stages = league.plan(config, model.num_timesteps)
-        self._row: dict[str, float] = {}  # Of the last update, until a checkpoint holds it.
-        self._updated_at, self._rollout_began = model.num_timesteps, 0.0
-        self._new_stage, self._rollout_over = True, False
-        total = self._stages[-1].end if self._stages else model.num_timesteps
-        if callback is not None and not isinstance(callback, list | BaseCallback):
-            callback = ConvertCallback(callback)
-        theirs = callback if isinstance(callback, list) else [callback] if callback else []
-        with _one_thread(), _progress_bar(show_progress) as self._bar, closing(model):
-            self._task = self._bar.add_task(config.variant, total=total, completed=self._updated_at)
-            model.learn(total - model.num_timesteps, [self, *theirs], reset_num_timesteps=False)
-        self._metrics.draw(config)
+        stages = league.plan(config, model.num_timesteps)
+        total = stages[-1].end if stages else model.num_timesteps
+        seed = np.random.SeedSequence([config.seed, model.num_timesteps, self._peers.rank])
+        shown = show_progress and self._leads
+        with (
+            _one_thread(),
+            seeded(int(seed.generate_state(1)[0])),
+            _progress_bar(shown) as self._bar,
+            closing(model),
+        ):
+            self._task = self._bar.add_task(
+                config.variant, total=total, completed=model.num_timesteps
+            )
+            self._publish_what_was_cut_short()
+            with model.learning(total, callback if self._leads else None) as updates:
+                for stage in stages:
+                    self._peers.gather(None)  # Wait for the first process to write its snapshot.
+                    model.start_stage(stage, self._files.snapshots())
+                    if not self._run_stage(stage, updates):
+                        break
+        if self._leads:
+            self._metrics.draw(config)
 
-    def _on_step(self) -> bool:
+    def _run_stage(self, stage: league.Stage, updates: Iterator[Row]) -> bool:
+        """Update until the stage ends, and save. Returns False if a callback has ended the run."""
+        model, first = self.model, self.model.num_timesteps
+        while model.num_timesteps < stage.end:
+            before, began = model.num_timesteps, time.perf_counter()
+            try:
+                row = next(updates, None)
+            except Exception:
+                model.num_timesteps = before
+                if model.recoverable and before > first and self._leads:
+                    with suppress(OSError):
+                        self._save_without_evaluation()
+                raise
+            if row is None:
+                model.num_timesteps = before
+                if before > first:
+                    self._log(self._close_stage())
+                return False
+            row |= {"steps_per_second": self.config.rollout / (time.perf_counter() - began)}
+            row |= {
+                "learning_rate": model.policy.optimizer.param_groups[0]["lr"],
+                **self._position(),
+            }
+            self._metrics.add(row)
+            self._bar.update(self._task, completed=model.num_timesteps)
+            self._log(row | (self._close_stage() if model.num_timesteps >= stage.end else {}))
         return True
 
-    def _on_rollout_start(self) -> None:
-        self._note_update()
-        if self._new_stage:
-            newest = snapshot_path(self.run, self.model.num_timesteps)
-            past = [path for path in self.run.snapshots if path <= newest]
-            self.model.start_stage(self._stages[0], past)
-        self._new_stage, self._rollout_began = False, time.perf_counter()
+    def _log(self, row: Row) -> None:
+        for name, figure in row.items():
+            self.model.logger.record(logger_key(name), figure)
+        self.model.dump_logs(self.model.num_timesteps // self.config.rollout)
 
-    def _on_rollout_end(self) -> None:
-        self._updated_at, self._rollout_over = self.model.num_timesteps, True
-
-    def _on_training_end(self) -> None:
-        """If a callback has stopped a rollout, keep the updates before it."""
-        self.model.num_timesteps = self._updated_at
-        self._note_update()
-        if self._row:
-            self._close_stage()
-        self.logger.dump(self._updated_at)
-
-    def _note_update(self) -> None:
-        """Log the update that has followed a whole rollout, and close the stage if that ends it."""
-        if not self._rollout_over:
-            return
-        speed = self.config.rollout / (time.perf_counter() - self._rollout_began)
-        self._row = self.model.metrics | {"steps_per_second": speed} | self._position()
-        self._rollout_over = False
-        self._metrics.add(self._row)
-        self._bar.update(self._task, completed=self._updated_at)
-        if self._updated_at >= self._stages[0].end:
-            self._close_stage()
-            self._stages, self._new_stage = self._stages[1:], True
-
-    def _close_stage(self) -> None:
-        row, self._row = self._row, {}
-        for name, figure in self._evaluate().items():
-            row[name] = figure
-            self.logger.record(name.replace("_", "/", 1), figure)
-        self._metrics.save(self._started)
-        self._save(row)
-        self._bar.console.print(self._describe(row), markup=False, soft_wrap=True)
-        if time.monotonic() - self._drawn > _SECONDS_BETWEEN_PICTURES:
-            self._metrics.draw(self.config)
-            self._drawn = time.monotonic()
-
-    def _position(self) -> dict[str, float]:
+    def _position(self) -> Row:
         return {
             "steps": self.model.num_timesteps,
             "seconds": time.time() - self._started,
             "cpu_seconds": time.process_time() - self._cpu_started,
         }
 
-    def _evaluate(self) -> dict[str, float]:
+    def _close_stage(self) -> Row:
+        """Save, evaluate and publish. Returns the evaluation."""
+        if not self._leads:
+            self._metrics.unsaved.clear()
+            return {}
+        self._save(self._metrics.unsaved[-1])
+        return self._publish()
+
+    def _save(self, row: Row) -> None:
+        """The resume state comes first, and all that `_publish` writes can be made from it."""
+        self._files.write_resume(
+            {**self._position(), "steps": row["steps"], "rows": self._metrics.unsaved}
+        )
+
+    def _save_without_evaluation(self) -> None:
+        self._save(self._metrics.unsaved[-1])
+        self._metrics.save(self._started)
+        self._files.write_snapshot({})
+
+    def _publish(self) -> Row:
+        """The snapshot comes last, since it is what makes the stage count as done."""
+        evaluation: Row = {}
+        try:
+            self._metrics.unsaved[-1] |= (evaluation := self._evaluate())
+            self._files.write_if_best(evaluation)
+            self._metrics.save(self._started)
+        except Exception:
+            with suppress(OSError):
+                self._files.write_snapshot(evaluation)
+            raise
+        self._files.write_snapshot(evaluation)
+        self._bar.console.print(self._describe(evaluation), markup=False, soft_wrap=True)
+        if time.monotonic() - self._drawn > _SECONDS_BETWEEN_PICTURES:
+            self._metrics.draw(self.config)
+            self._drawn = time.monotonic()
+        return evaluation
+
+    def _publish_what_was_cut_short(self) -> None:
+        done = self._files.has_snapshot and self._metrics.steps == self.model.num_timesteps
+        if self._leads and self._unpublished and not done:
+            self._metrics.go_back_to(self._unpublished)
+            self._publish()
+
+    def _evaluate(self) -> Row:
         config = self.config
         result = evaluate(
             self.model.agent(),
@@ -195,31 +192,9 @@ class Trainer(BaseCallback):
         figures = {"win_rate": result.win_rate, "win_low": low, "win_high": high}
         return {f"eval_{k}": v for k, v in (figures | {"score": result.mean_score}).items()}
 
-    def _save(self, row: dict[str, float]) -> None:
-        """Write the resume state last: until it is whole, the stage counts as not done."""
-        config, run, policy = self.config, self.run, self.model.policy
-        variant, steps = config.variant, self.model.num_timesteps
-        details = {
-            "steps": steps,
-            "seed": config.seed,
-            "rules": config.rules,
-            "eval_win_rate": row["eval_win_rate"],
-            **self.model.about,
-        }
-        measure = self._measure
-        details[measure] = row[measure]
-        checkpoint.write(snapshot_path(run, steps), variant, policy.weights(), details)
-        record = -math.inf
-        if run.best.exists():
-            record = checkpoint.read(run.best, variant)[1].get(measure, record)
-        if row[measure] >= record:
-            checkpoint.write(run.best, variant, policy.weights(), details)
-        position = self._position() | self.model.about
-        checkpoint.write(self._resume_path, variant, policy.training_state(), position, _RESUME)
-
-    def _describe(self, row: dict[str, float]) -> str:
+    def _describe(self, row: Row) -> str:
         return (
-            f"{row['steps']:>12,} steps: wins {row['eval_win_rate']:.1%} "
+            f"{self.model.num_timesteps:>12,} steps: wins {row['eval_win_rate']:.1%} "
             f"({row['eval_win_low']:.1%} to {row['eval_win_high']:.1%}) "
             f"against {printable(self.config.eval_opponent)}, score {row['eval_score']:+z.1f}"
         )

@@ -1,6 +1,8 @@
 """A run's metrics: metrics.csv, TensorBoard events and the picture of its curves."""
 
 import io
+import warnings
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -22,6 +24,7 @@ COLUMNS = (
     *("approx_kl", "clip_fraction"),
     *("eval_win_rate", "eval_win_low", "eval_win_high", "eval_score"),
 )
+NASH_CONV = "nash_conv"
 _PANELS = {
     "eval_win_rate": "Win rate against {opponent}",
     "eval_score": "Mean score against {opponent}",
@@ -32,16 +35,28 @@ _PANELS = {
 }
 
 
+Row = dict[str, float]
+
+
+def logger_key(name: str) -> str:
+    """A metric's name in an SB3 logger, which sorts them into sections."""
+    if name.startswith("eval_") or name == NASH_CONV:
+        return f"eval/{name.removeprefix('eval_')}"
+    if name in ("games", "win_rate", "reward", "game_steps"):
+        return f"rollout/{name}"
+    return f"time/{name}" if name in COLUMNS[:4] else f"train/{name}"
+
+
 class Metrics:
     """One row for each update. Rows reach the disk at checkpoints, in whole files."""
 
     def __init__(self, run: Run, steps: int) -> None:
         """Continue a run's log after `steps`, dropping the rows of any work that was lost."""
-        self._run, self._new = run, list[dict[str, float]]()
+        self._run, self.unsaved = run, list[Row]()
         self._saved = pd.DataFrame(columns=list(COLUMNS), dtype=float)
         if steps and metrics_path(run).exists():
             try:
-                table = pd.read_csv(metrics_path(run), dtype=float)[list(COLUMNS)]
+                table = _in_order(pd.read_csv(metrics_path(run), dtype=float))
             except (ValueError, KeyError) as error:
                 raise ValueError(
                     f"{printable(metrics_path(run))} is damaged ({printable(error)}): "
@@ -49,19 +64,28 @@ class Metrics:
                 ) from None
             self._saved = table[table["steps"] <= steps]
 
-    def add(self, row: dict[str, float]) -> None:
-        self._new.append(row)
+    @property
+    def steps(self) -> int:
+        """Those of the last row on disk."""
+        return int(max(self._saved["steps"], default=0))
+
+    def add(self, row: Row) -> None:
+        self.unsaved.append(row)
+
+    def go_back_to(self, unsaved: list[Row]) -> None:
+        """Take up the rows that a resume state holds, in place of any that are on disk."""
+        self._saved, self.unsaved = self._saved[self._saved["steps"] < unsaved[0]["steps"]], unsaved
 
     def save(self, started: float) -> None:
         """Write the CSV and the events since the last save; `started` is the run's clock at 0."""
-        new = pd.DataFrame(self._new, columns=list(COLUMNS), dtype=float)
-        self._saved = pd.concat([self._saved, new], ignore_index=True)
-        text = self._saved.astype({"steps": int}).to_csv(index=False, float_format="%.6g")
-        write_atomic(metrics_path(self._run), text)
         # Named by its first step, a stage's file replaces that of an attempt which was lost.
-        name = f"events.out.tfevents.{int(self._new[0]['steps']):012}"
-        write_atomic(self._run.folder / "tensorboard" / name, _events(self._new, started))
-        self._new = []
+        name = f"events.out.tfevents.{int(self.unsaved[0]['steps']):012}"
+        write_atomic(self._run.folder / "tensorboard" / name, _events(self.unsaved, started))
+        new = pd.DataFrame(self.unsaved, dtype=float)
+        table = _in_order(pd.concat([self._saved, new], ignore_index=True))
+        text = table.astype({"steps": int}).to_csv(index=False, float_format="%.6g")
+        if _write_unless_open(metrics_path(self._run), text):
+            self._saved, self.unsaved = table, []
 
     def draw(self, config: TrainConfig) -> None:
         """Draw the saved rows to curves.png."""
@@ -73,7 +97,26 @@ class Metrics:
             axes.set_title(title.format(opponent=opponent), parse_math=False)
         picture = io.BytesIO()
         figure.savefig(picture, format="png", dpi=90)
-        write_atomic(self._run.folder / "curves.png", picture.getvalue())
+        _write_unless_open(self._run.folder / "curves.png", picture.getvalue())
+
+
+def _in_order(table: pd.DataFrame) -> pd.DataFrame:
+    """The standard columns, and then any others by name."""
+    return table[[*COLUMNS, *sorted(set(table.columns) - set(COLUMNS))]]
+
+
+def _write_unless_open(path: Path, content: str | bytes) -> bool:
+    """Windows refuses to replace a file that a spreadsheet or a viewer has open."""
+    try:
+        write_atomic(path, content)
+    except PermissionError:
+        warnings.warn(
+            f"{printable(path)} cannot be replaced, perhaps because it is open in another program. "
+            "Nothing is lost: the next checkpoint writes it, and so does resuming the run",
+            stacklevel=2,
+        )
+        return False
+    return True
 
 
 def plot_metric(axes: Axes, table: pd.DataFrame, name: str, config: TrainConfig) -> None:
@@ -93,7 +136,7 @@ def plot_metric(axes: Axes, table: pd.DataFrame, name: str, config: TrainConfig)
     axes.grid(alpha=0.3)
 
 
-def _events(rows: list[dict[str, float]], started: float) -> bytes:
+def _events(rows: list[Row], started: float) -> bytes:
     """A TensorBoard event file. Its usual writer appends from a thread, which hides a full disk."""
     file: Any = io.BytesIO()
     writer = RecordWriter(file)

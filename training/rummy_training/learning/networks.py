@@ -1,139 +1,105 @@
-"""The networks that learn by self-play, behind one interface: `cards`, and a user's own."""
+"""Networks going in and out: building one for a run, saving one, and loading one."""
 
+import random
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import nn
 
-from rummy_agents import own_network, trained
-from rummy_agents.cards import network as cards
-from rummy_agents.cards.agent import plan
-from rummy_agents.inputs import Inputs, Moves, kinds_of
+from rummy_agents import checkpoint, own_network, references, trained
+from rummy_agents.cards.agent import CardsAgent, plan
+from rummy_agents.own_network import OwnNetworkAgent
+from rummy_agents.trained import BUILT_IN, CARDS
 from rummy_env import spec
+from rummy_env._util.files import StrPath, printable, user_path
 from rummy_env.history import COLUMNS
 from rummy_env.kernels.jit import Array
+from rummy_training.learning.cards import Cards
+from rummy_training.learning.config import TrainConfig, plain
+from rummy_training.learning.learner import arrays
+from rummy_training.selfplay import Turn
 
 
-class Network(nn.Module):
-    """Gives the logits of the legal moves only, and a value for each decision."""
+def save_network(
+    module: nn.Module, path: StrPath, variant: str, network_options: Any = None
+) -> Path:
+    """Write a module as a checkpoint, which then plays, enters tournaments and serves as `init`.
 
-    kinds: Array
-    history: int
-    """How many events it reads."""
-
-    def encode(self, observations: Array, masks: Array, history: Array) -> Inputs:
-        """What is kept of some decisions, for now and for learning from them."""
-        raise NotImplementedError
-
-    def forward(self, inputs: Any, moves: Any) -> tuple[Tensor, Tensor]:
-        """Both are tuples of tensors with the fields of `Inputs` and `Moves`."""
-        raise NotImplementedError
-
-    @property
-    def own(self) -> nn.Module:
-        """The module whose weights a checkpoint holds."""
-        return self
-
-    def evaluate(self, inputs: Inputs, device: torch.device) -> tuple[Any, Tensor, Tensor]:
-        """The legal moves as tensors, their logits, and the values."""
-        parts: Any = inputs, Moves.of(inputs, self.kinds)
-        tensors = [part._make(torch.from_numpy(x).to(device) for x in part) for part in parts]
-        logits, values = self(*tensors)
-        return tensors[1], logits, values
+    A checkpoint holds no code. One of a `Cards` or `Planes` module needs none. For any other, name
+    its class when you load it, as in "mine.safetensors@my_file:MyNet", and give here the
+    `network_options` that the class needs besides `spec`. The file records a few of the module's
+    outputs, and loading refuses a class that does not repeat them.
+    """
+    if not isinstance(module, nn.Module):
+        raise ValueError(f"save_network takes a torch.nn.Module, not {type(module).__name__}")
+    own_network.check_storable(module)
+    agent = OwnNetworkAgent(variant, own_network.build(module, variant, {}), 0)
+    probe, name = own_network.probe(agent), trained.network_name(type(module))
+    options: Any = module.options if name in BUILT_IN else network_options or {}
+    details = trained.about(name, plain("network_options", options))
+    details |= {} if name in BUILT_IN else {"probe": probe}
+    checkpoint.write(path, variant, arrays(module.state_dict()), details)
+    return user_path(path)
 
 
-def _mean(rows: Tensor, counts: Tensor) -> Tensor:
-    owners = torch.repeat_interleave(counts, output_size=len(rows))
-    return rows.new_zeros(len(counts), rows.shape[1]).index_add_(0, owners, rows) / counts[:, None]
+def load_network(source: StrPath, variant: str, network: Any = None) -> nn.Module:
+    """A checkpoint, or a shipped agent such as "selfplay", as a module that is ready to train.
+
+    `module(observation, action_mask)` returns all actions' logits and the value. A checkpoint
+    of your own network needs its class or an instance as `network`, or the form "PATH@module:Class".
+    """
+    source, named = references.with_network(source)
+    agent = trained.load(source, variant, 0, named.get("network", network))
+    if isinstance(agent, OwnNetworkAgent):
+        for name, weights in agent.network.named_parameters():
+            weights.requires_grad_(name in agent.trainable)
+        return agent.network  # type: ignore[no-any-return]
+    if not isinstance(agent, CardsAgent):
+        raise ValueError(f"{printable(source)} holds no network that takes observations and masks")
+    with seeded(0):
+        module = Cards(agent.spec, **agent.options)
+    own_network.load_weights(module, agent.weights)
+    return module.eval()
 
 
-_TORCH = cards.Operations(torch.relu_, lambda x, indices: x.index_select(0, indices), _mean)
+def make_network(config: TrainConfig) -> nn.Module:
+    """A new network for a run, or a copy of the module that the run was given."""
+    options = config.options_of_network()
+    if config.network == CARDS and config.module is None:
+        plan(config.variant, options)  # It refuses a wrong option by name.
+        return Cards(spec(config.variant), **options)
+    given = config.network if config.module is None else config.module
+    network = own_network.build(given, config.variant, options)
+    own_network.check_storable(network)
+    return network  # type: ignore[no-any-return]
 
 
-class _NumpyLinear(torch.autograd.Function):
-    """torch's BLAS takes a slow path on AMD processors, and numpy's does not."""
-
-    @staticmethod
-    def forward(context: Any, inputs: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
-        context.arrays = inputs.detach().numpy(), weight.detach().numpy()
-        return torch.from_numpy(context.arrays[0] @ context.arrays[1].T).add_(bias)
-
-    @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, Tensor, Tensor]:
-        (inputs, weight), found = context.arrays, gradient.contiguous().numpy()
-        of_inputs = torch.from_numpy(found @ weight) if context.needs_input_grad[0] else None
-        return of_inputs, torch.from_numpy(found.T @ inputs), gradient.sum(0)
+def turn_of(observations: Array, masks: Array, events: int, memory_size: int) -> Turn:
+    """Decisions with an empty history and memory."""
+    history = np.zeros((len(masks), events, len(COLUMNS)), np.int8)
+    memory = np.zeros((len(masks), memory_size), np.float32)
+    return Turn(observations, masks != 0, history, np.arange(len(masks)), memory)
 
 
-class _Linear(nn.Linear):
-    def forward(self, inputs: Tensor) -> Tensor:
-        if inputs.is_cpu and self.out_features > 1:
-            return _NumpyLinear.apply(inputs, self.weight, self.bias)
-        return super().forward(inputs)
-
-
-class CardsNetwork(Network):
-    def __init__(self, variant: str, options: dict[str, Any]) -> None:
-        super().__init__()
-        self._encoder, sizes = plan(variant, options)
-        self.kinds, self.history = self._encoder.kinds, self._encoder.history
-        layers = {name: _Linear(*size) for name, size in sizes.items()}
-        for name, layer in layers.items():
-            gain = 0.01 if name in ("logit", "kind", "value") else 1.0
-            nn.init.normal_(layer.weight, std=gain * layer.in_features**-0.5)
-            nn.init.zeros_(layer.bias)
-        self.layers: Any = nn.ModuleDict(layers)
-
-    def encode(self, observations: Array, masks: Array, history: Array) -> Inputs:
-        return self._encoder(observations, masks, history)
-
-    def forward(self, inputs: Any, moves: Any) -> tuple[Tensor, Tensor]:
-        return cards.forward(self.layers, _TORCH, inputs, moves)
-
-
-class OwnNetwork(Network):
-    """Keeps the observation and history as the context, and the mask as the legal actions."""
-
-    def __init__(self, variant: str, network: Any, options: dict[str, Any]) -> None:
-        super().__init__()
-        self.module: nn.Module = own_network.build(network, variant, options)
-        self.kinds = kinds_of(spec(variant).action_names)
-        self.history = own_network.history_length(self.module)
-        self._size = spec(variant).observation_size
-        if not any(weights.requires_grad for weights in self.module.parameters()):
-            raise ValueError(f"{type(self.module).__name__} has no parameters to train")
-
-    @property
-    def own(self) -> nn.Module:
-        return self.module
-
-    def encode(self, observations: Array, masks: Array, history: Array) -> Inputs:
-        owners, actions = np.divmod(np.flatnonzero(masks != 0), masks.shape[1])
-        counts = np.bincount(owners, minlength=len(masks))
-        if self.history:
-            observations = np.hstack([observations, history.reshape(len(masks), -1)])
-        return Inputs(observations, np.empty((len(actions), 0), np.float32), actions, counts)
-
-    def forward(self, inputs: Any, moves: Any) -> tuple[Tensor, Tensor]:
-        masks = inputs.context.new_zeros(len(inputs.context), len(self.kinds), dtype=torch.bool)
-        masks[moves.owners, moves.actions] = True
-        seen, history = inputs.context[:, : self._size], inputs.context[:, self._size :]
-        history = history.reshape(len(masks), self.history, len(COLUMNS))
-        logits, values = own_network.outputs(self.module, seen, masks, history)
-        legal = logits.reshape(-1).index_select(0, moves.owners * len(self.kinds) + moves.actions)
-        return legal.float(), values.float()
-
-
-def make_network(variant: str, name: str, options: dict[str, Any]) -> Network:
-    if name == trained.CARDS:
-        return CardsNetwork(variant, options)
-    return OwnNetwork(variant, name, options)
-
-
-def log_softmax(logits: Tensor, owners: Tensor, decisions: int) -> Tensor:
-    """The log-probability of each move within its decision."""
-    blank = logits.new_zeros(decisions)
-    highest = blank.scatter_reduce(0, owners, logits.detach(), "amax", include_self=False)
-    logits = logits - highest.index_select(0, owners)
-    return logits - blank.index_add(0, owners, logits.exp()).log().index_select(0, owners)
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Seed the global generators that a network may draw from, and put them back afterwards."""
+    before = np.random.get_state(), random.getstate()
+    gpus = range(torch.cuda.device_count()) if torch.cuda.is_initialized() else []
+    with torch.random.fork_rng(devices=gpus):
+        for generator in (
+            torch.default_generator,
+            *(torch.cuda.default_generators[n] for n in gpus),
+        ):
+            generator.manual_seed(seed)
+        np.random.seed(seed % 2**32)
+        random.seed(seed)
+        try:
+            yield
+        finally:
+            np.random.set_state(before[0])
+            random.setstate(before[1])

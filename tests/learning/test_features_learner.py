@@ -11,15 +11,15 @@ from rummy_agents.features.agent import FeaturesAgent  # noqa: E402
 from rummy_agents.sb3 import SB3Agent  # noqa: E402
 from rummy_env import BatchEnv  # noqa: E402
 from rummy_training import evaluate, tournament  # noqa: E402
-from rummy_training.learning.algorithm import CardPPO  # noqa: E402
 from rummy_training.learning.config import resolve_config  # noqa: E402
+from rummy_training.learning.features.learner import FeaturesPPO  # noqa: E402
 
 
 def played(variant, **settings):
     """A model that holds one rollout, and whose weights are still those that played it."""
     frozen = {"num_envs": 8, "n_steps": 32, "learning_rate": 0, "n_epochs": 1}
     config = resolve_config(frozen, settings, variant=variant)
-    model = CardPPO(config)
+    model = FeaturesPPO(config)
     model.begin({rummy_agents.make("heuristic", variant): 1}, np.random.default_rng(0))
     model.learn(config.rollout, reset_num_timesteps=False)
     return model
@@ -60,7 +60,7 @@ def test_shaping_adds_the_same_sum_to_every_game():
 
 @pytest.mark.parametrize(("mixed", "most"), [(True, 2), (False, 1)])
 def test_tables_are_mixed_or_one_opponents_field(mixed, most):
-    model = CardPPO(resolve_config(variant="robbers", num_envs=32, mixed_tables=mixed))
+    model = FeaturesPPO(resolve_config(variant="robbers", num_envs=32, mixed_tables=mixed))
     pool = {rummy_agents.make(name, "robbers"): 1 for name in ("random", "greedy")}
     model.begin(pool, np.random.default_rng(0))
     tables = []

@@ -1,5 +1,6 @@
 """MaskablePPO over the features of legal moves. The clipped update is sb3-contrib's own."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -7,7 +8,6 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.utils import FloatSchedule
 
 from rummy_agents.base import Agent
 from rummy_agents.features import Features, encode, sizes
@@ -15,9 +15,10 @@ from rummy_agents.features.agent import FeaturesAgent
 from rummy_agents.scoring import best_moves
 from rummy_env import spec
 from rummy_training.learning import league
-from rummy_training.learning.buffer import FeatureBuffer, Inputs
-from rummy_training.learning.feature_network import CardPolicy
+from rummy_training.learning.features.buffer import FeatureArrays, FeatureBuffer
+from rummy_training.learning.features.network import FeaturesPolicy
 from rummy_training.learning.learner import Learner, summary
+from rummy_training.selfplay.steps import EPISODE
 from rummy_training.vec_env import SeatVecEnv
 
 _UPDATE_METRICS = ("value_loss", "approx_kl", "clip_fraction", "explained_variance")
@@ -33,21 +34,23 @@ class _FieldVecEnv(SeatVecEnv):
         tickets[slots, seats] = -1
 
 
-class CardPPO(Learner):
+class FeaturesPPO(Learner):
     """Trains the `features` network, from one seat of each game."""
 
-    policy: CardPolicy
+    policy: FeaturesPolicy
     rollout_buffer: FeatureBuffer  # type: ignore[assignment]
 
     def _setup_model(self) -> None:
         config = self.config
-        self._setup_lr_schedule()
-        self.clip_range = FloatSchedule(self.clip_range)
+        self._setup_schedules()
+        self.metrics: dict[str, float] = {}
         context, move = sizes(config.variant)
         seats = config.rules["players"] if config.oracle_critic else 1
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(config.seed)
-            self.policy = CardPolicy(context, move, context * seats, config.width).to(self.device)
+            self.policy = FeaturesPolicy(context, move, context * seats, config.width).to(
+                self.device
+            )
         self._copy: FeaturesAgent | None = None
         self._teacher: Agent | None = None
         self.rollout_buffer = FeatureBuffer(
@@ -61,7 +64,7 @@ class CardPPO(Learner):
         )
 
     def start_stage(self, stage: league.Stage, snapshots: list[Path]) -> None:
-        """A stage deals new games and takes all its chance from the seed and its first step.
+        """A stage deals new games, and is seeded by the run's seed and its own first step.
 
         So the weights and the optimizer are the whole state, and a resumed run repeats exactly.
         """
@@ -72,7 +75,7 @@ class CardPPO(Learner):
         self._copy, self._teacher = learner, teacher
 
     def begin(self, opponents: dict[Any, float], rng: np.random.Generator) -> None:
-        """Deal new games against `opponents`. All chance from here on comes from `rng`."""
+        """Deal new games against `opponents`. All randomness from here on comes from `rng`."""
         config, seed = self.config, int(rng.integers(2**62))
         kind = SeatVecEnv if config.mixed_tables else _FieldVecEnv
         self.env = self._games = kind(
@@ -82,15 +85,21 @@ class CardPPO(Learner):
         self._observation: Any = self._games.reset()
         self._starts = np.ones(self.n_envs, bool)
 
-    def try_out(self, observations: NDArray[Any], masks: NDArray[Any]) -> Inputs:
+    def try_out(self, observations: NDArray[Any], masks: NDArray[Any]) -> FeatureArrays:
         features = encode(self.config.variant, observations, masks)
         seats = self.config.rules["players"] if self.config.oracle_critic else 1
         critic, counts = np.tile(features.context, seats), np.diff(features.offsets)
-        inputs = Inputs(features.context, critic, features.moves, counts)
+        inputs = FeatureArrays(features.context, critic, features.moves, counts)
         self.policy.evaluate_actions(
             inputs.to(self.device), torch.arange(len(masks), device=self.device)
         )
         return inputs
+
+    def updates(self, callback: BaseCallback) -> Iterator[dict[str, float]]:
+        while self.collect_rollouts(self.env, callback, self.rollout_buffer, self.n_steps, True):
+            self._note_progress()
+            self.train()
+            yield self.metrics
 
     def train(self) -> None:
         """Learn from the rollout, by PPO or by copying the teacher."""
@@ -103,7 +112,6 @@ class CardPPO(Learner):
             self.metrics |= self._imitate()
         if not all(weights.isfinite().all() for weights in self.policy.parameters()):
             raise ValueError("training diverged: start again with a lower learning_rate")
-        self.metrics["learning_rate"] = self.lr_schedule(self._current_progress_remaining)
         if self._copy is not None:
             self._copy.weights = self.policy.weights()
 
@@ -135,12 +143,13 @@ class CardPPO(Learner):
             self._starts = dones
         values = self.policy.critic(self._encode()[1].to(self.device).critic)
         buffer.compute_returns_and_advantage(values, self._starts)
-        self.metrics = summary(endings)
+        episodes = [(x["episode"]["r"], x["episode"]["l"], x["is_success"]) for x in endings]
+        self.metrics = summary(np.array(episodes, EPISODE))
         self._update_info_buffer(endings[-self._stats_window_size :])
         callback.on_rollout_end()
         return True
 
-    def _encode(self) -> tuple[Features, Inputs]:
+    def _encode(self) -> tuple[Features, FeatureArrays]:
         games, variant = self._games, self.config.variant
         masks = games.action_masks()
         features = encode(variant, self._observation, masks)
@@ -149,7 +158,9 @@ class CardPPO(Learner):
             players, no_moves = games.batch.players, np.zeros_like(masks)
             views = [games.batch.observe((games.seats + k) % players) for k in range(1, players)]
             critic = np.hstack([critic, *(encode(variant, v, no_moves).context for v in views)])
-        return features, Inputs(features.context, critic, features.moves, np.diff(features.offsets))
+        return features, FeatureArrays(
+            features.context, critic, features.moves, np.diff(features.offsets)
+        )
 
     def _choose(
         self, features: Features, log_probs: NDArray[np.float32], teacher: Agent | None

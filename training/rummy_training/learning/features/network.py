@@ -8,12 +8,12 @@ from torch import Tensor, nn
 from rummy_agents import own_network
 from rummy_agents.checkpoint import Tensors
 from rummy_training.learning.learner import arrays, load_moments, moments
-from rummy_training.learning.networks import log_softmax
+from rummy_training.learning.legal_moves import log_softmax
 
 CRITIC_WIDTH = 128
 
 
-class Decisions(NamedTuple):
+class FeatureTensors(NamedTuple):
     """A ragged batch: `context` and `critic` have a row a decision, `moves` a row a move."""
 
     context: Tensor
@@ -32,7 +32,7 @@ class Actor(nn.Module):
         self.hidden = nn.Linear(width, width)
         self.score = nn.Linear(width, 1, bias=False)
 
-    def forward(self, batch: Decisions) -> Tensor:
+    def forward(self, batch: FeatureTensors) -> Tensor:
         """The log-probability of each move within its decision."""
         context = self.context(batch.context).index_select(0, batch.owner)
         layer = context.addmm_(batch.moves, self.move.weight.T).relu_()
@@ -40,7 +40,7 @@ class Actor(nn.Module):
         return log_softmax(logits, batch.owner, len(batch.context))
 
 
-class CardPolicy(nn.Module):
+class FeaturesPolicy(nn.Module):
     """An actor and a critic, with the methods that MaskablePPO's update calls."""
 
     def __init__(self, context_size: int, move_size: int, critic_size: int, width: int) -> None:
@@ -60,7 +60,7 @@ class CardPolicy(nn.Module):
         self.train(mode)
 
     def evaluate_actions(
-        self, batch: Decisions, chosen: Tensor, action_masks: None = None
+        self, batch: FeatureTensors, chosen: Tensor, action_masks: None = None
     ) -> tuple[Tensor, Tensor, Tensor]:
         """Values, log-probabilities of the `chosen` rows of moves, and entropies.
 

@@ -1,0 +1,106 @@
+"""The `cards` network in torch. `rummy_agents.cards` plays the same weights in numpy."""
+
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from rummy_agents.base import checked_rows
+from rummy_agents.cards import network
+from rummy_agents.cards.agent import plan
+from rummy_agents.inputs import NO_HISTORY, Inputs, Moves
+from rummy_env.spaces import Spec
+from rummy_training.learning.legal_moves import dense, tensors
+
+
+class Cards(nn.Module):
+    """Scores each legal action from the cards around it and from facts computed by the rules.
+
+    Its inputs are computed in numpy, so it has gradients for its weights, to any order, but none
+    for the observation.
+
+    Args:
+        spec: The game, from `rummy_env.spec`.
+        width: The units for one card or action. The summary of the position has twice as many.
+        depth: The residual layers of that summary.
+        facts: True for the default groups of computed inputs, False for none, or a list of names.
+        history: The number of events from which to count what the others discarded and passed over.
+    """
+
+    def __init__(
+        self,
+        spec: Spec,
+        width: int = 48,
+        depth: int = 2,
+        facts: bool | Iterable[str] = True,
+        history: int = 0,
+    ) -> None:
+        super().__init__()
+        facts = facts if isinstance(facts, bool) else list(facts)
+        self.options = {"width": width, "depth": depth, "facts": facts, "history": history}
+        self.encoder, sizes = plan(spec.variant, self.options)
+        self.history_length = history
+        layers = {name: nn.Linear(*size) for name, size in sizes.items()}
+        for name, layer in layers.items():
+            gain = 0.01 if name in ("logit", "kind", "value") else 1.0
+            nn.init.normal_(layer.weight, std=gain * layer.in_features**-0.5)
+            nn.init.zeros_(layer.bias)
+        self.layers: Any = nn.ModuleDict(layers)
+
+    def forward(
+        self, observation: Any, action_mask: Any, history: Any = None
+    ) -> tuple[Tensor, Tensor]:
+        """The logits of all actions, -1e9 for illegal ones, and the value. Arrays serve too."""
+        spec, weight = self.encoder.spec, self.layers["value"].weight
+        if self.history_length and history is None:
+            raise ValueError("this network reads the history, so forward needs one")
+        events = _array(history).astype(np.int8) if self.history_length else NO_HISTORY
+        rows = checked_rows(spec.variant, _array(observation), _array(action_mask))
+        if not rows[1].any(axis=1).all():
+            raise ValueError("a mask has no legal action: the game is over or another seat's turn")
+        inputs = self.encoder(*rows, events)
+        moves = tensors(Moves.of(inputs, spec.action_kinds), weight.device, weight.dtype)
+        given = tensors(inputs, weight.device, weight.dtype)
+        logits, value = network.forward(self.layers, _TORCH, given, moves)
+        return dense(logits, moves.owners, moves.actions, rows[1].shape), value
+
+    def score(self, inputs: Inputs, moves: Moves) -> tuple[Tensor, Tensor]:
+        """The trainer's faster route, from encoded tensors to the logits of the legal moves."""
+        layers = {name: partial(_linear, layer) for name, layer in self.layers.items()}
+        return network.forward(layers, _TORCH._replace(relu=torch.relu_), inputs, moves)
+
+
+def _array(values: Any) -> Any:
+    return values.detach().cpu().numpy() if isinstance(values, Tensor) else np.asarray(values)
+
+
+def _mean(rows: Tensor, counts: Tensor) -> Tensor:
+    owners = torch.repeat_interleave(counts, output_size=len(rows))
+    return rows.new_zeros(len(counts), rows.shape[1]).index_add_(0, owners, rows) / counts[:, None]
+
+
+_TORCH = network.Operations(torch.relu, lambda x, indices: x.index_select(0, indices), _mean)
+
+
+def _linear(layer: nn.Linear, inputs: Tensor) -> Tensor:
+    if inputs.is_cpu and layer.out_features > 1:
+        return _NumpyLinear.apply(inputs, layer.weight, layer.bias)
+    return layer(inputs)
+
+
+class _NumpyLinear(torch.autograd.Function):
+    """torch's BLAS takes a slow path on AMD processors, and numpy's does not."""
+
+    @staticmethod
+    def forward(context: Any, inputs: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+        context.arrays = inputs.detach().numpy(), weight.detach().numpy()
+        return torch.from_numpy(context.arrays[0] @ context.arrays[1].T).add_(bias)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, Tensor, Tensor]:
+        (inputs, weight), found = context.arrays, gradient.contiguous().numpy()
+        of_inputs = torch.from_numpy(found @ weight) if context.needs_input_grad[0] else None
+        return of_inputs, torch.from_numpy(found.T @ inputs), gradient.sum(0)

@@ -1,0 +1,1 @@
+"""The one-seat learner of the `features` network. It is frozen, so a newcomer can skip it."""
