@@ -1,7 +1,7 @@
 """Recorded games as arrays of decisions, for imitation and offline learning."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -37,8 +37,8 @@ class Decisions:
         return len(self.action)
 
     def __getitem__(self, rows: Any) -> "Decisions":
-        columns: Any = (getattr(self, field.name) for field in fields(self))
-        return Decisions(*(column if column is None else column[rows] for column in columns))
+        columns = {name: x[rows] for name, x in vars(self).items() if x is not None}
+        return Decisions(**columns)
 
     def __repr__(self) -> str:
         return f"<{self.action.size:,} decisions from {len(np.unique(self.game)):,} games>"

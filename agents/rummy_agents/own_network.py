@@ -130,6 +130,8 @@ def check_storable(network: Any) -> None:
             raise ValueError(f"{name}.{key} is no dense tensor, so a checkpoint cannot hold it")
         if torch.nn.parameter.is_lazy(tensor):
             raise ValueError(f"{name}.{key} has no size yet, since forward does not use its layer")
+        if tensor.isnan().any():
+            raise ValueError(f"{name}.{key} holds NaN, which marks a checkpoint as damaged")
         too_short = tensor.dtype == torch.float16 and tensor.requires_grad
         if too_short or tensor.is_complex() or tensor.dtype == torch.bfloat16:
             raise ValueError(

@@ -19,7 +19,16 @@ from stable_baselines3.common.logger import configure  # noqa: E402
 import rummy_agents  # noqa: E402
 from rummy_agents import checkpoint  # noqa: E402
 from rummy_env import BatchEnv  # noqa: E402
-from rummy_training import Run, TrainConfig, cli, evaluate, exploit, sweep, tournament  # noqa: E402
+from rummy_training import (  # noqa: E402
+    Run,
+    TrainConfig,
+    cli,
+    evaluate,
+    exploit,
+    exploitability,
+    sweep,
+    tournament,
+)
 from rummy_training import train as train_loudly  # noqa: E402
 from rummy_training.learning import loop  # noqa: E402
 from rummy_training.learning.config import resolve_config  # noqa: E402
@@ -274,3 +283,13 @@ def test_exploit_and_sweep_take_any_network(tmp_path, network):
         progress=False,
     )  # fmt: skip
     assert [run.steps for run in found.runs.values()] == [256, 256]
+
+
+def test_a_run_of_tiny_rummy_measures_nash_conv_and_keeps_the_least_exploitable(tmp_path):
+    settings = {"num_envs": 64, "steps": 4096, "checkpoint_every": 2048, "eval_games": 8}
+    logger = configure(str(tmp_path), ["csv"])
+    run = train_loudly("tiny", out=tmp_path / "run", logger=logger, progress=False, **settings)
+    found = run.metrics()["nash_conv"].tolist()
+    assert run.config.network == "planes" and 3 > found[0] > found[1]
+    assert exploitability(run.best, "tiny").nash_conv == pytest.approx(found[1], rel=1e-4)
+    assert "eval/nash_conv" in (tmp_path / "progress.csv").read_text()

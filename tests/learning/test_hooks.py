@@ -172,7 +172,7 @@ def test_the_agent_carries_the_memory_of_training_for_each_seat_alone(tmp_path):
         assert actions.tolist() == logits.masked_fill(~mask, -1e9).argmax(1).tolist()
         return actions, {"memory": memory}
 
-    steps = SelfPlay("robbers", 4, seed=0, memory_size=8, max_rounds=3).collect(policy, 200)
+    steps = SelfPlay("robbers", 4, seed=0, memory_size=8, max_rounds=3).collect(policy, 500)
     assert len(np.unique(steps.game)) > 6
     with pytest.raises(ValueError, match="has a memory, so it needs a context"):
         agent.act(*BatchEnv("robbers", 2, 0).reset()[:2])

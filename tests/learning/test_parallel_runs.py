@@ -78,7 +78,7 @@ def launch(tmp_path):
 @pytest.mark.slow
 def test_two_processes_train_the_run_of_two_threads(tmp_path, launch):
     errors = [process.communicate(timeout=300)[1] for process in launch()]
-    assert "512 steps: wins" in errors[0] and "wins" not in errors[1], errors
+    assert "512 steps: " in errors[0] and "steps: " not in errors[1], errors
     run, alone = Run(tmp_path / "run"), train(tmp_path / "alone", threads=2, **SETTINGS)
     np.testing.assert_equal(load_file(run.last), load_file(alone.last))
     assert run.metrics()["entropy"].tolist() == pytest.approx(alone.metrics()["entropy"].tolist())

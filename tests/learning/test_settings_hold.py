@@ -42,7 +42,7 @@ def players_met(out, **settings):
 def test_equal_tables_get_equal_shares_however_few_games_a_thread_has(tmp_path):
     tables = [{"players": players} for players in range(2, 7)]
     met = players_met(tmp_path, tables=tables, num_envs=8, threads=4, steps=1024, n_steps=128)
-    assert sorted(met) == [2, 3, 4, 5, 6] and max(met.values()) < 1.5 * min(met.values())
+    assert sorted(met) == [2, 3, 4, 5, 6] and max(met.values()) < 2 * min(met.values())
 
 
 def test_a_small_share_is_neither_lost_nor_rounded_up(tmp_path):

@@ -171,7 +171,7 @@ def _checkpoint(path: Path, agent: Any, extra: dict[str, Any]) -> Entrant:
 
 
 def _make(
-    name: str | Path, variant: str, extra: Mapping[str, Any], rules: Mapping[str, Any], seed: int
+    name: Any, variant: str, extra: Mapping[str, Any], rules: Mapping[str, Any], seed: int
 ) -> Any:
     return rummy_agents.make(name, variant, **{"seed": seed, **rules, **extra})
 

@@ -13,7 +13,9 @@ def add_settings(parser: argparse.ArgumentParser, skip: tuple[str, ...] = ()) ->
     """Add --config, an option for each setting not in `skip`, and the rule options."""
     group = parser.add_argument_group("settings (they override the config)")
     group.add_argument(
-        "--config", metavar="FILE", help="a TOML file of settings, or a recipe: selfplay, ppo"
+        "--config",
+        metavar="FILE",
+        help="a TOML file of settings, or a recipe: quick, selfplay, ppo",
     )
     if "opponents" not in skip:
         group.add_argument(

@@ -11,6 +11,7 @@ from rummy_agents.trained import BUILT_IN, FEATURES, settings_of
 from rummy_env._util.files import printable, write_atomic
 from rummy_training.learning.folder import Run, metrics_path, snapshot_path
 from rummy_training.learning.learner import Learner
+from rummy_training.learning.metrics import NASH_CONV
 
 _RESUME = "rummy-resume"
 
@@ -106,6 +107,8 @@ class Checkpoints:
             write_atomic(best, max(records)[1].read_bytes())
 
     def _merit(self, evaluation: Mapping[str, Any]) -> float:
+        if NASH_CONV in evaluation:
+            return -float(evaluation[NASH_CONV])
         return float(evaluation.get(self._measure, -math.inf))
 
     def _merit_of(self, path: Path) -> float:
@@ -125,6 +128,8 @@ class Checkpoints:
 
     def _write(self, path: Path, evaluation: Mapping[str, float]) -> None:
         kept = {
-            key: evaluation[key] for key in ("eval_win_rate", self._measure) if key in evaluation
+            key: evaluation[key]
+            for key in ("eval_win_rate", self._measure, NASH_CONV)
+            if key in evaluation
         }
         self._model.write(path, rules=self._config.rules, **kept)

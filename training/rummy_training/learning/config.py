@@ -9,7 +9,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from rummy_agents.own_network import is_module
+from rummy_agents import registry
+from rummy_agents.own_network import PLANES, is_module
 from rummy_agents.references import CLASS_PATH, Named, code_of, is_object
 from rummy_agents.trained import BUILT_IN, FEATURES, network_name
 from rummy_env._util.checks import suggestion
@@ -69,7 +70,9 @@ class TrainConfig:
     tables: Sequence[Mapping[str, Any]] = ()
     scheduled: str = ""
     """The settings that `train` was given functions for, which no file can hold."""
-    network: str = _setting(FEATURES, "features, cards, planes, or module:Class of your own")
+    network: str = _setting(
+        FEATURES, "features, cards, planes, or module:Class of your own", others=FEATURES
+    )
     loss: str = _setting("", "module:function that adds terms to PPO's loss, or replaces some")
     reward_function: str = _setting("", "module:function that computes the rewards to learn from")
     seed: int = _setting(0, "seeds the weights, the deals and the opponents", 0, 2**63 - 1)
@@ -120,6 +123,9 @@ class TrainConfig:
         def put(name: str, value: Any) -> None:
             object.__setattr__(self, name, value)
 
+        put("variant", resolve_variant(self.variant))
+        if self.network is None:
+            put("network", FEATURES if registry.find(self.variant, "inputs", FEATURES) else PLANES)
         put("network", _network(self.network))
         others = self.network != FEATURES
         if self.module is not None and not self.has_own_network:
@@ -136,7 +142,6 @@ class TrainConfig:
             given = getattr(self, item.name) != default or item.name in str(self.scheduled).split()
             if given and item.name in _UNUSED[others]:
                 raise ValueError(f"{item.name} is no setting of network {printable(self.network)}")
-        put("variant", resolve_variant(self.variant))
         put("device", self.device.lower())
         put("rules", resolve_options(self.variant, mapping("rules", self.rules)))
         put("network_options", plain("network_options", self.network_options))

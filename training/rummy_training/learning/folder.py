@@ -42,7 +42,7 @@ class Run:
 
     @property
     def best(self) -> Path:
-        """The checkpoint that won most in the run's evaluations."""
+        """The checkpoint that did best in the run's evaluations."""
         return self.folder / "best.safetensors"
 
     @property

@@ -25,7 +25,7 @@ def loss_terms(loss: Callable[[Minibatch], Any], batch: Minibatch) -> dict[str, 
     for key, term in (found if isinstance(found, Mapping) else {"extra": found}).items():
         if not (isinstance(key, str) and key.isidentifier()):
             raise ValueError(f"{name} must name its terms like variables, not {printable(key)!r}")
-        if not isinstance(term, Tensor | int | float) or getattr(term, "ndim", 0):
+        if not isinstance(term, Tensor | int | float) or torch.as_tensor(term).ndim:
             what = f"shape {tuple(term.shape)}" if isinstance(term, Tensor) else type(term).__name__
             raise ValueError(f"{name} returned {what} for {key}, and not one number: take the mean")
         terms[key] = torch.as_tensor(term, device=batch.value.device).float()

@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from rummy_agents.trained import FEATURES
 from rummy_env._util.files import printable
+from rummy_training.arena.exploitability import exploitability, is_solvable
 from rummy_training.arena.tournament import evaluate
 from rummy_training.learning import league
 from rummy_training.learning.checkpoints import Checkpoints
@@ -21,7 +22,7 @@ from rummy_training.learning.features.learner import FeaturesPPO
 from rummy_training.learning.folder import Run
 from rummy_training.learning.learner import Learner, Schedules
 from rummy_training.learning.memory import check_memory
-from rummy_training.learning.metrics import Metrics, Row, logger_key
+from rummy_training.learning.metrics import NASH_CONV, Metrics, Row, logger_key
 from rummy_training.learning.networks import seeded
 from rummy_training.learning.peers import Peers
 from rummy_training.learning.ppo import SelfPlayPPO
@@ -178,9 +179,9 @@ class Trainer:
             self._publish()
 
     def _evaluate(self) -> Row:
-        config = self.config
+        config, agent = self.config, self.model.agent()
         result = evaluate(
-            self.model.agent(),
+            agent,
             config.variant,
             opponents=config.entry(config.eval_opponent),
             games=config.eval_games,
@@ -190,13 +191,19 @@ class Trainer:
         )
         low, high = result.win_interval
         figures = {"win_rate": result.win_rate, "win_low": low, "win_high": high}
-        return {f"eval_{k}": v for k, v in (figures | {"score": result.mean_score}).items()}
+        row = {f"eval_{k}": v for k, v in (figures | {"score": result.mean_score}).items()}
+        if is_solvable(config.variant, **config.rules):
+            row[NASH_CONV] = exploitability(agent, config.variant, **config.rules).nash_conv
+        return row
 
     def _describe(self, row: Row) -> str:
+        wins = "wins {eval_win_rate:.1%} ({eval_win_low:.1%} to {eval_win_high:.1%})".format(**row)
+        figures = [f"score {row['eval_score']:+z.1f}", wins]
+        first, second = figures if self.config.rules["reward"] == "score" else reversed(figures)
         return (
-            f"{self.model.num_timesteps:>12,} steps: wins {row['eval_win_rate']:.1%} "
-            f"({row['eval_win_low']:.1%} to {row['eval_win_high']:.1%}) "
-            f"against {printable(self.config.eval_opponent)}, score {row['eval_score']:+z.1f}"
+            f"{self.model.num_timesteps:>12,} steps: "
+            + (f"NashConv {row[NASH_CONV]:.4f}, " if NASH_CONV in row else "")
+            + f"{first} against {printable(self.config.eval_opponent)}, {second}"
         )
 
 

@@ -92,7 +92,12 @@ class Metrics:
         figure = Figure(figsize=(12, 6), layout="constrained")
         figure.suptitle(f"{config.variant}, {config.rules['players']} players, seed {config.seed}")
         opponent = printable(config.eval_opponent.replace("\\", "/").split("/")[-1], 24)
-        for axes, (name, title) in zip(figure.subplots(2, 3).flat, _PANELS.items(), strict=True):
+        panels = list(_PANELS.items())
+        if config.rules["reward"] == "score":
+            panels[:2] = panels[1::-1]
+        if NASH_CONV in self._saved:
+            panels = [(NASH_CONV, "NashConv (points)"), *panels[:2], *panels[3:]]
+        for axes, (name, title) in zip(figure.subplots(2, 3).flat, panels, strict=True):
             plot_metric(axes, self._saved, name, config)
             axes.set_title(title.format(opponent=opponent), parse_math=False)
         picture = io.BytesIO()
@@ -123,7 +128,10 @@ def plot_metric(axes: Axes, table: pd.DataFrame, name: str, config: TrainConfig)
     """One metric over the steps, with par dashed and the imitation phase shaded."""
     rows = table.dropna(subset=name)
     millions = rows["steps"] / 1e6
-    axes.plot(millions, rows[name], marker="o" if name.startswith("eval") else "", ms=3, lw=1.2)
+    marker = "o" if logger_key(name).startswith("eval/") else ""
+    axes.plot(millions, rows[name], marker=marker, ms=3, lw=1.2)
+    if name == NASH_CONV:
+        axes.set_yscale("log")
     if name == "eval_win_rate":
         axes.fill_between(millions, rows["eval_win_low"], rows["eval_win_high"], alpha=0.2, lw=0)
     par = 1 / config.rules["players"]

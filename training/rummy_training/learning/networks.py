@@ -50,7 +50,7 @@ def load_network(source: StrPath, variant: str, network: Any = None) -> nn.Modul
     """A checkpoint, or a shipped agent such as "selfplay", as a module that is ready to train.
 
     `module(observation, action_mask)` returns all actions' logits and the value. A checkpoint
-    of your own network needs its class or an instance as `network`, or the form "PATH@module:Class".
+    of your own network needs its class or an instance as `network`, or "PATH@module:Class".
     """
     source, named = references.with_network(source)
     agent = trained.load(source, variant, 0, named.get("network", network))

@@ -88,10 +88,11 @@ class Policy(nn.Module):
 
         # A sequence starts from the memory that it had in play, and is differentiated through time.
         widths, outputs = (picks and picks.widths) or [len(memory)], []
-        for part in zip(*(tensor.split(list(widths)) for tensor in seen), strict=True):
-            outputs.append(own_network.outputs(self.network, *part, memory[: len(part[0])]))
+        for rows, masks, events in zip(*(x.split(list(widths)) for x in seen), strict=True):
+            memory = memory[: len(rows)]
+            outputs.append(own_network.outputs(self.network, rows, masks, events, memory))
             memory = outputs[-1].memory
-        logits, value = (_joined([output[n] for output in outputs]) for n in range(2))
+        logits, value = _joined([x.logits for x in outputs]), _joined([x.value for x in outputs])
         further = {key: _joined([x.further[key] for x in outputs]) for key in outputs[0].further}
         legal = logits.reshape(-1).index_select(0, places)
         return Scores(moves, legal.float(), value.float(), memory, further)

@@ -153,7 +153,7 @@ class SelfPlayPPO(Learner):
             terms |= own
             figures |= {f"loss_{name}": term for name, term in own.items()}
 
-        loss = torch.stack(list(terms.values())).sum() / self.batch_size
+        loss = torch.stack(list(terms.values())).sum() / self.config.batch_size
         found = torch.autograd.grad(loss, policy.trained, materialize_grads=True)
         return [x.to_dense() for x in found], {name: x.item() for name, x in figures.items()}
 
@@ -179,7 +179,7 @@ class SelfPlayPPO(Learner):
     def new_games(self, num_envs: int, rng: np.random.Generator, **settings: Any) -> SelfPlay:
         config, policy = self.config, self.policy
         names = "tables", "win_weight", "late_share", "late_stock", "mixed_tables"
-        settings = {name: getattr(config, name) for name in names} | config.rules | settings
+        settings = {name: getattr(config, name) for name in names} | {**config.rules, **settings}
         if self._reward is not None:  # `reward` then names the function, and not the rule option.
             rule = {"reward": config.rules["reward"]}
             settings["tables"] = [rule | table for table in settings["tables"] or [{}]]

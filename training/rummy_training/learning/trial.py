@@ -1,15 +1,13 @@
 """Trying a network and its hooks before a run begins: play, learn, save, load and play again."""
 
-import tempfile
 import warnings
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 
-from rummy_agents import checkpoint, own_network, trained
+from rummy_agents import own_network, trained
 from rummy_agents.references import naming_errors
 from rummy_training.learning import networks
 from rummy_training.learning.policy import Policy
@@ -36,15 +34,13 @@ def try_network(model: SelfPlayPPO, resuming: bool) -> None:
         name, rows = policy.name, steps[:16]
         played, again = (_outputs(policy.network.eval(), rows) for _ in range(2))
         is_random = _differ(played, again)
-        alone = (
-            played if is_random else [_outputs(policy.network, rows[n : n + 1]) for n in (0, 15)]
-        )
+        alone = torch.cat([_outputs(policy.network, rows[n : n + 1]) for n in (0, 15)])
         state = policy.weights()
         two_modes = _differ(played, _outputs(policy.network.train(), rows))
         changes = any(not np.array_equal(x, state[key]) for key, x in policy.weights().items())
 
     faults = []
-    if not is_random and _differ(played[[0, 15]], torch.cat(alone)):
+    if not is_random and _differ(played[[0, 15]], alone):
         faults.append(
             f"{name}'s output for one decision depends on the other rows of the batch, so it would "
             "play another policy than it learns. Look for a missing batch_first=True, or a "
@@ -92,11 +88,9 @@ def _learn(model: SelfPlayPPO, policy: Policy, steps: Steps, rng: np.random.Gene
 
 def _reloaded(model: SelfPlayPPO, policy: Policy) -> Any:
     config = model.config
-    with tempfile.TemporaryDirectory() as folder, networks.seeded(2):
-        checkpoint.write(
-            path := Path(folder, "trial"), config.variant, policy.weights(), model.about
-        )
-        agent: Any = trained.load(path, config.variant, network=config.own_network)
+    with networks.seeded(2):
+        weights = policy.weights()
+        agent: Any = trained.agent_of(config.variant, weights, model.about, 0, config.own_network)
     return agent.network
 
 

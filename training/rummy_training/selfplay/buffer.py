@@ -17,7 +17,7 @@ class Buffer:
         self.settled = self.finished = 0
         """The settled decisions, and those among them of games that ended and are still whole."""
         self._columns: dict[str, _Pile] = {}
-        self._extras: dict[str, _Pile | _RaggedPile] = {}
+        self._extras: dict[str, Any] = {}
         self._latest = np.full((slots, seats), NO_NEXT)
         self._counts = np.zeros(slots, np.int64)  # The decisions of each slot's game.
         self._whole: list[Array] = []  # The numbers of the games that `finished` counts.
@@ -32,7 +32,7 @@ class Buffer:
         for name, column in {**columns, **blank, "next": np.full(size, NO_NEXT)}.items():
             self._columns.setdefault(name, _Pile()).extend(column)
         for name, extra in extras.items():
-            pile: Any = _RaggedPile() if isinstance(extra, Inputs) else _Pile()
+            pile = _RaggedPile() if isinstance(extra, Inputs) else _Pile()
             self._extras.setdefault(name, pile).extend(extra)
         links, before = self._columns["next"].items, self._latest[slots, seats]
         rows, waiting = len(links) - size + np.arange(size), before != NO_NEXT
@@ -79,8 +79,7 @@ class Buffer:
         pending = self._steps(kept)
         steps = self._steps(rows, pending=pending)
 
-        piles: list[Any] = [*self._columns.values(), *self._extras.values()]
-        for pile in piles:
+        for pile in (*self._columns.values(), *self._extras.values()):
             pile.keep(kept)
         self._latest = places[self._latest]
         for numbers in (self._columns["next"].items, self._latest):
