@@ -1,6 +1,6 @@
 # Each target installs what it needs into its own virtual environment. It takes Python 3.11+.
 #
-#   make demo         learn each game from raw cards, then play a tournament
+#   make demo         train an agent for each game by self-play, then play a tournament
 #   make test         run the tests, except those marked slow
 #   make test-long    run every test, as CI does
 #   make lint         run ruff, import-linter and mypy

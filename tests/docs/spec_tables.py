@@ -1,7 +1,9 @@
-"""The tables that each game's page takes from the code. Run this file to rewrite them."""
+"""The tables that the manual takes from the code. Run this file to rewrite them."""
 
 import re
 from pathlib import Path
+
+from network_inputs import MEANINGS, inputs
 
 from rummy_env import spec
 from rummy_env._util.files import read_text, write_atomic
@@ -70,16 +72,23 @@ def observation(variant):
     return table(("index", "field", "shape", "values", "meaning"), rows)
 
 
-def current_page(variant):
+PAGES = [*VARIANTS, "networks"]
+
+
+def current_page(page):
     """The page with a fresh table between each pair of markers."""
-    text = read_text(DOCS / f"{variant}.md")
-    for make in (summary, options, actions, observation):
-        begin, end = f"<!-- {make.__name__} -->", f"<!-- end of {make.__name__} -->"
+    text = read_text(DOCS / f"{page}.md")
+    if page == "networks":
+        tables = {variant: inputs(variant) for variant in MEANINGS}
+    else:
+        tables = {make.__name__: make(page) for make in (summary, options, actions, observation)}
+    for name, fresh in tables.items():
+        begin, end = f"<!-- {name} -->", f"<!-- end of {name} -->"
         before, after = re.split(f"{begin}.*{end}", text, flags=re.DOTALL)
-        text = f"{before}{begin}\n{make(variant)}\n{end}{after}"
+        text = f"{before}{begin}\n{fresh}\n{end}{after}"
     return text
 
 
 if __name__ == "__main__":
-    for name in VARIANTS:
+    for name in PAGES:
         write_atomic(DOCS / f"{name}.md", current_page(name))

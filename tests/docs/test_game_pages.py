@@ -1,13 +1,21 @@
+import re
+
 import pytest
-from spec_tables import DOCS, current_page
+from spec_tables import DOCS, PAGES, current_page
 
 from rummy_env import Game
 from rummy_env.rules import VARIANTS
 
 
-@pytest.mark.parametrize("variant", VARIANTS)
-def test_the_generated_tables_are_current(variant):
-    assert (DOCS / f"{variant}.md").read_text("utf-8") == current_page(variant), "run: make docs"
+@pytest.mark.parametrize("page", PAGES)
+def test_the_generated_tables_are_current(page):
+    assert (DOCS / f"{page}.md").read_text("utf-8") == current_page(page), "run: make docs"
+
+
+def test_the_readme_counts_the_computed_inputs_of_cards():
+    counts = re.findall(r"There are (\d+) computed", current_page("networks"))
+    claim = "{} computed inputs in Double Rummy and {} in Robbers'".format(*counts)
+    assert claim in (DOCS.parent / "README.md").read_text("utf-8")
 
 
 @pytest.mark.parametrize("variant", ["american", "robbers"])

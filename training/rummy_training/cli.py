@@ -11,7 +11,7 @@ from rummy_env._util.files import printable
 
 # Each is a module of `rummy_training.commands`, imported only when chosen.
 COMMANDS = {
-    "demo": "learn each game from raw cards, then play a tournament",
+    "demo": "train an agent for each game by self-play, then play a tournament",
     "train": "train a PPO agent by self-play",
     "sweep": "train with several seeds, on local workers or a Ray cluster",
     "evaluate": "measure one agent against a field of opponents",

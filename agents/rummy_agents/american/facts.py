@@ -1,4 +1,4 @@
-"""What `cards` is told of Double Rummy besides the card planes: counts, and no judgement."""
+"""The computed inputs of `cards` for Double Rummy. docs/networks.md explains each one."""
 
 import math
 from typing import Any

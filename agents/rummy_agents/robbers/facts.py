@@ -1,4 +1,4 @@
-"""What `cards` is told of Robbers' Rummy besides the card planes: counts, and no judgement."""
+"""The computed inputs of `cards` for Robbers' Rummy. docs/networks.md explains each one."""
 
 from typing import Any
 

@@ -8,7 +8,7 @@ from rummy_training.experiments.demo import demo
 def main(argv: list[str]) -> int:
     parser = argparse.ArgumentParser(
         prog="rummy demo",
-        description="Learn each game from raw cards, then enter it in a tournament.",
+        description="Train an agent for each game by self-play, then enter it in a tournament.",
     )
     parser.add_argument("--out", metavar="FOLDER", help="a new folder (default: under runs/)")
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="default 0")

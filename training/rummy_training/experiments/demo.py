@@ -1,4 +1,4 @@
-"""`demo`: learn each game from raw cards by self-play, then play a tournament."""
+"""`demo`: train the `cards` network on each game by self-play, then play a tournament."""
 
 import subprocess
 import sys
