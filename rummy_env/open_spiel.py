@@ -5,6 +5,7 @@ the option `max_rounds` or `most_actions`. Its rewards must add up to zero.
 """
 
 import copy
+import functools
 import math
 from collections import Counter
 from collections.abc import Callable
@@ -20,7 +21,7 @@ from rummy_env.game import Game
 from rummy_env.kernels.bitboards import CARDS, NATURALS
 from rummy_env.kernels.jit import Array
 from rummy_env.rules import ON_REGISTER
-from rummy_env.spaces import spec
+from rummy_env.spaces import Spec, spec
 from rummy_env.variant import REGISTRY, Variant, resolve_options
 from rummy_env.variant.restoring import listed
 
@@ -221,17 +222,22 @@ class _Observer:
         if self.recall or game is None:
             hand = cards_text(game.hand(player)) if game else ""
             return f"seat {player}\ngot{table.private[player]}\nholds {hand}\nsaw{table.public}"
-        row, lines = game.observation(player), []
-        for field in self.spec.fields:
-            values = row[field.start : field.start + field.size]
-            if field.shape in ((CARDS,), (NATURALS,)):
-                text = cards_text(np.repeat(np.arange(field.size), values))
-            elif field.size < NATURALS // 4:
-                text = " ".join(map(str, values.tolist()))
-            else:
-                text = " ".join(f"{place}={values[place]}" for place in np.flatnonzero(values))
-            lines += [f"{field.name} {text}"] if text else []
-        return "\n".join(lines)
+        return _described(self.spec, game.observation(player).tobytes())
+
+
+@functools.lru_cache(2**15)  # Exact algorithms meet each information state many times.
+def _described(spaces: Spec, observation: bytes) -> str:
+    row, lines = np.frombuffer(observation, np.int8), []
+    for field in spaces.fields:
+        values = row[field.start : field.start + field.size]
+        if field.shape in ((CARDS,), (NATURALS,)):
+            text = cards_text(np.repeat(np.arange(field.size), values))
+        elif field.size < NATURALS // 4:
+            text = " ".join(map(str, values.tolist()))
+        else:
+            text = " ".join(f"{place}={values[place]}" for place in np.flatnonzero(values))
+        lines += [f"{field.name} {text}"] if text else []
+    return "\n".join(lines)
 
 
 def _put_on_top(game: Any, card: int) -> None:

@@ -4,7 +4,6 @@ import pytest
 from spec_tables import DOCS, PAGES, current_page
 
 from rummy_env import Game
-from rummy_env.rules import VARIANTS
 
 
 @pytest.mark.parametrize("page", PAGES)

@@ -88,7 +88,9 @@ def forget_starts():
 
 @pytest.mark.slow
 def test_every_state_at_two_turns():
-    assert walk(list(tiny.deals(2)), list) == 902_340
+    """A deal has 1, 5, 14, 58 and 160 states at its five depths, besides those after a meld."""
+    melds = 3780 * (5 + 58) * 6 // 84  # Of the 84 hands of three cards, 6 are melds.
+    assert walk(list(tiny.deals(2)), list) == 3780 * 238 + melds
 
 
 def test_every_state_of_some_deals():

@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 
-from rummy_env import Record
+from rummy_env import Record, spec
 from rummy_env._util.files import printable
 from rummy_env.cards import cards_text
 from rummy_env.game.pictures.text import WIDTH
@@ -148,7 +148,9 @@ class Session:
         return [game.action_name(action) for action in game.legal_actions()]
 
     def _prompt(self) -> str:
-        return ", ".join(dict.fromkeys(name.split()[0] for name in self._legal_names()))
+        game = self.sitting.game
+        kinds = (spec(game.variant).actions[action].kind for action in game.legal_actions())
+        return ", ".join(dict.fromkeys(kinds))
 
     def _help(self) -> str:
         moves = find_variant(self.sitting.game.variant).wording.help(self.sitting.game.options)
