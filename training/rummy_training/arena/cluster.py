@@ -71,7 +71,8 @@ def run_on_ray(
     except ray.exceptions.RayError as error:
         raise ConnectionError(f"the Ray cluster failed: {error}") from error
     finally:
-        for reference in running:
+        # Ray can abort the whole process if a task is cancelled just as its result arrives.
+        for reference in ray.wait(list(running), num_returns=len(running), timeout=0)[1]:
             ray.cancel(reference, force=True)
         if connected_here:
             ray.shutdown()
