@@ -102,7 +102,8 @@ def inputs(variant):
     """A sentence that counts the inputs, and a table of them."""
     code = network_inputs(variant, "cards").value
     context, row = code.CONTEXT.names, code.ROW.names
-    group_of = {name: f"`{key}`" for key, names in code.FACTS.items() for name in names.split()}
+    groups = reversed(code.FACTS.items())  # Of two names for one group, the first is shown.
+    group_of = {name: f"`{key}`" for key, names in groups for name in names.split()}
     assert sorted(" ".join(MEANINGS[variant]).split()) == sorted({*context, *row})
     lines = ["| inputs | computed for | group | meaning |", "|---|---|---|---|"]
     for words, meaning in MEANINGS[variant].items():
