@@ -40,6 +40,6 @@ __all__ = [
 for _variant in rules.BUILT_IN:
     register(_variant)
 
-# Pickled envs and users' games of version 0.1.0 name these modules by their former paths.
+# Pickled envs and users' games up to release 0.2.0 name these modules by their former paths.
 for _name, _module in {"opponents": opponents, "seats": seats, "placing": restoring}.items():
     sys.modules[f"{__name__}.{_name}"] = _module

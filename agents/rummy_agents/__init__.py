@@ -22,7 +22,7 @@ __all__ = ["NAMES", "Agent", "TextAgent", "make", "names", "register", "rollout"
 NAMES = ("random", "greedy", "heuristic", "search", "ppo", "selfplay")
 """The agents that both Double Rummy and Robbers' Rummy have. `names` lists those of any game."""
 
-sys.modules[f"{__name__}.ppo"] = _features_agent  # Its path in the pickles of version 0.1.0.
+sys.modules[f"{__name__}.ppo"] = _features_agent  # Its path in the pickles of earlier releases.
 
 
 def make(name: Any, variant: str, seed: int | None = 0, **options: Any) -> Agent:

@@ -89,7 +89,7 @@ class _Forwarded:
 
 
 class FormerWording:
-    """In version 0.1.0 a `Variant` held its own wording. It can still be called or overridden."""
+    """In release 0.2.0 a `Variant` held its own wording. It can still be called or overridden."""
 
     wording: Wording
 

@@ -44,7 +44,7 @@ class DoubleRummyV1(DoubleRummy):
 
 
 class Worded(DoubleRummy):
-    """As version 0.1.0 had it: the wording is in the `Variant`, and actions are only names."""
+    """As release 0.2.0 had it: the wording is in the `Variant`, and actions are only names."""
 
     name, examples = "worded", "anything"
     groups = tuple(g._replace(actions=[a.name for a in g.actions]) for g in DoubleRummy.groups)

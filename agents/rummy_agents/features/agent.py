@@ -19,4 +19,4 @@ class FeaturesAgent(ScoringAgent):
         return network.score_moves(self.weights, encode(self.variant, observation, action_mask))
 
 
-PPOAgent = FeaturesAgent  # Its name in the pickles of version 0.1.0.
+PPOAgent = FeaturesAgent  # Its name in the pickles of earlier releases.

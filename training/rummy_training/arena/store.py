@@ -118,7 +118,7 @@ class Store:
         """The rows of every block that has a file, by block number, and their total cost."""
         stored = (number for number in range(self.schedule.blocks) if self._path(number).exists())
         blocks = {number: self._read(number, COLUMNS) for number in stored}
-        none = np.zeros((len(self.entrants), 3))  # early releases measured none
+        none = np.zeros((len(self.entrants), 3))  # release 0.1.0 measured none
         return blocks, sum((rows.pop("cost", none) for rows in blocks.values()), none)
 
     def record(self, game: int) -> Record:
@@ -191,7 +191,7 @@ class Store:
         return provenance.command("tournament", **arguments)
 
     def provenance(self) -> dict[str, Any]:
-        """What played these games. Early releases stored no version of the package."""
+        """What played these games. Release 0.1.0 stored no version of the package."""
         identities = zip(self.schedule.labels, self.entrants, strict=True)
         return {
             "package_version": self.manifest.get("package_version"),
