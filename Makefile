@@ -7,6 +7,7 @@
 #   make bench        measure speed and memory beside the peers (ARGS=--help for options)
 #   make referee      compare the engine with the slow referee, at length
 #   make docs         rewrite the tables that the docs take from the code
+#   make site         build the manual and the API reference as a searchable site, in build/site/
 #   make leaderboard  play the gauntlet with the built-in agents, and rewrite its tables
 #   make notebooks    run the course at full size, and store its outputs (ARGS=3 for one)
 #   make constraints  pin the newest releases in constraints.txt
@@ -21,7 +22,7 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 TORCH := torch==2.13.0
 
-.PHONY: demo test test-long lint bench referee docs leaderboard notebooks constraints
+.PHONY: demo test test-long lint bench referee docs site leaderboard notebooks constraints
 .PRECIOUS: $(VENV)/has-%
 
 demo: $(VENV)/has-torch $(VENV)/has-train
@@ -49,6 +50,12 @@ referee: $(VENV)/has-torch $(VENV)/has-dev
 
 docs: $(VENV)/has-torch $(VENV)/has-dev
 	$(BIN)/python tests/docs/spec_tables.py
+
+# A broken link or anchor is a warning, and a warning fails the build.
+site: $(VENV)/has-torch $(VENV)/has-site
+	rm -rf build/site
+	$(BIN)/sphinx-build --quiet --fail-on-warning --conf-dir docs . build/site
+	@echo "Open build/site/index.html"
 
 leaderboard: $(VENV)/has-tournament
 	$(BIN)/python tests/docs/leaderboard.py $(ARGS)
