@@ -1,4 +1,4 @@
-"""Fast, exact environments for Double (American) Rummy and Robbers' Rummy."""
+"""Fast environments with exact action masks for Double (American), Robbers' and Tiny Rummy."""
 
 import sys
 

@@ -26,7 +26,7 @@ _POSITION_KEYS = ("hands", "table", "stock", "discards", "opened")
 
 
 class RummyEnv(pettingzoo.AECEnv):
-    """One game with an agent in every seat. Make it with `env`.
+    """A PettingZoo AEC environment with an agent in every seat. Create it with `env`.
 
     It checks the order of calls and the legality of actions itself, so it needs none of
     PettingZoo's wrappers.
@@ -75,7 +75,7 @@ class RummyEnv(pettingzoo.AECEnv):
 
     @property
     def game(self) -> Game:
-        """The game being played. Read it or clone it, but move only through `step`."""
+        """The current `Game`. You can read or clone it, but take actions only through `step`."""
         if self._game is None:
             raise RuntimeError("there is no game yet, or Ctrl-C ended it: call reset() first")
         return self._game
@@ -87,10 +87,11 @@ class RummyEnv(pettingzoo.AECEnv):
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
-        """Deal the game of `seed`, or without one the game that follows the last.
+        """Deal the game of `seed`. Without a seed, the previous game's seed determines the deal.
 
-        `options={"position": ...}` starts from a position instead: a mapping of the card arguments
-        of `Game.from_position`, or a `Game` to copy. Other keys are ignored, as PettingZoo asks.
+        `options={"position": ...}` starts from a position instead. Give a dict of the card
+        arguments of `Game.from_position`, or a `Game` to copy. Other keys are ignored, as
+        PettingZoo requires.
         """
         seed = self._next_seed if seed is None else seed
         position = (options or {}).get("position")
@@ -110,14 +111,14 @@ class RummyEnv(pettingzoo.AECEnv):
             self.render()
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
-        """Yield the agent to move until all have left, or `max_iter` times."""
+        """Yield the agent to move until all agents are done, at most `max_iter` times."""
         self.game  # noqa: B018 (raises before the first reset)
         while self.agents and max_iter > 0:
             max_iter -= 1
             yield self.agent_selection
 
     def observe(self, agent: str) -> Observation:
-        """What `agent` may know, and its mask: all zero unless it is to move."""
+        """The agent's observation and mask. The mask is all zeros unless the agent is to move."""
         game = self._game or self.game
         if self._live and agent == self.possible_agents[game.current_player]:
             seen, mask, seat = game._observation.copy(), game._mask.copy(), None
@@ -197,7 +198,7 @@ class RummyEnv(pettingzoo.AECEnv):
             raise RuntimeError("the game is over and every agent has left: call reset()")
 
     def state(self) -> NDArray[Any]:
-        """The all-seeing view, for a central critic."""
+        """The full state, including the hidden cards, for a centralised critic."""
         return self.game.state().astype(self._dtype, copy=False)
 
     def render(self) -> str | NDArray[np.uint8] | None:
@@ -205,7 +206,7 @@ class RummyEnv(pettingzoo.AECEnv):
         return show(self.game, self.render_mode)
 
     def close(self) -> None:
-        """Nothing is held open."""
+        """Do nothing, since the env holds no resources."""
 
 
 def env(
@@ -220,13 +221,13 @@ def env(
     """A PettingZoo AEC environment whose agents are `player_0`, `player_1`, ...
 
     Args:
-        variant: "american" or "robbers".
+        variant: The name of the game, such as "american".
         render_mode: "ansi" returns text, "human" prints it after each move, and "rgb_array"
             returns a picture.
         on_illegal: "raise" refuses an illegal action with `IllegalAction` and changes nothing.
             "forfeit" ends the game: the offender gets -1 and the others share +1.
         observation_dtype: "int8", or "float32" for wrappers that scale observations.
-        history: Add so many of the latest public events to each observation, as "history".
+        history: The number of public events to add to each observation, as "history".
         options: Rule options.
     """
     return RummyEnv(
@@ -285,7 +286,7 @@ def checked_render_mode(mode: str | None) -> str | None:
 
 
 def show(game: Game, mode: str | None, seat: int | None = None) -> str | NDArray[np.uint8] | None:
-    """What `render` gives in each mode, from one seat or seeing all."""
+    """The result of `render` in the given mode, from one seat's view or with all hands shown."""
     if mode == "rgb_array":
         return to_rgb(game, seat)
     if mode == "ansi":

@@ -1,4 +1,4 @@
-"""Many games stepped together, for learning."""
+"""Many games that are stepped together."""
 
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, Self
@@ -26,25 +26,26 @@ MAX_ENVS, MAX_THREADS = 10_000_000, 256
 
 
 class BatchStep(NamedTuple):
-    """What follows a step, one row a game. The arrays are new each time."""
+    """The result of a step, with one row per game. Each step returns new arrays."""
 
     observation: Array
-    """Of the seat to move. After an automatic restart, it is the new game's first."""
+    """The observation of the seat to move. After an automatic reset, it belongs to the new game."""
     action_mask: Array
     player: Array
+    """The seat to move."""
     rewards: Array
-    """Of shape (games, players); zeros except on the step that ends a game."""
+    """Every seat's reward, of shape (games, players). It is zero until a game ends."""
     terminated: Array
     truncated: Array
 
 
 class Outcomes(NamedTuple):
-    """How games went, one row a game. The first three have a column a seat."""
+    """The results of finished games, one row per game. The first three have a column per seat."""
 
     scores: Array
     winners: Array
     opening_turn: Array
-    """The seat's own turn, from 1, in which it opened; 0 if it never did."""
+    """The seat's own turn in which it opened, counted from 1. It is 0 if the seat never opened."""
     turns: Array
     rummy: Array
     blocked: Array
@@ -52,17 +53,17 @@ class Outcomes(NamedTuple):
 
 
 class BatchEnv:
-    """`num_envs` games with the same options.
+    """A batch of `num_envs` games with the same options.
 
-    Slot `i` first plays the game of seed `seed + i`. A finished game restarts by itself with a seed
-    derived from its own; with `auto_reset=False` it stays until `reset`. Methods that take `envs`
-    work on those slots alone, and their rows follow that order. With `history`, the batch keeps
-    so many of each game's latest events.
+    Slot `i` first plays the game of seed `seed + i`. A finished game restarts automatically, with a
+    seed derived from its own. With `auto_reset=False` it stays finished until `reset`. Methods that
+    take `envs` work only on those slots, and return their rows in that order. `history` is the
+    number of public events to keep per game, and `observation_dtype` is "int8" or "float32".
 
-    Batches of neighbouring seeds share most of their games. With `independent_seeds`, a seed
-    is hashed first, and they share none. `observation_dtype` is "int8" or "float32".
+    Batches with nearby seeds share most of their games. With `independent_seeds=True` the seed is
+    hashed first, so they share none.
 
-    If Ctrl-C stops a `step` or `reset` half-way, its games are refused until they are `reset`.
+    If Ctrl-C interrupts a `step` or `reset`, its games raise an error until they are reset.
     """
 
     def __init__(
@@ -98,7 +99,7 @@ class BatchEnv:
         """Copies of games with the same options, as a batch with `auto_reset=False`."""
         given = [] if isinstance(games, Game) else list(games)
         if not given or not all(isinstance(game, Game) for game in given):
-            raise ValueError("games must be a list of one Game or more")
+            raise ValueError("games must be a non-empty list of Game objects")
         first = given[0]
         for row, game in enumerate(given):
             if (game.variant, game._options) != (first.variant, first._options):
@@ -149,11 +150,15 @@ class BatchEnv:
 
     @property
     def seeds(self) -> Array:
-        """The seed of each slot's game, with which `Game` deals the same cards."""
+        """The seed of each slot's current game. `Game` deals the same cards from that seed."""
         return self._games["seed"].copy()
 
     def reset(self, seed: ArrayLike | None = None, *, envs: ArrayLike | None = None) -> BatchStep:
-        """Deal new games: from `seed + slot`, from one seed a game, or else each slot's next."""
+        """Deal new games.
+
+        `seed` is one number, to which each slot adds its index, or one number per game. Without it,
+        each slot's previous seed determines the next.
+        """
         slots = self._slots(envs, dealt=False)
         if seed is None:
             seeds = self._next_seeds(slots)
@@ -185,7 +190,7 @@ class BatchEnv:
         return step
 
     def step(self, actions: ArrayLike, *, envs: ArrayLike | None = None) -> BatchStep:
-        """Take one action a game. If any is illegal, raise IllegalAction and change no game."""
+        """Take one action per game. If any is illegal, raise `IllegalAction` and change no game."""
         slots = self._slots(envs)
         chosen = _integers("actions", actions, len(slots))
         row = self._spec._entries.first_illegal(self._games, slots, chosen)
@@ -204,7 +209,7 @@ class BatchEnv:
         return step
 
     def current(self, *, envs: ArrayLike | None = None) -> BatchStep:
-        """The games as they stand, in the form that `step` returns. Nothing changes."""
+        """The current observations and masks, in the form that `step` returns."""
         slots = self._slots(envs)
         return self._advance(slots, np.full(len(slots), REFRESH, np.int64), restart=False)
 
@@ -233,7 +238,7 @@ class BatchEnv:
         return BatchStep(seen, masks, players, rewards, terminated, truncated)
 
     def observe(self, players: ArrayLike, *, envs: ArrayLike | None = None) -> Array:
-        """The observations of the given seats: one for all games, or one a game."""
+        """The observations of the given seats. Give one seat for all games, or one per game."""
         slots = self._slots(envs)
         seats = self._seats(players, slots)
         observe, size = self._spec._entries.observe_seats, self._spec.observation_size
@@ -251,11 +256,11 @@ class BatchEnv:
 
     @property
     def history(self) -> int:
-        """How many of each game's latest events are kept."""
+        """The number of public events that are kept per game."""
         return self._log.length if self._log else 0
 
     def keep_history(self, length: int) -> None:
-        """Keep at least so many events from now on. Those not kept so far stay unknown."""
+        """Keep at least `length` events from now on. Events that were dropped stay unknown."""
         if (length := checked_length(length, self.num_envs)) > self.history:
             log = EventLog(self._spec, self.num_envs, self.players, length)
             log.take_over(self._log)
@@ -268,9 +273,10 @@ class BatchEnv:
         envs: ArrayLike | None = None,
         length: int | None = None,
     ) -> Array:
-        """Each game's latest events as int8 (games, history, 8), after rows of zeros if too few.
+        """Each game's latest events, as int8 of shape (games, history, 8), zero-padded in front.
 
-        Seats are counted from `players`, by default the seat to move. `length` asks for fewer.
+        Seats are relative to `players`, which defaults to the seat to move. `length` selects fewer
+        events.
         """
         slots, log = self._slots(envs), self._kept()
         size = log.length if length is None else whole_number("length", length, 0, log.length)
@@ -283,7 +289,7 @@ class BatchEnv:
         envs: ArrayLike | None = None,
         length: int | None = None,
     ) -> Context:
-        """What an agent with memory gets: `public_history` and `seat_keys` of the same seats."""
+        """The `Context` for agents with memory: the given seats' public histories and keys."""
         slots = self._slots(envs)
         keys = self._kept().keys[slots, self._seats(players, slots)]
         return Context(self.public_history(players, envs=envs, length=length), keys)
@@ -314,12 +320,12 @@ class BatchEnv:
         )
 
     def kernel_states(self) -> Array:
-        """The records that the kernels work on, not a copy. After a change, call `current`."""
+        """The records that the kernels work on, not a copy. Call `current` after changing them."""
         self._slots(None)
         return self._games
 
     def outcomes(self, *, envs: ArrayLike | None = None) -> Outcomes:
-        """The results of finished games, which only `auto_reset=False` keeps."""
+        """The results of finished games. This needs `auto_reset=False`."""
         slots = self._slots(envs)
         scores, rewards = np.zeros((2, len(slots), self.players))
         winners, rummy = np.zeros(scores.shape, bool), np.empty(len(slots), bool)
@@ -364,7 +370,8 @@ def _integers(name: str, values: ArrayLike, size: int) -> Array:
     array = np.asarray(values)
     if array.shape != (size,) or (size and array.dtype.kind not in "iu"):
         raise ValueError(
-            f"{name} must be {size} integers, one a game, not {array.dtype} of shape {array.shape}"
+            f"{name} must be {size} integers, one per game, "
+            f"not {array.dtype} of shape {array.shape}"
         )
     return np.array(array, np.int64)  # A copy, so that nothing changes between check and use.
 

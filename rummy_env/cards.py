@@ -47,12 +47,12 @@ class Card(int):
 
     @property
     def rank(self) -> int | None:
-        """0 for an ace up to 12 for a king; None for a joker."""
+        """From 0 for an ace to 12 for a king. It is None for a joker."""
         return None if self == JOKER else self % RANKS
 
     @property
     def suit(self) -> int | None:
-        """0 to 3 for clubs, diamonds, hearts and spades; None for a joker."""
+        """From 0 to 3 for clubs, diamonds, hearts and spades. It is None for a joker."""
         return None if self == JOKER else self // RANKS
 
     def __bool__(self) -> bool:
@@ -176,6 +176,6 @@ def check_copies(cards: Iterable[int], jokers: int, deck: Deck = TWO_DECKS) -> N
 
 
 def missing_from(hand: Any, cards: Iterable[int]) -> str:
-    """A refusal if the bag lacks one of the cards; else nothing."""
+    """The message that the bag lacks one of the cards, if it does."""
     missing = Counter(cards) - Counter(cards_in(hand.once, hand.twice, hand.jokers))
     return f"the hand lacks {cards_text(missing.elements())}" if missing else ""

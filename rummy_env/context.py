@@ -1,4 +1,4 @@
-"""What an agent with memory gets beside its observations, and how any agent is asked to move."""
+"""The extra input of agents with memory, and a function that calls any agent."""
 
 import functools
 import inspect
@@ -17,22 +17,25 @@ DEFAULT_LENGTH = 256
 
 @dataclass(frozen=True, eq=False)
 class Context:
-    """One row for each row of the observations. `context[rows]` picks some, as in numpy."""
+    """The extra input of an agent with memory, with one row per observation.
+
+    `context[rows]` selects rows, as in numpy.
+    """
 
     history: Array
-    """The seat's latest events, as from `BatchEnv.public_history`: int8 (rows, events, 8)."""
+    """The seat's latest public events, as int8 of shape (rows, events, 8)."""
     key: Array
-    """A random int64, which stays the same for one seat of one game."""
+    """A random int64 that identifies one seat in one game."""
 
     def __getitem__(self, rows: Any) -> "Context":
         return Context(self.history[rows], self.key[rows])
 
 
 def history_length(*agents: Any) -> int:
-    """How many events must be kept for these agents; 0 if no `act` names `context`.
+    """The number of events that a batch must keep for these agents.
 
-    An agent gets 256, unless its attribute `history_length` says otherwise. With 0 there, as in a
-    wrapper around an agent without memory, it gets no context.
+    An agent whose `act` has a `context` parameter gets 256 events, unless its `history_length`
+    attribute gives another number. If that is 0, it gets no context.
     """
     return max(map(_length_for, agents), default=0)
 
@@ -40,9 +43,9 @@ def history_length(*agents: Any) -> int:
 def ask(
     agent: Any, observation: Array, action_mask: Array, context: Context | Callable[..., Context]
 ) -> Any:
-    """Call `agent.act`, with the context if it wants one.
+    """Call `agent.act`, and pass the context if the agent takes one.
 
-    `context` may be a function such as `batch.context`, which is then called only if need be, with
+    `context` can be a function such as `batch.context`. It is then called only when needed, with
     the keyword `length`.
     """
     length = _length_for(agent)

@@ -18,18 +18,18 @@ MAX_BYTES = 8 * 2**30
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Decisions:
-    """One row for each decision, game after game. `decisions[rows]` picks some, as in numpy."""
+    """One row per decision, in the order of play. `decisions[rows]` selects rows, as in numpy."""
 
     observation: Array
     action_mask: Array
     history: Array
-    """The seat's latest events, as from `BatchEnv.public_history`; none unless asked for."""
+    """The seat's latest public events. It is empty unless `history` was given."""
     action: Array
     seat: Array
     reward: Array
-    """That seat's reward at the end of the game; NaN if the record stops before it."""
+    """The seat's reward at the end of the game, or NaN if the record is unfinished."""
     game: Array
-    """The number of the record."""
+    """The index of the record."""
     state: Any = None
     """With `state=True`, the game's `state()`, which shows the hidden cards. Otherwise None."""
 
@@ -47,10 +47,13 @@ class Decisions:
 def decisions(
     records: Record | Iterable[Record], *, history: int = 0, state: bool = False
 ) -> Decisions:
-    """Replay records of one game, under any options, and collect what each mover saw and did."""
+    """Replay records, and collect each decision's observation, mask, action and final reward.
+
+    The records must be of the same game, but their options can differ.
+    """
     given = [records] if isinstance(records, Record) else list(records)
     if not given or not all(isinstance(record, Record) for record in given):
-        raise ValueError("records must be a Record or a list of some; Record.load reads a file")
+        raise ValueError("records must be a Record or a list of them; Record.load reads a file")
     if len(variants := sorted({record.variant for record in given})) > 1:
         raise ValueError(f"the records are of different games: {' and '.join(variants)}")
     spaces, length = spec(variants[0]), checked_length(history)

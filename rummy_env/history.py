@@ -1,4 +1,4 @@
-"""The public history: what all seats have seen happen, as int8 rows, one for each action."""
+"""The public history: one int8 row for each action, holding only what every seat saw."""
 
 import functools
 import math
@@ -23,16 +23,16 @@ MAX_LENGTH, MAX_EVENTS = 100_000, 10**9
 
 
 def history_planes(history: ArrayLike, players: int) -> Array:
-    """Histories of shape (..., events, 8) as int8 counts of shape (..., 4 * players, 4, 13).
+    """Summarise histories of shape (..., events, 8) as int8 counts by suit and rank.
 
-    Channel `4 * seat + n` says how often that seat did `PLANES[n]` with each card, by suit and
-    rank: took it from the discards, discarded it, passed over it to draw, or laid it from the hand.
-    Jokers are left out.
+    The result has the shape (..., 4 * players, 4, 13). A seat's four channels count how often it
+    took each card from the discard pile, discarded it, declined it and drew instead, and laid it
+    from its hand. Jokers are not counted.
     """
     given, players = np.asarray(history), whole_number("players", players, 1, MOST_SEATS)
     if given.ndim < 2 or given.shape[-1] != len(COLUMNS) or given.dtype.kind not in "iuf":
         raise ValueError(
-            f"a history is numbers of shape (..., events, {len(COLUMNS)}), "
+            f"a history is an array of shape (..., events, {len(COLUMNS)}), "
             f"not {given.dtype} of shape {given.shape}"
         )
     with np.errstate(invalid="ignore"):
@@ -43,7 +43,7 @@ def history_planes(history: ArrayLike, players: int) -> Array:
     if not (
         exact and events.sum_events(rows.view(np.int64).reshape(games, rows.shape[-2]), planes)
     ):
-        raise ValueError(f"this is no history of a game of {players} players")
+        raise ValueError(f"this is not a history of a game of {players} players")
     return planes.reshape(*given.shape[:-2], players * len(PLANES), SUITS, RANKS)
 
 
@@ -80,7 +80,7 @@ def checked_length(history: object, games: int = 1) -> int:
 
 
 def fresh_keys(*shape: int) -> Array:
-    """Numbers from the system's entropy, which can tell nothing of any seed, slot or other key."""
+    """Keys from the system's entropy, which reveal nothing about any seed, slot or other key."""
     return np.frombuffer(os.urandom(8 * math.prod(shape)), np.int64).reshape(shape) & 2**63 - 1
 
 

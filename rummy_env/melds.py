@@ -26,7 +26,10 @@ __all__ = ["FoundMelds", "Meld", "find_melds"]
 
 @dataclass(frozen=True, repr=False)
 class Meld:
-    """A set or a run. `stands_for` has each card's meaning, and None for a joker in a set."""
+    """A set or a run.
+
+    `stands_for` lists the card that each of `cards` represents, with None for a joker in a set.
+    """
 
     kind: Literal["run", "set"]
     cards: tuple[Card, ...]
@@ -54,7 +57,11 @@ class Meld:
 
     @property
     def value(self) -> int:
-        """2 to 10 at face value, J Q K 10, an ace 11 in a meld with a king and otherwise 1."""
+        """The sum of the cards' points.
+
+        2 to 10 count their face value, and J, Q and K count 10. An ace counts 11 in a meld with a
+        king, and otherwise 1.
+        """
         meant = [card for card in self.stands_for if card is not None]
         if self.kind == "set":  # Any suits will do for its jokers.
             meant = [meant[0], *map(Card, bits.other_suits(meant[0]))][: len(self)]
@@ -119,14 +126,14 @@ def _read_run(cards: list[Card], meant: list[Card | None]) -> Meld | None:
 
 
 class FoundMelds(NamedTuple):
-    """The melds of many hands, one row a meld, in the order of the hands."""
+    """The melds of many hands, with one row per meld, in the order of the hands."""
 
     hand: Array
     """The index of the hand that can make the meld."""
     cards: Array
     """Booleans of shape (melds, 52): the cards that the meld stands for."""
     jokers: Array
-    """How many of those cards the hand lacks, and needs jokers for."""
+    """The number of those cards that the hand must replace with jokers."""
     value: Array
     """The meld's value."""
 

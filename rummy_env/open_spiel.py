@@ -81,8 +81,8 @@ class SpielGame(pyspiel.Game):
         return _Observer(self.rules, bool(kind and kind.perfect_recall))
 
 
-class _Table:
-    """All that a state holds. OpenSpiel clones by deep copy, which this makes cheap."""
+class _Contents:
+    """The contents of a state. OpenSpiel clones by deep copy, which this class makes cheap."""
 
     def __init__(self, players: int) -> None:
         self.game: Game | None = None
@@ -90,7 +90,7 @@ class _Table:
         self.drawing: int | None = None  # The action that waits for chance to name its card.
         self.public, self.private = "", ("",) * players
 
-    def __deepcopy__(self, memo: Any) -> "_Table":
+    def __deepcopy__(self, memo: Any) -> "_Contents":
         twin = copy.copy(self)
         twin.game = self.game and self.game.clone()
         return twin
@@ -114,7 +114,7 @@ class SpielState(pyspiel.State):
 
     def __init__(self, game: SpielGame) -> None:
         super().__init__(game)
-        self.table = _Table(game.num_players())
+        self.table = _Contents(game.num_players())
 
     def current_player(self) -> int:
         game = self.table.game
@@ -152,7 +152,7 @@ class SpielState(pyspiel.State):
     def _apply_action(self, action: int) -> None:
         table, game = self.table, self.table.game
         if (game is None or table.drawing is not None) and not self._cards_left()[action]:
-            raise ValueError(f"chance has no card {action} left to give")
+            raise ValueError(f"card {action} is not a possible chance outcome here")
         if game is None:
             self._deal(action)
         elif table.drawing is not None:
@@ -188,7 +188,7 @@ class SpielState(pyspiel.State):
         """A state that `player` cannot tell from this one. Its `history()` is empty."""
         game, state = self.table.game, self.get_game().new_initial_state()
         if game is None:
-            raise ValueError("the hidden cards can be dealt anew only after the deal")
+            raise ValueError("the hidden cards can be resampled only after the deal")
         table = state.table
         table.play(game.resample_hidden(player, int(sampler() * 2**53)))
         table.drawing, table.public = self.table.drawing, self.table.public
@@ -253,7 +253,7 @@ def _put_on_top(game: Any, card: int) -> None:
 def state_from_observation(
     variant: str, observation: ArrayLike, seed: int | None = 0
 ) -> SpielState:
-    """`Game.from_observation` as a state of OpenSpiel's. Its history starts there."""
+    """`Game.from_observation` as an OpenSpiel state. Its history starts at that position."""
     game = Game.from_observation(variant, observation, seed)
     state = _load(game.variant, game.options).new_initial_state()
     state.table.play(game)
@@ -263,7 +263,7 @@ def state_from_observation(
 
 
 def ismcts(game: SpielGame, player: int, seed: int, simulations: int = 50) -> Any:
-    """OpenSpiel's information-set MCTS bot with random rollouts, all its chance from `seed`."""
+    """OpenSpiel's information-set MCTS bot with random rollouts, seeded by `seed`."""
     rng = np.random.RandomState(resolve_seed(seed) % 2**32)
     evaluator = require("open_spiel.python.algorithms.mcts", "openspiel").RandomRolloutEvaluator
     bot = require("open_spiel.python.algorithms.ismcts", "openspiel").ISMCTSBot(
@@ -280,7 +280,8 @@ def ismcts(game: SpielGame, player: int, seed: int, simulations: int = 50) -> An
 class BotAgent:
     """An OpenSpiel bot as an agent. `bot(game, player, seed, **settings)` builds it for each move.
 
-    It is shown a state built from the observation, so even a bot that peeks sees no true card.
+    The bot gets a state that is sampled from the observation, so it cannot see the real hidden
+    cards.
     """
 
     def __init__(
@@ -291,7 +292,7 @@ class BotAgent:
         bot(_load(self.variant, {}), 0, 0, **settings)  # Wrong settings fail now.
 
     def act(self, observation: Array, action_mask: Array) -> Any:
-        """A legal action for each row; for a single observation and mask, an int."""
+        """Return a legal action for each row, or an int for a single observation and mask."""
         if np.ndim(observation) == 2:
             return np.array(list(map(self.act, observation, action_mask)), np.int64)
         legal = np.flatnonzero(action_mask)

@@ -72,7 +72,7 @@ class Record:
 
     @classmethod
     def of(cls, game: Game, *, names: Iterable[str] | None = None) -> Self:
-        """The record of `game` so far."""
+        """Record `game` up to its current position."""
         start = game.start
         if start is None:
             raise ValueError(
@@ -87,7 +87,7 @@ class Record:
     def steps(self) -> Iterator[Game]:
         """Yield the game at its start and after each action.
 
-        It is one object, moving on: `clone()` it to keep a position.
+        It is always the same object, so `clone()` it to keep a position.
         """
         if self.position is None:
             game = Game(self.variant, seed=self.seed, **self.options)
@@ -104,7 +104,7 @@ class Record:
             yield game
 
     def replay(self) -> Game:
-        """The game after its last recorded action. An unfinished one can be played on."""
+        """Return the game after the last recorded action. You can continue an unfinished game."""
         *_, game = self.steps()
         return game
 
@@ -125,7 +125,7 @@ class Record:
 
     @classmethod
     def from_dict(cls, data: Any) -> Self:
-        """The record that `to_dict` described, checked by playing it through."""
+        """Build a record from the data of `to_dict`, and validate it by replaying it."""
         if not isinstance(data, Mapping) or data.get("format") != FORMAT:
             raise ValueError(f'not a game record: it lacks "format": "{FORMAT}"')
         if "version" in data:  # first, as another version may have other keys
@@ -144,12 +144,12 @@ class Record:
         return record
 
     def save(self, path: StrPath) -> Path:
-        """Write the record as JSON, replacing `path` in one step."""
+        """Write the record as JSON. An existing file is replaced atomically."""
         return write_atomic(path, json.dumps(self.to_dict(), indent=1) + "\n")
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
-        """Read a record. Any fault in it raises a ValueError that names the file and the cause."""
+        """Read a record. An invalid file raises a ValueError that names the file and the cause."""
         data = read_json(path)
         try:
             return cls.from_dict(data)

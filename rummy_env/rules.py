@@ -26,9 +26,9 @@ def registry_id(variant: str) -> str:
 
 
 def register(variant: Variant) -> None:
-    """Add a game, or a new version of one. An id keeps its meaning, so it is given only once."""
+    """Register a game, or a new version of one. Each versioned id can be registered only once."""
     if not re.fullmatch(r"[a-z][a-z0-9_]*_v\d+", variant.env_id) or variant.env_id in REGISTRY:
-        raise ValueError(f"{variant.env_id!r} is taken, or is no lower-case name with a version")
+        raise ValueError(f"{variant.env_id!r} is taken, or is not a valid lower-case name")
     variant._adopt_overrides()
     REGISTRY[variant.env_id] = variant
     name, arguments = registry_id(variant.key), {"variant": variant.key}

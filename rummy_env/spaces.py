@@ -1,4 +1,4 @@
-"""What each game's observations and actions are."""
+"""The observation and action spaces of each game."""
 
 import functools
 import threading
@@ -30,7 +30,10 @@ class _ThisThread(threading.local):
 
 
 class Spec:
-    """The spaces of one game, which are the same for all its options. Get one from `spec`."""
+    """The observation and action spaces of one game, which do not depend on its options.
+
+    Get one from `spec`.
+    """
 
     def __init__(self, rules: Variant) -> None:
         fields, groups, game_type = rules.fields, rules.groups, rules.record
@@ -69,7 +72,7 @@ class Spec:
             _check_deal(self)
 
     def view(self, observation: Array) -> Array:
-        """One observation or many by field name: `spec.view(observation)["hand"]`."""
+        """Access one or many observations by field name: `spec.view(observation)["hand"]`."""
         rows = np.ascontiguousarray(as_observation(observation))
         if rows.shape[-1] != self.observation_size:
             raise ValueError(
@@ -88,10 +91,11 @@ class Spec:
         return planes.reshape(*planes.shape[:-1], SUITS, RANKS)
 
     def view_state(self, state: Array) -> Array:
-        """One `state()` or many by field name: the mover's observation's, "hands" and "stock".
+        """Access one or many results of `state()` by field name.
 
-        "hands" has 53 counts for each seat, from the mover on. "stock" has each card plus one, top
-        first, and then zeros.
+        The fields are those of the observation of the seat to move, plus "hands" and "stock".
+        "hands" has 53 card counts per seat, starting with the seat to move. "stock" lists each
+        card's index plus one, top first, padded with zeros.
         """
         rows = np.ascontiguousarray(state, np.int8)
         if rows.shape[-1] != self.state_size:
@@ -111,7 +115,7 @@ class Spec:
         return {" ".join(words(name)): index for index, name in enumerate(self.action_names)}
 
     def action_index(self, name: str) -> int:
-        """The action of that name. A name that means nothing in this game is a ValueError."""
+        """The index of the action with that name. An unknown name raises ValueError."""
         verb, *rest = words(name) or [""]
         indices, rules = self._indices, self._rules
         index = indices.get(" ".join([verb, *rest]))

@@ -1,4 +1,4 @@
-"""The Gymnasium vector environment, straight on `BatchEnv`. `gymnasium.make_vec` makes it."""
+"""The Gymnasium vector environment, which runs on a `BatchEnv`."""
 
 import functools
 from collections.abc import Sequence
@@ -29,11 +29,12 @@ __all__ = ["SeatVectorEnv"]
 
 
 class SeatVectorEnv(SeatBatch, VectorEnv[Any, Array, Array]):
-    """`num_envs` of `SeatEnv`, with its arguments, whose opponents move in batches.
+    """`num_envs` games of `SeatEnv`, with batched opponents. `gymnasium.make_vec` creates it.
 
-    A seed gives the deals and seats that Gymnasium's own vectorisers give. The step after an
-    episode's last ignores its action and begins the next. `skip_forced` plays the learner's move
-    whenever only one is legal; `threads` and `independent_seeds` are as in `BatchEnv`.
+    It takes the arguments of `SeatEnv`. A seed gives the same deals and seats as in Gymnasium's own
+    vector envs. The step after an episode ends ignores its action and starts the next episode. With
+    `skip_forced=True`, the env acts for the learner whenever only one action is legal. `threads`
+    and `independent_seeds` are as in `BatchEnv`.
     """
 
     metadata = {  # noqa: RUF012
@@ -98,7 +99,7 @@ class SeatVectorEnv(SeatBatch, VectorEnv[Any, Array, Array]):
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
     ) -> tuple[Any, dict[str, Any]]:
-        """Deal from one seed, or one for each slot. Options are `position` and `reset_mask`."""
+        """Deal from one seed, or one per slot. The options are `position` and `reset_mask`."""
         options = options or {}
         chosen = np.asarray(options.get("reset_mask", np.ones(self.num_envs, bool)))
         if chosen.shape != (self.num_envs,) or chosen.dtype != bool:
@@ -144,7 +145,7 @@ class SeatVectorEnv(SeatBatch, VectorEnv[Any, Array, Array]):
         return seeds
 
     def step(self, actions: Array) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
-        """Play one action in each slot, and let the opponents answer."""
+        """Take one action in each slot, and then play the opponents' moves."""
         if not self._started:
             raise gymnasium.error.ResetNeeded("no episodes are running: call reset()")
         out, waiting = self._move(actions, ~self._ended), self._all[self._ended]
@@ -171,7 +172,7 @@ class SeatVectorEnv(SeatBatch, VectorEnv[Any, Array, Array]):
         return observations, rewards, ended & ~truncated, truncated, infos
 
     def render(self) -> tuple[Any, ...]:
-        """Each game from its learner's seat."""
+        """Render each game from its learner's seat."""
         return self.call("render")
 
     def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:

@@ -13,10 +13,10 @@ __all__ = ["Agent"]
 
 
 class Agent:
-    """A player of one game. It gets a batch of rows, so one agent can play many games at once.
+    """The base class of agents. Its methods take batches, so it can play many games at once.
 
-    A subclass writes `choose_actions`, and `action_probabilities` too if its choice is random.
-    One that needs memory writes `act` itself, with a third parameter named `context`.
+    A subclass implements `choose_actions`, and also `action_probabilities` if it is stochastic. An
+    agent with memory overrides `act` instead, and adds a third parameter named `context`.
     """
 
     def __init__(self, variant: str, seed: int | None = 0) -> None:
@@ -25,25 +25,25 @@ class Agent:
         self.rng = np.random.default_rng(resolve_seed(seed))
 
     def act(self, observation: Array, action_mask: Array) -> Any:
-        """A legal action for each row; for a single observation and mask, an int."""
+        """Return a legal action for each row, or an int for a single observation and mask."""
         actions = self._choose(*self._rows(observation, action_mask))
         return actions if np.ndim(observation) == 2 else int(actions[0])
 
     def probabilities(self, observation: Array, action_mask: Array) -> Array:
-        """The chance of each action, in the shape of the mask."""
+        """The probability of each action, in the shape of the mask."""
         chances = self._probabilities(*self._rows(observation, action_mask))
         return chances if np.ndim(observation) == 2 else chances[0]
 
     def estimate_value(self, observation: Array, action_mask: Array) -> Array | None:
-        """The reward that the agent expects in each row of a batch; None if it has no estimate."""
+        """The expected reward in each row of a batch, or None if the agent has no estimate."""
         return None
 
     def choose_actions(self, observation: Array, action_mask: Array) -> Array:
-        """A legal action for each row of checked int8 arrays."""
+        """Return a legal action for each row. The arguments are validated int8 arrays."""
         raise NotImplementedError
 
     def action_probabilities(self, observation: Array, action_mask: Array) -> Array:
-        """The chance of each action in each row; by default 1 for the one that is chosen."""
+        """The probability of each action in each row. By default the chosen action gets 1."""
         chances = np.zeros(action_mask.shape)
         chances[np.arange(len(chances)), self._choose(observation, action_mask)] = 1
         return chances
@@ -58,7 +58,9 @@ class Agent:
     def _rows(self, observation: Array, action_mask: Array) -> tuple[Array, Array]:
         observations, masks = checked_rows(self.variant, observation, action_mask)
         if not masks.any(axis=1).all():
-            raise ValueError("a mask has no legal action: the game is over or another seat's turn")
+            raise ValueError(
+                "a mask has no legal action: the game is over or it is another seat's turn"
+            )
         return observations, masks
 
     def __repr__(self) -> str:
@@ -74,7 +76,7 @@ def checked_rows(variant: str, observation: Array, action_mask: Array) -> tuple[
     if (observations.shape, masks.shape) != expected:
         raise ValueError(
             f"{spaces.env_id} has observations of {spaces.observation_size} values and masks of "
-            f"{spaces.num_actions}, one row a game; got the shapes {np.shape(observation)} and "
+            f"{spaces.num_actions}, one row per game; got the shapes {np.shape(observation)} and "
             f"{np.shape(action_mask)}"
         )
     if (observations.view(np.uint8) > spaces.observation_high.view(np.uint8)).any():

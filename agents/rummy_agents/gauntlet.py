@@ -15,8 +15,8 @@ class Row(NamedTuple):
     options: Mapping[str, Any] = {}
 
 
-class Course(NamedTuple):
-    """The rows and their opponents' play never change. Other ones are another version."""
+class Suite(NamedTuple):
+    """A game's gauntlet. Any change to the rows or their opponents' play is a new version."""
 
     version: int
     measure: str  # "score" or "win": which of the two tells players of this game apart
@@ -24,8 +24,8 @@ class Course(NamedTuple):
     rows: tuple[Row, ...]
 
 
-def course(variant: str) -> Course:
+def suite(variant: str) -> Suite:
     if found := registry.find(variant, "gauntlet", "gauntlet"):
-        return Course(*found.value)
+        return Suite(*found.value)
     having = registry.games_with("gauntlet", "gauntlet")
     raise ValueError(f"there is no gauntlet for {resolve_variant(variant)}, only for {having}")

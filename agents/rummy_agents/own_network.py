@@ -127,7 +127,7 @@ def check_storable(network: Any) -> None:
     torch, name = require("torch", "train"), type(network).__name__
     for key, tensor in _tensors(network).items():
         if not isinstance(tensor, torch.Tensor) or tensor.layout != torch.strided:
-            raise ValueError(f"{name}.{key} is no dense tensor, so a checkpoint cannot hold it")
+            raise ValueError(f"{name}.{key} is not a dense tensor, so a checkpoint cannot hold it")
         if torch.nn.parameter.is_lazy(tensor):
             raise ValueError(f"{name}.{key} has no size yet, since forward does not use its layer")
         if tensor.isnan().any():

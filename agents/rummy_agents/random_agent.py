@@ -8,7 +8,7 @@ from rummy_env.kernels.slices import QUICK, slices
 
 
 class RandomAgent(Agent):
-    """Takes each legal action with the same chance."""
+    """Takes each legal action with the same probability."""
 
     def choose_actions(self, observation: Array, action_mask: Array) -> Array:
         actions = np.empty(len(action_mask), np.int64)

@@ -52,7 +52,7 @@ def register(
         inputs: For the networks `"cards"` and `"features"`, the module that computes their inputs.
         rollouts: For an agent class, a function `(agent, records)` that `rollout` calls in place
             of `act`. It makes the agent's moves to the end, and updates the legal actions.
-        gauntlet: The game's `rummy_agents.gauntlet.Course`.
+        gauntlet: The game's `rummy_agents.gauntlet.Suite`.
     """
     rules = find_variant(variant)
     entry = _ENTRIES[rules.env_id]

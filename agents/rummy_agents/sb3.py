@@ -15,10 +15,10 @@ __all__ = ["SB3Agent"]
 class SB3Agent(Agent):
     """Plays the most probable move of a `MaskablePPO`, as `model.predict` would.
 
-    The agent is a copy of the policy as it is now: further training does not change it. It scales
-    observations by the model's `VecNormalize`. A saved model does not hold that, so load the model
-    with its env, or give the `VecNormalize` as `normalize`. Other wrappers' changes to observations
-    cannot be repeated.
+    The agent holds a copy of the policy, so further training does not change it. It scales
+    observations with the model's `VecNormalize`. A saved model does not include that wrapper, so
+    load the model with its env, or pass the wrapper as `normalize`. The agent cannot reproduce
+    other wrappers' changes to observations.
     """
 
     def __init__(self, model: Any, variant: str, seed: int = 0, *, normalize: Any = None) -> None:

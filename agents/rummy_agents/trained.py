@@ -72,7 +72,7 @@ def agent_of(
 ) -> ScoringAgent:
     name, options = details.get("network", FEATURES), details.get("network_options", {})
     if not isinstance(options, dict):
-        raise ValueError("it is damaged: its network_options are no table")
+        raise ValueError("it is damaged: its network_options are not a mapping")
     if name == FEATURES:
         return FeaturesAgent(variant, weights, seed)
     if name == CARDS:

@@ -149,14 +149,14 @@ class Game(BaseGame):
         raise ValueError(f"an action is an index or a name, not {printable(repr(action), 40)}")
 
     def clone(self) -> Game:
-        """An independent copy, which will draw the same cards."""
+        """An independent copy, which will draw the same cards as the original."""
         return copy.copy(self)
 
     def resample_hidden(self, player: int, seed: int | None = None) -> Game:
-        """A copy in which the cards that `player` cannot see have been dealt anew.
+        """A copy in which the cards that `player` cannot see are dealt again.
 
-        The seat's observation and mask stay the same. If another seat is in the middle of a laying
-        or an opening, it gets a hand that can finish it.
+        That seat's observation and mask stay the same. If another seat is in the middle of laying
+        cards or opening, it gets a hand with which it can finish.
         """
         seat, rng = self._seat(player), np.random.default_rng(resolve_seed(seed))
         mover, dealing = self.current_player, thread_scratch(DEALING)

@@ -1,4 +1,4 @@
-"""What a game is and shows. `Game` adds the ways to begin one, to play it and to print it."""
+"""The read-only part of `Game`: its position, observations and history."""
 
 import copy
 from typing import Any, Self
@@ -26,7 +26,7 @@ class BaseGame:
     """The seat to move."""
     is_over: bool
     start: dict[str, Any] | None
-    """The seed and position from which `history` replays; None if that is unknown."""
+    """The seed and position from which `history` replays, or None if they are unknown."""
     _whole = True
     """Whether `_steps` goes back to the game's beginning."""
     _trail: tuple[bytes, bytes] | None = None
@@ -103,10 +103,11 @@ class BaseGame:
 
     @property
     def opened(self) -> tuple[bool, ...]:
+        """Whether each seat has made its opening."""
         return tuple(map(bool, self._field("opened")[: self.players]))
 
     def hand(self, player: int | None = None) -> list[Card]:
-        """A seat's cards, by suit and rank; by default those of the seat to move."""
+        """A seat's cards, sorted by suit and rank. The default is the seat to move."""
         cards = cards_in(*self._field("hands")[self._seat(player)])
         if self._seat(player) == self.current_player:
             for card in self._spec._rules.in_transit(self._record):
@@ -115,7 +116,7 @@ class BaseGame:
 
     @property
     def stock(self) -> list[Card]:
-        """The stock, top first. No seat may see it."""
+        """The stock, top first. It is hidden from every seat."""
         return self._pile("stock")
 
     @property
@@ -128,12 +129,15 @@ class BaseGame:
 
     @property
     def table(self) -> list[Meld]:
-        """The melds. In Robbers' this is one valid arrangement, kept close to the last."""
+        """The melds on the table.
+
+        In Robbers' Rummy this is one valid arrangement, which stays close to the previous one.
+        """
         return list(self._arranged()[0])
 
     @property
     def loose(self) -> list[Card]:
-        """Cards that have been played and lie in no meld yet."""
+        """The cards that were played but are not in a meld yet."""
         return list(self._arranged()[1])
 
     def _arranged(self) -> Table:
@@ -152,16 +156,17 @@ class BaseGame:
 
     @property
     def scores(self) -> Array:
-        """Each seat's score; zeros until the end."""
+        """Each seat's score. It is zero until the game ends."""
         return self._results()[0]
 
     @property
     def rewards(self) -> Array:
-        """Each seat's reward; zeros until the end."""
+        """Each seat's reward. It is zero until the game ends."""
         return self._results()[1]
 
     @property
     def winners(self) -> tuple[int, ...]:
+        """The seats that won. It is empty until the game ends."""
         return tuple(np.flatnonzero(self._results()[2]).tolist())
 
     def _results(self) -> tuple[Array, Array, Array]:
@@ -171,7 +176,7 @@ class BaseGame:
         return scores[0], rewards[0], winners[0]
 
     def observation(self, player: int | None = None) -> Array:
-        """What a seat sees; by default the seat to move."""
+        """A seat's observation. The default is the seat to move."""
         if player is None or self._seat(player) == self.current_player:
             return self._observation.copy()
         rows = np.zeros((1, self._spec.observation_size), np.int8)
@@ -179,13 +184,13 @@ class BaseGame:
         return rows.reshape(-1)
 
     def action_mask(self, player: int | None = None) -> Array:
-        """1 for each legal action. A seat that is not on turn gets all zeros."""
+        """A seat's mask, with 1 for each legal action. It is all zeros out of turn."""
         if player is None or self._seat(player) == self.current_player:
             return self._mask.copy()
         return np.zeros_like(self._mask)
 
     def state(self) -> Array:
-        """The mover's observation, then every hand from the mover's on, then the stock."""
+        """The full state, including the hidden cards. `Spec.view_state` gives its fields."""
         rows = np.zeros((1, self._spec.state_size), np.int8)
         self._spec._entries.reveal_games(self._games, _ONLY, self._spec.observation_size, rows)
         return rows.reshape(-1)
@@ -201,16 +206,16 @@ class BaseGame:
         return self._steps
 
     def public_history(self, player: int | None = None, *, length: int | None = None) -> Array:
-        """An int8 row for each step, oldest first, with seats counted from `player`.
+        """One int8 row per action, oldest first, with seats relative to `player`.
 
-        With `length`, only so many of the latest, after rows of zeros if there are fewer.
+        With `length`, it returns that many of the latest rows, zero-padded in front.
         """
         seat, events = self._seat(player), self._events()
         size = len(events) if length is None else whole_number("length", length, 0, MAX_LENGTH)
         return turned(events, seat, self.players, size)
 
     def context(self, player: int | None = None, *, length: int = DEFAULT_LENGTH) -> Context:
-        """What an agent with memory gets beside `observation(player)`."""
+        """The `Context` that an agent with memory gets with `observation(player)`."""
         return Context(self.public_history(player, length=length), self._keys[self._seat(player)])
 
     def _events(self) -> Array:
@@ -247,6 +252,7 @@ class BaseGame:
             self._cut_loose(np.zeros(0, np.int64))
 
     def legal_actions(self) -> list[int]:
+        """The indices of the legal actions of the seat to move."""
         return list(self._mask.nonzero()[0].tolist())
 
     def action_name(self, action: int) -> str:

@@ -1,4 +1,4 @@
-"""From observations to games that their seats cannot tell from the real ones."""
+"""Determinization: sampling games that are consistent with an observation."""
 
 from typing import Any
 
@@ -49,7 +49,9 @@ def sample_games(spaces: Spec, rows: Array, seeds: Array) -> tuple[dict[str, Any
         try:
             sampler = _Sampler(spaces, rows[indices[0]], rounds)
             if options not in (None, sampler.options):
-                raise ValueError("the games of a batch need the same options, and its own differ")
+                raise ValueError(
+                    "the games of a batch need the same options, but this one's differ"
+                )
             options = sampler.options
             sampler.fill(games, indices, seeds)
         except ValueError as error:

@@ -75,10 +75,10 @@ class Tree:
 
 
 def is_solvable(variant: str, **options: Any) -> bool:
-    """Whether the game is small enough for exact exploitability. This builds no tree.
+    """Whether the game is small enough for exact exploitability. This does not build its tree.
 
-    That takes two players, an observation with perfect recall, at most nine cards, and at most
-    eight actions in a game.
+    The game must have two players, an observation with perfect recall, at most nine cards, and at
+    most eight actions from the deal to the end.
     """
     rules, resolved = find_variant(variant), resolve_options(variant, options)
     cards = rules.deck.size + resolved.get("jokers", rules.jokers)

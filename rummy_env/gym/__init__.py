@@ -21,20 +21,20 @@ MAX_DEALS = 1000
 
 
 class SeatEnv(gymnasium.Env[Any, Any]):
-    """One seat of a game. The opponents move between its steps.
+    """A Gymnasium environment for one seat. The opponents move between its steps.
 
     Args:
-        variant: "american" or "robbers".
+        variant: The name of the game, such as "american".
         opponents: One for all other seats, or a list in turn order after the learner. Each is
             anything that `rummy_agents.make` takes. An object is asked about a single observation.
         seat: The learner's seat. By default it is drawn for each game.
         render_mode: As for the AEC env, but showing only what the learner may see.
         on_illegal: "raise", or "forfeit" to end the episode with a reward of -1.
         observation_dtype: "int8", or "float32" for wrappers that scale observations.
-        history: Observe a dict of "observation" and so many public events, as "history".
+        history: The number of public events to observe. The observation then becomes a dict.
         options: Rule options.
 
-    A game that ends before the learner's first decision is no episode, and the next one is dealt.
+    A game that ends before the learner's first decision is skipped.
     """
 
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": 2}  # noqa: RUF012
@@ -72,19 +72,19 @@ class SeatEnv(gymnasium.Env[Any, Any]):
 
     @property
     def game(self) -> Game:
-        """The game being played. Read it or clone it, but move only through `step`."""
+        """The current `Game`. You can read or clone it, but take actions only through `step`."""
         return self._table.game
 
     def action_masks(self) -> NDArray[np.bool_]:
-        """The learner's legal actions, under the name that MaskablePPO looks for."""
+        """The learner's action mask. MaskablePPO calls this method."""
         return self._seen()["action_mask"].astype(bool)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        """Deal as the AEC env does. A seed also restarts the opponents that were given by name.
+        """Deal a new game. A seed also reseeds the opponents that were given by name.
 
-        A generator that was assigned to `np_random` takes the place of a seed.
+        If you assigned a generator to `np_random`, it provides the seed.
         """
         warn_if_cut()
         if seed is None and self.np_random is not self._dealing_rng:
@@ -107,7 +107,7 @@ class SeatEnv(gymnasium.Env[Any, Any]):
         raise RuntimeError(f"{MAX_DEALS} games in a row ended before seat {self.seat} could move")
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        """Play an action, by index or name, and let the opponents answer."""
+        """Take an action, by index or name, and then play the opponents' moves."""
         if not self._running:
             raise gymnasium.error.ResetNeeded("no episode is running: call reset()")
         table, agent = self._table, self._agent

@@ -16,7 +16,7 @@ MOST_ROUNDS_SHOWN = 127
 
 @dataclass(frozen=True)
 class Section:
-    """A named stretch of the observation vector or of the actions."""
+    """A named slice of the observation vector or of the action space."""
 
     name: str
     start: int
@@ -38,7 +38,7 @@ class Field(NamedTuple):
 
 
 class Group(NamedTuple):
-    """A run of related actions. There are at most 63, so that a board holds the legal ones."""
+    """A range of related actions. There are at most 63, so that their mask fits in an int64."""
 
     name: str
     actions: Sequence[Any]

@@ -28,11 +28,11 @@ def to_html(
     policy: Callable[[NDArray[Any], NDArray[Any]], ArrayLike] | None = None,
     policy_name: str | None = None,
 ) -> str:
-    """A self-contained page with the position after every action, and step controls.
+    """A self-contained web page that steps through a record, one action at a time.
 
-    `policy` maps a batch of observations and masks to probabilities, as `agent.probabilities`
-    does; they are shown whenever the hand of the seat to move is in sight. The legend calls
-    it `policy_name`, or else by the name of its function or of its agent's class.
+    `policy` maps a batch of observations and masks to probabilities, as `agent.probabilities` does.
+    The page shows them whenever the hand of the seat to move is visible. The legend names the
+    policy by `policy_name`, which defaults to the name of its function or of its agent's class.
     """
     if len(record.actions) > MAX_HTML_ACTIONS:
         raise ValueError(

@@ -37,7 +37,7 @@ def to_rgb(
 
 
 def to_gif(record: Record, player: int | None = None, *, seconds: float = 1.0) -> bytes:
-    """A looping GIF of a record, with one frame a turn, each shown for `seconds`."""
+    """A looping GIF of a record, with one frame per turn, each shown for `seconds`."""
     if not 0.02 <= seconds <= 60:
         raise ValueError(f"seconds must be from 0.02 to 60, not {seconds}")
     if (turns := record.replay().turn) > MAX_GIF_TURNS:

@@ -47,37 +47,38 @@ REWARD = Option("score", ("score", "win"), "What the final reward measures.")
 
 
 class Variant(FormerWording):
-    """One version of one game. A subclass sets the attributes and overrides what it needs.
+    """One version of one game. A subclass sets the attributes and overrides the methods it needs.
 
-    `game` is always one record, whose fields are read and written by name, as in a kernel.
+    In the methods, `game` is a numpy record. Read and write its fields by name, as in a kernel.
     """
 
     name: ClassVar[str]
     version: ClassVar[int] = 0
     title: ClassVar[str]
     options: ClassVar[Mapping[str, Option]]
-    """`players` and `reward` are among them, and `max_rounds` unless the game always ends."""
+    """The rule options. They include `players`, `reward` and, if games may not end, `max_rounds`.
+    """
     record: ClassVar[np.dtype[Any]]
-    """The state: `piles.shared_fields`, and in `legal` a board for each group of actions."""
+    """The dtype of the state: `piles.shared_fields`, and in `legal` an int64 per action group."""
     scratch: ClassVar[np.dtype[Any]]
-    """The room that the kernels work in."""
+    """The dtype of the kernels' working memory."""
     kernels: ClassVar[Kernels]
     fields: ClassVar[Sequence[Field]]
-    """The observation, which begins with the hand."""
+    """The fields of the observation, beginning with the hand."""
     groups: ClassVar[Sequence[Group]]
-    """The actions."""
+    """The actions, in groups."""
     deck: ClassVar[Deck] = TWO_DECKS
-    """The natural cards. `kernels.start` deals them with `piles.deal_from`."""
+    """The cards other than jokers. `kernels.start` deals them with `piles.deal_from`."""
     jokers: ClassVar[int] = 2
     """The number of jokers, unless an option of that name says otherwise."""
     rows_at_once: ClassVar[int] = 8
-    """How many games can be stepped within half a second, however hard their positions."""
+    """The number of games that can be stepped within half a second, even in the worst case."""
     most_score: ClassVar[int]
-    """A bound on the size of any score. Only OpenSpiel asks for it."""
+    """An upper bound on the absolute value of any score. Only OpenSpiel needs it."""
     most_actions: ClassVar[int | None] = None
     """A bound on the length of a game that has no `max_rounds`, for OpenSpiel and exact solving."""
     perfect_recall: ClassVar[bool] = False
-    """Whether an observation tells everything that its seat has seen and done in the game."""
+    """Whether an observation holds everything that its seat has seen and done in the game."""
     wording: Wording = Wording()
     """The game's texts: how it is explained and typed, and why a move is refused."""
 
@@ -87,11 +88,11 @@ class Variant(FormerWording):
 
     @property
     def key(self) -> str:
-        """The shortest name that `find_variant` knows it by."""
+        """The game's name, with its version unless that is 0."""
         return self.env_id if self.version else self.name
 
     def check_options(self, options: Mapping[str, Any]) -> None:
-        """Refuse values that are each allowed, but not together."""
+        """Raise ValueError for option values that are each allowed, but not together."""
 
     def has_discard_pile(self, options: Mapping[str, Any]) -> bool:
         return True
@@ -100,7 +101,7 @@ class Variant(FormerWording):
         return False
 
     def read_table(self, groups: list[Any], jokers: int) -> list[Meld]:
-        """The melds of a table that somebody has written down."""
+        """Parse the melds of the `table` argument of `Game.from_position`."""
         return [Meld.parse(str(group) if isinstance(group, Meld) else group) for group in groups]
 
     def set_position(self, game: Struct, melds: list[Meld]) -> None:
@@ -108,19 +109,19 @@ class Variant(FormerWording):
         raise ValueError(f"{self.key} cannot start from a position")
 
     def table(self, game: Struct, before: Table) -> Table:
-        """The table to show, given what was shown at some earlier time."""
+        """The melds and loose cards to show. `before` is what was shown at some earlier time."""
         return [], []
 
     def in_transit(self, game: Struct) -> list[Card]:
-        """Cards that the mover has played, but that the record still counts in the hand."""
+        """The cards that the seat to move has played, but the record still counts in its hand."""
         return []
 
     def known_cards(self, game: Struct, seat: int) -> list[Card]:
-        """What everybody knows a hand to hold."""
+        """The cards in a seat's hand that every player knows about."""
         return []
 
     def forget_hands(self, game: Struct) -> None:
-        """Drop whatever the record remembers of the hands, which have been dealt anew."""
+        """Clear what the record remembers about the hands, after they have been dealt again."""
 
     def planes(self, seen: Array) -> dict[str, Array]:
         """Observations by field name, as 52 counts for each channel of `Spec.planes`."""
@@ -134,7 +135,7 @@ class Variant(FormerWording):
         return {}
 
     def restore(self, game: Struct, seen: Mapping[str, Any]) -> None:
-        """Fill a record that has only its options from an observation's fields, or refuse them.
+        """Fill a blank record from an observation's fields. Raise ValueError if that is impossible.
 
         `restoring.place_cards` does the shared part. The result must be safe for the kernels.
         """
@@ -178,7 +179,8 @@ def resolve_variant(name: object) -> str:
 
 def game_names() -> str:
     """The registered games, for a message."""
-    return " or ".join(variant.key for variant in REGISTRY.values())
+    *others, last = (variant.key for variant in REGISTRY.values())
+    return f"{', '.join(others)} or {last}"
 
 
 def option_names() -> list[str]:

@@ -38,7 +38,7 @@ class Action(NamedTuple):
 
     @classmethod
     def parse(cls, name: str) -> "Action":
-        """The action of a game that gives only its name, of which the first word is the kind."""
+        """Build an action from its name alone. The first word is taken as its kind."""
         kind, *words = name.split()
         pairs = (word.partition("=")[::2] for word in words if kind != "onto")
         named = [(card, meant) for card, meant in pairs if card in CARD_NAMES]
@@ -47,7 +47,7 @@ class Action(NamedTuple):
 
     @property
     def is_named_by_cards(self) -> bool:
-        """Whether the kind and some cards are all that a person must choose to make it."""
+        """Whether the action's kind and cards are enough to identify it."""
         return self.name.count(" ") == len(self.cards) > 0
 
 

@@ -22,7 +22,7 @@ def fields_of(view: Any) -> Seen:
 
 
 def expect(holds: Any, cause: str) -> None:
-    """Refuse the observation, for this cause, unless something holds."""
+    """Reject the observation with the given cause, unless the condition holds."""
     if not holds:
         raise ValueError(f"no game gives this observation: {cause}")
 

@@ -15,7 +15,7 @@ class Wording:
     """A game's texts, for people and language models. Every part has a default."""
 
     examples: ClassVar[str] = "a name from spec(...).action_names"
-    """Some actions, for the message that refuses a name."""
+    """A few example actions, for the error message about an unknown action."""
     verbs: ClassVar[Mapping[str, str]] = {}
     """The words that begin a typed move, and the kind of action that each means.
 
@@ -25,7 +25,7 @@ class Wording:
 A set is 3 or 4 cards of one rank in different suits. A run is 3 or more consecutive cards of one \
 suit, and may pass the king: Q K A 2. Sets and runs are melds. A joker stands for any card.
 In a meld, 2 to 10 count their face value, J Q K 10, and an ace 11 beside a king, otherwise 1."""
-    """What a meld is."""
+    """The explanation of what a meld is."""
 
     def cards(self, deck: Deck, jokers: int) -> str:
         """How cards are written, and which of them the game has."""
@@ -52,11 +52,11 @@ In a meld, 2 to 10 count their face value, J Q K 10, and an ace 11 beside a king
         return self.explain(options)
 
     def penalty(self, cards: Sequence[Card]) -> int:
-        """The points that a hint says these cards count against a loser."""
+        """The points that these cards would cost a loser, for hints."""
         return 0
 
     def why_score(self, hand: Sequence[Card], winners: int, won: bool, rummy: bool) -> str:
-        """The reason for a seat's score, in a game that has ended with so many winners."""
+        """Explain a seat's score in a finished game, given the number of winners."""
         return ""
 
     def remarks(self, seen: Mapping[str, Any]) -> list[str]:
@@ -68,7 +68,7 @@ In a meld, 2 to 10 count their face value, J Q K 10, and an ace 11 beside a king
         return rest
 
     def why_illegal(self, game: Struct, action: int, loose: list[Card]) -> str:
-        """The rule that forbids an action. The mask decides; this only finds the words."""
+        """Explain why an action is illegal. This has no effect on the mask."""
         return "the rules do not allow it now"
 
 

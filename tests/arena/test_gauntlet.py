@@ -8,7 +8,7 @@ import pytest
 from scipy.stats import ttest_1samp
 
 import rummy_agents
-from rummy_agents.gauntlet import course
+from rummy_agents.gauntlet import suite
 from rummy_agents.robbers import gauntlet as robbers
 from rummy_env import BatchEnv
 from rummy_training import Gauntlet, evaluate, gauntlet, leaderboard
@@ -45,7 +45,7 @@ def test_version_1_still_gives_the_stored_figures(variant):
 @both_games
 def test_the_styles_really_differ(variant):
     """Any two that meet under the same rules disagree on a move in 50, on their own positions."""
-    rows = course(variant).rows
+    rows = suite(variant).rows
     for options in ({}, {"discard_pile": True}):
         styles = {x: None for row in rows if row.options == options for x in row.opponents}
         assert options or len(styles) >= 5

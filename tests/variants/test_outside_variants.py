@@ -16,7 +16,7 @@ import rummy_env
 from rummy_agents import registry
 from rummy_agents.cards.encoder import Encoder
 from rummy_agents.features import encode
-from rummy_agents.gauntlet import course
+from rummy_agents.gauntlet import suite
 from rummy_agents.text import rules_text
 from rummy_env import BatchEnv, Game, IllegalAction, Record, render, spec
 from rummy_env.american import DoubleRummy, observation
@@ -188,7 +188,7 @@ def test_a_game_registers_its_own_agents_and_refusals_list_them():
     for name in ("heuristic", "selfplay"):
         with pytest.raises(ValueError, match="lowball has random, greedy"):
             rummy_agents.make(name, "lowball")
-    for needs_more in (Encoder, course):
+    for needs_more in (Encoder, suite):
         with pytest.raises(ValueError, match=r"lowball, only (for )?american, robbers"):
             needs_more("lowball")
     for name, refusal in [("greedy", "already has"), ("random", "already has"), ("A b", "word")]:
@@ -217,7 +217,7 @@ def test_a_new_version_inherits_only_where_its_spaces_allow_it():
         rummy_agents.rollout(b, rummy_agents.make("heuristic", b.variant)) for b in (old, new)
     )
     np.testing.assert_equal(*rewards)
-    assert course("american_v1") == course("american")
+    assert suite("american_v1") == suite("american")
     with pytest.raises(ValueError, match=r"american_v2 has random$"):
         rummy_agents.make("heuristic", "american_v2")
 

@@ -1,4 +1,4 @@
-"""Training, tournaments and the table. Names are imported on first use, as some need torch."""
+"""Training, evaluation and play. Names are imported on first use, as some need torch."""
 
 from typing import TYPE_CHECKING, Any
 

@@ -60,7 +60,7 @@ def main(argv: list[str] | None = None) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    listing = "\n".join(f"  {name:<12}{summary}" for name, summary in COMMANDS.items())
+    listing = "\n".join(f"  {name:<16}{summary}" for name, summary in COMMANDS.items())
     parser = argparse.ArgumentParser(
         prog="rummy",
         usage="rummy [-h] [--version] COMMAND ...",

@@ -1,4 +1,4 @@
-"""A Stable-Baselines3 `VecEnv` straight on `BatchEnv`: one learning seat in each game."""
+"""A Stable-Baselines3 `VecEnv` that runs on a `BatchEnv`, with one learning seat in each game."""
 
 import functools
 import math
@@ -43,7 +43,7 @@ class SeatVecEnv(SeatBatch, VecEnv):
     """Many games, each seen from one seat. The other seats move in batches between steps.
 
     Args:
-        variant: "american" or "robbers".
+        variant: The name of the game, such as "american".
         num_envs: The number of games, or slots. A slot is one seat's own trajectory.
         opponents: The pool, as for `set_opponents`.
         seed: Slot `i` first plays the game of `seed + i`, as in `BatchEnv`.
@@ -55,7 +55,7 @@ class SeatVecEnv(SeatBatch, VecEnv):
         options: Rule options.
 
     The learner moves up one seat with each game. A game that ends before the learner's first
-    decision is no episode, and the next one is dealt.
+    decision is skipped.
     """
 
     def __init__(
@@ -107,11 +107,11 @@ class SeatVecEnv(SeatBatch, VecEnv):
             _made_without_seed.add(batch.variant)
 
     def set_opponents(self, opponents: Pool) -> None:
-        """Set the pool from which every other seat of each new game is drawn.
+        """Set the pool from which the opponents of each new game are sampled.
 
-        Give one opponent, a list of equally likely ones, or a mapping from opponent to weight.
-        An opponent is anything that `rummy_agents.make` takes. A file is read now, even if it was
-        named before. Games in progress keep their opponents.
+        Give one opponent, a list of equally likely ones, or a mapping from opponents to weights. An
+        opponent is anything that `rummy_agents.make` accepts. A checkpoint is loaded now, even if
+        it was in the pool before. Games in progress keep their opponents.
         """
         weights = _weights(opponents, self.batch.variant)
         make = functools.partial(
@@ -136,7 +136,7 @@ class SeatVecEnv(SeatBatch, VecEnv):
         return list(slot_seeds(first, self._all, self.batch.independent_seeds).tolist())
 
     def reset(self) -> Any:
-        """Deal new games, or the `position` of `set_options`, and play on to the learner."""
+        """Deal, or use the `position` of `set_options`, and play up to the learner's turn."""
         seed, options = self._seeds[0], self._options
         if len(options) != self.num_envs:
             raise ValueError(f"set_options takes one dict or {self.num_envs}, not {len(options)}")
@@ -208,13 +208,13 @@ class SeatVecEnv(SeatBatch, VecEnv):
         return self.env_method("render")
 
     def render(self, mode: str | None = None) -> Any:
-        """Every game from its learner's seat: as one text, printed, or tiled into one picture."""
+        """Render every game from its learner's seat, as one text or one tiled image."""
         if self.render_mode == "ansi" and mode in (None, "ansi"):
             return "\n\n".join(self.env_method("render"))
         return super().render(mode)
 
     def close(self) -> None:
-        """Nothing is held open."""
+        """Do nothing, since the env holds no resources."""
 
     def get_attr(self, attr_name: str, indices: "VecEnvIndices" = None) -> list[Any]:
         if attr_name == "reset_infos":

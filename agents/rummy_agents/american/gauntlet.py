@@ -8,7 +8,7 @@ from rummy_agents.american.greedy import GreedyAgent
 from rummy_agents.american.heuristic import HeuristicAgent
 from rummy_agents.american.params import PARAMS, Params
 from rummy_agents.base import Agent
-from rummy_agents.gauntlet import Course, Row
+from rummy_agents.gauntlet import Row, Suite
 from rummy_env.american.actions import DISCARD, DRAW, FIRST_ACTION
 from rummy_env.kernels.jit import Array
 
@@ -75,7 +75,7 @@ class Passer(Agent):
 
 _MIXED = "greedy", "heuristic", LateDumper
 
-GAUNTLET = Course(
+GAUNTLET = Suite(
     version=1,
     measure="score",
     deals=2000,

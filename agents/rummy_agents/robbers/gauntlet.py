@@ -3,7 +3,7 @@
 import numpy as np
 
 from rummy_agents.base import Agent
-from rummy_agents.gauntlet import Course, Row
+from rummy_agents.gauntlet import Row, Suite
 from rummy_agents.robbers import GreedyAgent, HeuristicAgent
 from rummy_agents.robbers.play import DISCARDS, DRAWING, ENDING, PLAYS
 from rummy_env.kernels.jit import Array
@@ -72,7 +72,7 @@ def _partners(counts: Array) -> Array:
 _MIXED = "greedy", "heuristic", LateDumper
 _DISCARDS = {"discard_pile": True}
 
-GAUNTLET = Course(
+GAUNTLET = Suite(
     version=1,
     measure="win",
     deals=600,

@@ -1,4 +1,4 @@
-"""An agent that puts each decision to a function from text to text."""
+"""An agent that plays through a text-to-text function, such as a language model."""
 
 import copy
 from collections import Counter
@@ -17,11 +17,12 @@ from rummy_env.kernels.jit import Array
 
 
 class TextAgent(Agent):
-    """Asks `function(prompt)` for each move that is not forced, showing the last `history` moves.
+    """Calls `function(prompt)` for each decision that has more than one legal action.
 
-    After a bad reply it asks again with the reason, `retries` times at most, and then moves at
-    random. `counts` has the "prompts", the "unreadable" and "illegal" replies, and those
-    "fallbacks". Copies in one process share the function and the counts.
+    The prompt shows the last `history` actions. After a bad reply, the agent asks again and gives
+    the reason, up to `retries` times. Then it moves at random. `counts` holds the numbers of
+    "prompts", of "unreadable" and "illegal" replies, and of random "fallbacks". Copies of the agent
+    in one process share the function and the counts.
     """
 
     def __init__(

@@ -16,7 +16,7 @@ REQUEST = 'Choose one of the legal moves. End your reply with a line "Move: <the
 
 
 def rules_text(variant: str, **options: Any) -> str:
-    """The rules under these options."""
+    """The rules of the game as text, for the given options."""
     rules, resolved = find_variant(variant), resolve_options(variant, options)
     aim = "to win" if resolved["reward"] == "win" else "the highest score"
     opening = (
@@ -27,7 +27,7 @@ def rules_text(variant: str, **options: Any) -> str:
 
 
 def view_text(variant: str, observation: Array, history: Array | None = None) -> str:
-    """What the observing seat sees and, given its public history, the latest moves."""
+    """The observation as text. If a public history is given, the latest moves are included."""
     return _view(Game.from_observation(variant, observation), observation, history)
 
 
@@ -41,7 +41,7 @@ def moves_text(variant: str, action_mask: Array) -> str:
 def prompt(
     variant: str, observation: Array, action_mask: Array, history: Array | None = None
 ) -> str:
-    """The rules, the view, the legal moves and the request for one of them."""
+    """The full prompt: the rules, the observation, the legal moves and the request for a move."""
     game = Game.from_observation(variant, observation)
     rules, view = rules_text(variant, **game.options), _view(game, observation, history)
     return "\n\n".join([rules, view, moves_text(variant, action_mask), REQUEST])

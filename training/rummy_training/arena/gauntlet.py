@@ -1,4 +1,4 @@
-"""`gauntlet` and `leaderboard`: a fixed set of tables, each beside `heuristic` on its deals."""
+"""`gauntlet` and `leaderboard`: a fixed benchmark that compares an agent with `heuristic`."""
 
 from collections.abc import Mapping
 from importlib.metadata import version
@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rummy_agents.gauntlet import Course, course
+from rummy_agents.gauntlet import Suite, suite
 from rummy_env import spec
 from rummy_env.variant import resolve_options, resolve_variant
 from rummy_training.arena import measures, provenance
@@ -35,10 +35,10 @@ def gauntlet(
     time_limit: float | None = None,
     progress: bool = True,
 ) -> Gauntlet:
-    """Test one agent against many styles of opponent, table sizes and rules.
+    """Test one agent against many styles of opponent, numbers of players and rules.
 
-    `agent` is entered as in `tournament`, whose other arguments these are. The test proper has
-    the default `deals` for each row and `seed`; choose among agents on another seed.
+    `agent` and the remaining arguments are as in `tournament`. The standard test uses the default
+    `deals` and `seed`. To select among agents, use another seed.
     """
     crew = Workers(workers, ray_address, ray_gpus, time_limit)
     entries = agent if isinstance(agent, Mapping) else [agent]
@@ -77,7 +77,7 @@ def _play(
     most: int,
 ) -> list[Gauntlet]:
     variant = resolve_variant(variant)
-    test = course(variant)
+    test = suite(variant)
     deals = test.deals if deals is None else count("deals", deals, LEAST_DEALS, MOST_DEALS)
     seed = count("seed", seed, 0, MAX_SEED)
     measure = measures.choose(measure, {"reward": test.measure})
@@ -118,7 +118,7 @@ def _play(
     return results
 
 
-def _matches(entrant: Entrant, test: Course, variant: str, deals: int, seed: int) -> list[Match]:
+def _matches(entrant: Entrant, test: Suite, variant: str, deals: int, seed: int) -> list[Match]:
     """A match for each row. The seating and all seeds are the same for every entrant."""
     matches = []
     for row in test.rows:

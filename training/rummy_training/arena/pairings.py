@@ -68,7 +68,7 @@ class Pairings:
         ]
 
     def nash(self) -> tuple[Array, Array]:
-        """Each entrant's Elo points against the hardest mix of entrants, and its share of it."""
+        """Each entrant's Nash average in Elo points, and its weight in the Nash mixture."""
         if not self.deals:
             return np.full(self.size, np.nan), np.full(self.size, np.nan)
         alone, field = (self.players * x.sum(axis=0) for x in (self.wins, self._field_wins))
@@ -84,10 +84,10 @@ class Pairings:
 
 
 def nash_average(lead: Array) -> tuple[Array, Array]:
-    """For an antisymmetric matrix: each row's lead over the unbeatable mix, and that mix.
+    """Nash averaging: each row's payoff against the Nash mixture, and that mixture.
 
-    Of several unbeatable mixes it takes the one of most entropy, which is Nash averaging.
-    Copies are merged first, since they would attract entropy.
+    The matrix is antisymmetric. This uses the maximum-entropy equilibrium. Identical rows are
+    merged first, since they would attract entropy.
     """
     _, kept, original = np.unique(lead.round(12), axis=0, return_index=True, return_inverse=True)
     original, distinct = original.ravel(), lead[np.ix_(kept, kept)]
@@ -99,7 +99,7 @@ def nash_average(lead: Array) -> tuple[Array, Array]:
 
 
 def _support(lead: Array) -> Array:
-    """Who has a share in some unbeatable mix.
+    """The entrants that have positive weight in some Nash equilibrium.
 
     By Tucker's theorem there is a mix in which everybody either has a share or loses to the mix.
     The linear program makes the smallest of those shares and losses as large as it can.
@@ -115,7 +115,7 @@ def _support(lead: Array) -> Array:
 
 
 def _evenest_mix(lead: Array) -> Any:
-    """The mix of columns with the most entropy over which no row has a lead, by its dual."""
+    """The maximum-entropy mixture of columns that no row beats, found through the dual problem."""
     special = require("scipy.special", "tournament")
 
     def dual(prices: Array) -> tuple[float, Array]:

@@ -7,10 +7,10 @@ import numpy as np
 from rummy_training.arena import markup, plots, text
 from rummy_training.arena.measures import MEASURES, both
 from rummy_training.arena.statistics import MIN_DEALS
-from rummy_training.arena.tables import Tables
+from rummy_training.arena.tables import ResultFrames
 
 
-def page(results: Tables) -> str:
+def page(results: ResultFrames) -> str:
     data = results.to_dict()
     title, subtitle = text.headline(results)
     return markup.html(
@@ -30,7 +30,7 @@ def page(results: Tables) -> str:
     )
 
 
-def _intervals(results: Tables, par: float) -> dict[str, str]:
+def _intervals(results: ResultFrames, par: float) -> dict[str, str]:
     table = results.standings.loc[results.ranking]
     panels = {
         m.axis: (m.scale * table[[m.column, f"{m.key}_low", f"{m.key}_high"]], m.key == "win")
@@ -43,14 +43,14 @@ def _intervals(results: Tables, par: float) -> dict[str, str]:
     }
 
 
-def _head_to_head(results: Tables) -> dict[str, Any]:
+def _head_to_head(results: ResultFrames) -> dict[str, Any]:
     key, table = results.measure, results.matchups
     value, even = ("win_share", 0.5) if key == "win" else ("score_lead", 0)
     shades = _shades(results, table[table["deals"] >= MIN_DEALS], value, key, even)
     return {"cells": text.head_to_head(results, named=True), "shades": shades}
 
 
-def _pairings(results: Tables, par: float, deals: int) -> list[dict[str, Any]]:
+def _pairings(results: ResultFrames, par: float, deals: int) -> list[dict[str, Any]]:
     table = results.pairings if deals >= MIN_DEALS else results.pairings.iloc[:0]
     return [
         {
@@ -62,7 +62,9 @@ def _pairings(results: Tables, par: float, deals: int) -> list[dict[str, Any]]:
     ]
 
 
-def _shades(results: Tables, table: Any, value: str, key: str, even: float) -> list[list[str]]:
+def _shades(
+    results: ResultFrames, table: Any, value: str, key: str, even: float
+) -> list[list[str]]:
     """Blue where the row is clearly above `even` and orange below, deeper with the margin."""
     leads = (table[value] - even)[(table[f"{key}_low"] > even) | (table[f"{key}_high"] < even)]
     widest = leads.abs().max()
@@ -74,7 +76,7 @@ def _shades(results: Tables, table: Any, value: str, key: str, even: float) -> l
 
 
 @plots.styled()
-def _lengths(results: Tables, par: float) -> dict[str, str]:
+def _lengths(results: ResultFrames, par: float) -> dict[str, str]:
     games = results.games
     lengths, axes = plots.blank(1.9)
     turns = games.loc[games["seat"] == 0, "turns"].to_numpy()

@@ -15,18 +15,18 @@ from rummy_env.datasets import Decisions, decisions
 from rummy_training.arena import markup, text
 from rummy_training.arena.cells import as_text
 from rummy_training.arena.store import Store
-from rummy_training.arena.tables import Tables
+from rummy_training.arena.tables import ResultFrames
 
 
-class Results(Tables):
-    """What `tournament` returns. `Results.load` opens a stored one, finished or not."""
+class Results(ResultFrames):
+    """The result of `tournament`. `Results.load` opens a stored one, even if it is unfinished."""
 
     @classmethod
     def load(cls, folder: StrPath, *, measure: str | None = None) -> Self:
         return cls(Store.open(folder), measure)
 
     def record(self, game: int) -> Record:
-        """The record of a game, by its number in `games`. It names the players."""
+        """The `Record` of a game, given its number in `games`. It includes the players' names."""
         return self._store.record(whole_number("game", game, 0, self._schedule.games - 1))
 
     def decisions(
@@ -53,11 +53,11 @@ class Results(Tables):
         return write_atomic(path, json.dumps(self.to_dict(), indent=2) + "\n")
 
     def to_csv(self, path: StrPath) -> Path:
-        """Write `games`. A label that a spreadsheet would take for a formula gets an apostrophe."""
+        """Write `games` as CSV. A label that looks like a formula gets a leading apostrophe."""
         return write_atomic(path, markup.csv(self.games, "entrant"))
 
     def to_html(self, path: StrPath) -> Path:
-        """Write a report with plots, as one file that needs no other."""
+        """Write a self-contained HTML report with plots."""
         from rummy_training.arena import report  # which imports matplotlib
 
         return write_atomic(path, report.page(self))

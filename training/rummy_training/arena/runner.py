@@ -40,7 +40,7 @@ class AgentError(ValueError):
     results: "Results | None" = None
 
     def save(self, folder: Path) -> None:
-        """Write the record into a folder, and say so below the message."""
+        """Write the record into a folder, and add its path to the error as a note."""
         self.record.save(folder / FAULT_FILE)
         self.add_note(f"The game so far is in {folder / FAULT_FILE}")
 

@@ -44,10 +44,11 @@ class Lead(NamedTuple):
 
 
 class Gauntlet:
-    """What `gauntlet` returns. `mean` and `worst` are in its `measure`, score or win share.
+    """The result of `gauntlet`. `mean` and `worst` are in its `measure`, score or win share.
 
-    `rows` has for each of the two, say `win`: the agent's figure, `reference_win`, the difference
-    `win_lead`, and its interval from `win_low` to `win_high`. `seconds` is the time a decision.
+    For wins, `rows` has the agent's `win`, the `reference_win` of `heuristic`, their difference
+    `win_lead`, and its interval from `win_low` to `win_high`. It has the same five for the score.
+    `seconds` is the time per decision.
     """
 
     def __init__(
@@ -89,7 +90,7 @@ class Gauntlet:
         self.worst = Lead(names[row], *(float(x[row]) for x in every))
 
     def to_dict(self, *, cost: bool = False) -> dict[str, Any]:
-        """Everything as JSON data; the time for a decision, which varies, only if asked."""
+        """The results as JSON data. The time per decision varies, so it needs `cost=True`."""
         return {
             **FORMAT,
             **self._about,
@@ -105,7 +106,7 @@ class Gauntlet:
         return write_atomic(path, json.dumps(self.to_dict(), indent=2) + "\n")
 
     def to_html(self, path: StrPath) -> Path:
-        """Write a report with a plot of each row's lead, as one file that needs no other."""
+        """Write a self-contained HTML report, with a plot of the lead in each row."""
         return write_atomic(path, _report([self], None))
 
     @property

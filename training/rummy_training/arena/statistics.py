@@ -28,7 +28,7 @@ Interval = tuple[float, float]
 
 @dataclass(frozen=True)
 class Evaluation:
-    """How one agent did. The intervals are 95%."""
+    """An agent's win rate and mean score, with 95% confidence intervals."""
 
     win_rate: float
     win_interval: Interval

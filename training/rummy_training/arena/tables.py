@@ -1,4 +1,4 @@
-"""A tournament's figures, as tables for pandas and as JSON data."""
+"""A tournament's statistics, as DataFrames and as JSON data."""
 
 import math
 from dataclasses import dataclass
@@ -61,8 +61,8 @@ class Comparison:
         return markup.in_notebook([rows])
 
 
-class Tables:
-    """The figures of the games in a store. `Results` adds the ways to show and save them."""
+class ResultFrames:
+    """The statistics of the games in a store. `Results` adds printing and saving."""
 
     def __init__(self, store: Store, measure: str | None = None) -> None:
         self.measure = measures.choose(measure, store.schedule.options)
@@ -78,7 +78,7 @@ class Tables:
 
     @cached_property
     def games(self) -> "pd.DataFrame":
-        """One row for each seat of each game. The figures come from those that are `counted`."""
+        """One row for each seat of each game. The statistics use only the `counted` rows."""
         rows, players = self._rows, self._schedule.players
 
         def each_seat(values: Array) -> Array:
@@ -125,27 +125,27 @@ class Tables:
 
     @cached_property
     def ranking(self) -> list[str]:
-        """The entrants, the best in `measure` first: by mean score, or for wins by rating."""
+        """The entrants, best first: by mean score, or by rating if `measure` is "win"."""
         by_score = self.standings.sort_values("mean_score", ascending=False, kind="stable")
         return list((by_score if self.measure == "score" else self.standings).index)
 
     @cached_property
     def matchups(self) -> "pd.DataFrame":
-        """A row for each entrant against each other one that it met, from their shared tables."""
+        """One row for each ordered pair of entrants, from the games in which both played."""
         pairs = pd.MultiIndex.from_product([self._labels] * 2, names=["entrant", "against"])
         table = pd.DataFrame(matchups(self._sample), pairs)
         return table[table["deals"] > 0]
 
     @cached_property
     def head_to_head(self) -> "pd.DataFrame":
-        """Of the wins that went to the row or the column at a shared table, the row's share."""
+        """The row's share of the games that the row or the column won when both played."""
         beats, order = self._ratings.beats, self.standings.index
         shares = pd.DataFrame(ratio(beats, beats + beats.T), self._labels, self._labels)
         return shares.loc[order, order].rename_axis(columns="against")
 
     @cached_property
     def play(self) -> "pd.DataFrame":
-        """How each entrant's games went, as means over its seats."""
+        """Statistics of each entrant's style of play, as means over its games."""
         rows, entrant = self._sample.rows, self._sample.entrant
         opened = rows["opening_turn"] > 0
 
@@ -166,7 +166,7 @@ class Tables:
 
     @cached_property
     def cost(self) -> "pd.DataFrame":
-        """Each entrant's mean seconds for a decision, and its mean decisions in a call of `act`."""
+        """Each entrant's mean seconds per decision, and mean decisions per call of `act`."""
         seconds, decisions, calls = self._cost.T
         columns = {"seconds": ratio(seconds, decisions), "batch": ratio(decisions, calls)}
         return pd.DataFrame(columns, index=self._labels).loc[self.standings.index]
@@ -190,13 +190,13 @@ class Tables:
 
     @cached_property
     def cycles(self) -> list[list[str]]:
-        """In a round robin, entrants of which each clearly beats the next, the last the first."""
+        """In a round robin, lists of entrants in which each clearly beats the next, in a cycle."""
         found = self._pairings.cycles() if self._schedule.round_robin else []
         return [[self._schedule.labels[index] for index in cycle] for cycle in found]
 
     @cached_property
     def warnings(self) -> list[str]:
-        """What a round robin shows, clear of noise, that one order of the entrants cannot."""
+        """The significant results of a round robin that no single ranking can express."""
         if not self._schedule.round_robin:
             return []
         labels, rating = self._schedule.labels, self._ratings.rating
@@ -218,11 +218,11 @@ class Tables:
         ]
 
     def evaluation(self, entrant: str) -> Evaluation:
-        """One entrant's figures, as `evaluate` gives them."""
+        """One entrant's results, as `evaluate` returns them."""
         return self._evaluations[self._index(entrant)]
 
     def compare(self, entrant: str, other: str) -> Comparison:
-        """By how much `entrant` is ahead of `other`. Luck that the two share cancels out."""
+        """The lead of `entrant` over `other`. It is paired by deal, so shared luck cancels out."""
         a, b = self._index(entrant), self._index(other)
         sample, ratings = self._sample, self._ratings
         figures: list[Any] = []
@@ -243,9 +243,10 @@ class Tables:
         return Comparison(*figures)
 
     def to_dict(self, *, cost: bool = False) -> dict[str, Any]:
-        """The settings, the provenance and the tables, as JSON data.
+        """The settings, the provenance and the statistics, as JSON data.
 
-        It leaves out `games`, and unless asked `cost`, which alone differs between equal runs.
+        It leaves out `games`. Timings differ between identical runs, so they are included only with
+        `cost=True`.
         """
         schedule = self._schedule
         return {

@@ -7,7 +7,7 @@ from rummy_env.variant import find_variant, resolve_options
 from rummy_training.arena.cells import TOO_FEW, Cells, Parts, estimate, figure, milliseconds, number
 from rummy_training.arena.measures import MEASURES, both
 from rummy_training.arena.statistics import MIN_DEALS
-from rummy_training.arena.tables import Tables
+from rummy_training.arena.tables import ResultFrames
 
 SCHEDULES = {
     "mixed": "mixed tables",
@@ -17,7 +17,7 @@ SCHEDULES = {
 WIDEST_MATRIX = 10  # entrants; a larger head-to-head matrix is left to the report
 
 
-def summary(results: Tables, named: bool = False) -> Parts:
+def summary(results: ResultFrames, named: bool = False) -> Parts:
     """With `named`, the matrix has names on its columns, and intervals."""
     parts: Parts = ["\n".join(headline(results)), standings(results)]
     if len(results.standings) <= WIDEST_MATRIX:
@@ -35,7 +35,7 @@ def game(variant: str, options: dict[str, Any]) -> str:
     return ", ".join(title + [f"{name}={x}" for name, x in rules.items() if x != defaults[name]])
 
 
-def headline(results: Tables) -> tuple[str, str]:
+def headline(results: ResultFrames) -> tuple[str, str]:
     """What was played, and how much of it."""
     data = results.to_dict()
     title = f"{game(data['variant'], data['options'])}, {SCHEDULES[data['schedule']]}"
@@ -48,7 +48,7 @@ def headline(results: Tables) -> tuple[str, str]:
     )
 
 
-def verdict(results: Tables) -> list[str]:
+def verdict(results: ResultFrames) -> list[str]:
     """Whether the leader's lead is more than noise, and whether the other measure disagrees."""
     first, second = results.ranking[:2]
     if any(math.isinf(results.evaluation(label).score_interval[0]) for label in (first, second)):
@@ -67,7 +67,7 @@ def verdict(results: Tables) -> list[str]:
     return lines
 
 
-def _lead(results: Tables, entrant: str, other: str, measure: str) -> tuple[float, str]:
+def _lead(results: ResultFrames, entrant: str, other: str, measure: str) -> tuple[float, str]:
     """The low end of a lead's interval, and the lead in words."""
     found = results.compare(entrant, other)
     if measure == "score":
@@ -83,13 +83,13 @@ def _lead(results: Tables, entrant: str, other: str, measure: str) -> tuple[floa
     return low, f"{value.removeprefix('+')} {unit} {interval}"
 
 
-def warnings(results: Tables) -> list[str]:
+def warnings(results: ResultFrames) -> list[str]:
     """Those of a round robin, which are about wins whatever the measure."""
     mark = "" if results.measure == "win" else " (Judged by wins.)"
     return [warning + mark for warning in results.warnings]
 
 
-def standings(results: Tables) -> Cells:
+def standings(results: ResultFrames) -> Cells:
     nash = {"nash": "+.0f", "nash_share": ".0%"} if "nash" in results.standings else {}
 
     def columns(row: Any) -> list[tuple[str, str]]:
@@ -111,7 +111,7 @@ def standings(results: Tables) -> Cells:
     return [["entrant", *titles], *([name, *(x for _, x in row)] for name, row in rows.items())]
 
 
-def pairings(results: Tables, measure: str, named: bool = False) -> Cells:
+def pairings(results: ResultFrames, measure: str, named: bool = False) -> Cells:
     """A round robin's matrix: each entrant alone against a field of each other one."""
     m, table = MEASURES[measure], results.pairings
     style = ".0f" if measure == "win" else m.style
@@ -123,7 +123,7 @@ def pairings(results: Tables, measure: str, named: bool = False) -> Cells:
     return _matrix(results, title, cells, named, intervals=True)
 
 
-def head_to_head(results: Tables, named: bool = False) -> Cells:
+def head_to_head(results: ResultFrames, named: bool = False) -> Cells:
     shown: tuple[Any, ...] = "win_share", "win", ".0f", 100
     title = "head to head, % against"
     if results.measure == "score":
@@ -133,7 +133,7 @@ def head_to_head(results: Tables, named: bool = False) -> Cells:
 
 
 def _matrix(
-    results: Tables, title: str, cells: dict[Any, list[str]], named: bool, intervals: bool
+    results: ResultFrames, title: str, cells: dict[Any, list[str]], named: bool, intervals: bool
 ) -> Cells:
     entrants, width = _numbered(results), 1 + intervals
     titles = [[name.strip() if named else name.split()[0], ""][:width] for name in entrants]
@@ -143,7 +143,7 @@ def _matrix(
     ]
 
 
-def play(results: Tables) -> Cells:
+def play(results: ResultFrames) -> Cells:
     styles = dict.fromkeys(results.play, ".1%") | {"turns": ".1f", "opening_turn": ".1f"}
     titles = ["play", *(str(name).replace("_", " ") for name in styles), "ms a decision"]
     return [titles] + [
@@ -156,7 +156,7 @@ def play(results: Tables) -> Cells:
     ]
 
 
-def _numbered(results: Tables) -> dict[str, str]:
+def _numbered(results: ResultFrames) -> dict[str, str]:
     """The labels in the order of the ranking, each under its place and label."""
     width = len(str(len(results.ranking)))
     return {f"{place:>{width}} {label}": label for place, label in enumerate(results.ranking, 1)}

@@ -32,8 +32,8 @@ def evaluate(
 ) -> Evaluation:
     """Measure one agent against a field of opponents, playing each deal from every seat.
 
-    `agent` and `opponents` are entered as in `tournament`, and `options` are rule options.
-    Nothing is stored, and an agent given as an object is left as it was.
+    `agent` and `opponents` take the same forms as the entrants of `tournament`, and `options` are
+    rule options. Nothing is stored, and an agent object is left unchanged.
     """
     crew = Workers(workers, time_limit=time_limit)
     require("scipy", "tournament")
@@ -68,27 +68,28 @@ def tournament(
     """Play a tournament on duplicate deals with the seats rotated.
 
     Args:
-        entrants: a list, or a mapping from labels. Each is a built-in agent's name, a checkpoint,
-            a run folder, "module:Class", a class, an object with `act`, or a dict of "agent",
-            an optional "label" and the agent's own options.
-        variant: "american" or "robbers".
-        opponents: a field that each entrant plays alone. Without one, entrants share tables.
-        round_robin: each entrant plays alone against a field of each other one.
-        games: in all, or for each entrant against each field. Rounded up to whole deals.
-        seed: fixes the deals, the seating and the agents' choices.
-        measure: "score" or "win", by which the results rank. By default the reward in force.
-        block: games that are played as one batch, and stored together.
-        out: a folder for the results. Without one they last as long as the returned object.
-        resume: play only what `out` lacks.
-        workers: processes to use; by default one a core. With 1, all stays in this process.
-        ray_address: a running Ray cluster to play on.
-        ray_gpus: the share of a GPU that each task reserves there, for agents that use one.
-        time_limit: the seconds that one call of `act` may take. It needs a worker process.
-        progress: show a progress bar, if standard error is a terminal or a notebook.
-        options: rule options.
+        entrants: A list of agents, or a dict of them by label. Each is a built-in agent's name, a
+            checkpoint, a run folder, "module:Class", a class, an object with `act`, or a dict of
+            "agent", an optional "label" and the agent's own options.
+        variant: The name of the game, such as "american".
+        opponents: The agents that each entrant plays against. By default entrants play each other.
+        round_robin: If true, each entrant plays alone against copies of each other entrant.
+        games: The total number of games. With `opponents` or `round_robin`, it is the number for
+            each pairing. It is rounded up to whole deals.
+        seed: The seed of the deals, the seating and the agents' choices.
+        measure: Whether to rank by "score" or "win". The default is the `reward` option.
+        block: The number of games that are played as one batch and stored together.
+        out: A folder for the results. Without one, they last as long as the returned object.
+        resume: If true, play only the games that are missing from `out`.
+        workers: The number of processes, by default one per core. With 1, none is started.
+        ray_address: The address of a running Ray cluster to play on.
+        ray_gpus: The fraction of a GPU that each Ray task reserves.
+        time_limit: The seconds that one call of `act` may take. It needs a worker process.
+        progress: Show a progress bar, if standard error is a terminal or a notebook.
+        options: Rule options.
 
     Raises:
-        AgentError: an agent raised an exception, played an illegal move or ran out of time.
+        AgentError: An agent raised an exception, played an illegal move or ran out of time.
     """
     from rummy_training.arena.results import Results
 

@@ -22,18 +22,18 @@ def add_play_options(parser: argparse.ArgumentParser, *, cluster: bool = True) -
     With `cluster`, those for Ray and `--cost` are among them.
     """
     add = parser.add_argument
-    summary = "score or win: what the results lead with (default: the reward in force)"
+    summary = "rank by score or by win (default: the reward option)"
     add("--measure", metavar="NAME", help=summary)
     add_worker_options(parser, ray=cluster)
     if cluster:
-        summary = "the share of a GPU that each Ray task reserves (default 0)"
+        summary = "the fraction of a GPU that each Ray task reserves (default 0)"
         add("--ray-gpus", type=float, metavar="SHARE", help=summary)
-    summary = "stop, and name the agent, if one call of its act takes longer"
+    summary = "stop with an error if one call of an agent's act takes longer"
     add("--time-limit", type=float, metavar="SECONDS", help=summary)
     add("--json", action="store_true", help="print the results as JSON")
     if cluster:
-        add("--cost", action="store_true", help="put the time for a decision into the JSON too")
-    add("--quiet", action="store_true", help="show no progress")
+        add("--cost", action="store_true", help="include the time per decision in the JSON")
+    add("--quiet", action="store_true", help="hide the progress bar")
 
 
 def check_not_folders(*paths: str | None) -> None:

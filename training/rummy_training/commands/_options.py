@@ -36,10 +36,10 @@ def rule_options(args: argparse.Namespace) -> dict[str, Any]:
 def add_worker_options(parser: argparse.ArgumentParser, *, ray: bool = True) -> None:
     """Add --workers, and perhaps --ray."""
     parser.add_argument(
-        "--workers", type=int, metavar="N", help="worker processes (default: one a core)"
+        "--workers", type=int, metavar="N", help="worker processes (default: one per core)"
     )
     if ray:
-        summary = "work on this running Ray cluster"
+        summary = "run on the Ray cluster at this address"
         parser.add_argument("--ray", dest="ray_address", metavar="ADDRESS", help=summary)
 
 

@@ -12,7 +12,11 @@ def main(argv: list[str]) -> int:
     )
     parser.add_argument("--out", metavar="FOLDER", help="a new folder (default: under runs/)")
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="default 0")
-    parser.add_argument("--quick", action="store_true", help="a few seconds, to check an install")
+    parser.add_argument(
+        "--quick",
+        action="store_true",
+        help="train for only a few seconds, to check an installation",
+    )
     args = parser.parse_args(argv)
     demo(out=args.out, seed=args.seed, quick=args.quick)
     return 0

@@ -16,7 +16,7 @@ def main(argv: list[str]) -> int:
     parser = argparse.ArgumentParser(
         prog="rummy evaluate",
         usage="rummy evaluate GAME AGENT [--opponents AGENT...] [options]",
-        description="Measure one agent against a field, playing each deal from every seat.",
+        description="Measure one agent against opponents, playing each deal from every seat.",
     )
     add = parser.add_argument
     add("game", metavar="GAME", help=game_names())
@@ -26,10 +26,10 @@ def main(argv: list[str]) -> int:
         nargs="+",
         default=["heuristic"],
         metavar="AGENT",
-        help="the field (default heuristic)",
+        help="the agents in the other seats (default heuristic)",
     )
     add("--games", type=number, default=1000, metavar="N", help="games to play (default 1000)")
-    add("--seed", type=number, default=0, metavar="N", help="fixes deals and choices (default 0)")
+    add("--seed", type=number, default=0, metavar="N", help="the random seed (default 0)")
     add_play_options(parser, cluster=False)
     add_rule_options(parser)
     args = parse(parser, argv)

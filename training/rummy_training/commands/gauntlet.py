@@ -21,7 +21,7 @@ def main(argv: list[str]) -> int:
     parser = argparse.ArgumentParser(
         prog="rummy gauntlet",
         usage="rummy gauntlet GAME AGENT... [options]",
-        description="Test an agent beside heuristic against many styles, table sizes and rules.",
+        description="Compare an agent with heuristic on a fixed set of opponents and rules.",
     )
     add = parser.add_argument
     add("game", metavar="GAME", help=game_names())
@@ -31,8 +31,8 @@ def main(argv: list[str]) -> int:
         metavar="AGENT",
         help="a built-in agent, checkpoint, run folder or module:Class; several make a leaderboard",
     )
-    add("--deals", type=number, metavar="N", help="deals a row (default: the standard test's)")
-    add("--seed", type=number, metavar="N", help="other deals than the standard test's, seed 0")
+    add("--deals", type=number, metavar="N", help="deals per row (default: as in the standard)")
+    add("--seed", type=number, metavar="N", help="the deals' seed (default 0, the standard)")
     add_play_options(parser)
     add("--rows", action="store_true", help="with a leaderboard, print each agent's rows too")
     add("--html", metavar="FILE", help="write a report with plots")

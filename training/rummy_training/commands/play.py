@@ -99,12 +99,12 @@ def _parser() -> argparse.ArgumentParser:
         nargs="+",
         default=[],
         metavar="AGENT",
-        help="any agent for all other seats, or one for each (default heuristic)",
+        help="one agent for all other seats, or one per seat (default heuristic)",
     )
     add("--seat", type=int, metavar="N", help="your seat; seat 0 moves first (default 0)")
-    add("--seed", type=int, metavar="N", help="the deal (default: a random one)")
+    add("--seed", type=int, metavar="N", help="the seed of the deal (default: random)")
     add("--deals", type=int, default=1, metavar="N", help="play N deals, with a running score")
-    add("--hints", metavar="AGENT", help="who gives hints (default heuristic)")
+    add("--hints", metavar="AGENT", help="the agent that gives hints (default heuristic)")
     add("--save", type=user_path, metavar="FILE", help="where to save (default: a new GAME-N.json)")
     add("--resume", type=user_path, metavar="FILE", help="continue a saved game")
     add_rule_options(parser)

@@ -78,9 +78,14 @@ def _parser() -> argparse.ArgumentParser:
     add("--open", action="store_true", help="open the page in a browser")
     add(
         "--agent",
-        help="show on the page the move probabilities of a name, checkpoint or module:Class",
+        help="show this agent's action probabilities on the page",
     )
-    add("--compare", nargs=2, metavar="AGENT", help="print where two agents differ most")
+    add(
+        "--compare",
+        nargs=2,
+        metavar="AGENT",
+        help="print the decisions on which two agents differ most",
+    )
     add("--gif", type=user_path, metavar="FILE", help="write a GIF with one frame a turn")
     add("--seconds", type=float, default=1.0, help="time for each frame of the GIF (default 1)")
     return parser

@@ -30,7 +30,7 @@ def main(argv: list[str]) -> int:
         type=int,
         default=0,
         metavar="N",
-        help="what the cards must be worth, as a first laying; Danyliuk: 40",
+        help="solve for an opening worth at least N points (40 in Danyliuk's rules)",
     )
     parser.add_argument("--json", action="store_true", help="print the answer as JSON")
     args = parser.parse_args(argv)

@@ -133,13 +133,25 @@ def _parser() -> argparse.ArgumentParser:
         metavar="ENTRANT",
         help="a built-in agent, checkpoint, run folder or module:Class; LABEL=... names it",
     )
-    add("--opponents", nargs="+", metavar="AGENT", help="a field that each entrant plays alone")
-    add("--round-robin", action="store_const", const=True, help="each alone against each other")
-    add("--games", type=number, metavar="N", help="in all, or each against a field (default 1000)")
-    add("--seed", type=number, metavar="N", help="fixes deals, seating and choices (default 0)")
+    add(
+        "--opponents", nargs="+", metavar="AGENT", help="the agents that each entrant plays against"
+    )
+    add(
+        "--round-robin",
+        action="store_const",
+        const=True,
+        help="play each entrant alone against copies of each other one",
+    )
+    add(
+        "--games",
+        type=number,
+        metavar="N",
+        help="in total, or per pairing with --opponents or --round-robin (default 1000)",
+    )
+    add("--seed", type=number, metavar="N", help="the random seed (default 0)")
     add("--block", type=number, metavar="N", help="games played as one batch (default 256)")
     add("--out", metavar="FOLDER", help="a new results folder (default: under runs/)")
-    add("--resume", action="store_true", help="play only what the results folder lacks")
+    add("--resume", action="store_true", help="play only the games missing from the folder")
     add_play_options(parser)
     add("--csv", metavar="FILE", help="write one row for each seat of each game")
     add("--html", metavar="FILE", help="write a report with plots")

@@ -38,7 +38,7 @@ def main(argv: list[str]) -> int:
     wanted = known if args.agents is None else args.agents
     for name in set(wanted) - set(known):
         hint = suggestion(name, known)
-        raise ValueError(f"'{printable(name)}' is no built-in agent: {hint}")
+        raise ValueError(f"'{printable(name)}' is not a built-in agent: {hint}")
     if not can_be_kept():
         raise ValueError("no folder for a cache is writable: name one in NUMBA_CACHE_DIR")
     for game in games:
