@@ -16,6 +16,7 @@ pytest.importorskip("torch")
 from filelock import FileLock
 from short_runs import contents
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from tensorboard.summary.writer.record_writer import RecordWriter
 
 from rummy_agents import checkpoint, trained
 from rummy_training import cli, evaluate, exploit, train
@@ -52,6 +53,14 @@ def assert_same_run(first, second):
     assert contents(first.folder / "snapshots") == contents(second.folder / "snapshots")
     assert first.best.read_bytes() == second.best.read_bytes()
     assert first.metrics().drop(columns=CLOCKS).equals(second.metrics().drop(columns=CLOCKS))
+    assert events_of(first) == events_of(second)
+
+
+def events_of(run):
+    events = EventAccumulator(str(run.folder / "tensorboard")).Reload()
+    return [
+        (x.step, x.value) for name in ("value_loss", "eval_score") for x in events.Scalars(name)
+    ]
 
 
 def test_a_run_folder_holds_its_config_versions_metrics_and_checkpoints(finished):
@@ -118,7 +127,7 @@ def test_a_killed_run_resumes_to_the_same_result(tmp_path, no_pictures):
     assert_same_run(run, train(config=config, out=tmp_path / "whole", progress=False))
 
 
-@pytest.mark.parametrize("write", range(8, 13))
+@pytest.mark.parametrize("write", range(7, 12))
 def test_a_full_disk_at_any_write_of_a_checkpoint_loses_only_that_stage(
     finished, tmp_path, monkeypatch, no_pictures, write
 ):
@@ -133,6 +142,21 @@ def test_a_full_disk_at_any_write_of_a_checkpoint_loses_only_that_stage(
         train(config=TINY, out=tmp_path, progress=False)
     assert "--resume" in failure.value.__notes__[0]
     assert Run(tmp_path).snapshots[0].read_bytes() == finished.snapshots[0].read_bytes()
+    assert_same_run(finished, train(out=tmp_path, resume=True, progress=False))
+
+
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnhandledThreadExceptionWarning")
+def test_a_full_disk_in_the_thread_that_writes_the_events_is_noticed(
+    finished, tmp_path, monkeypatch, no_pictures
+):
+    def write(writer, data, real=RecordWriter.write):
+        if Run(tmp_path).snapshots:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        real(writer, data)
+
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
+        patch.setattr(RecordWriter, "write", write)
+        train(config=TINY, out=tmp_path, progress=False)
     assert_same_run(finished, train(out=tmp_path, resume=True, progress=False))
 
 

@@ -2,16 +2,15 @@
 
 import io
 import warnings
+import weakref
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from tensorboard.compat.proto.event_pb2 import Event
-from tensorboard.compat.proto.summary_pb2 import Summary
-from tensorboard.summary.writer.record_writer import RecordWriter
+from torch.utils.tensorboard import SummaryWriter
 
 from rummy_env._util.files import printable, write_atomic
 from rummy_training.learning.config import TrainConfig
@@ -48,11 +47,13 @@ def logger_key(name: str) -> str:
 
 
 class Metrics:
-    """One row for each update. Rows reach the disk at checkpoints, in whole files."""
+    """One row for each update. Rows reach the disk at checkpoints."""
 
     def __init__(self, run: Run, steps: int) -> None:
         """Continue a run's log after `steps`, dropping the rows of any work that was lost."""
         self._run, self.unsaved = run, list[Row]()
+        self._events: SummaryWriter | None = None
+        self._events_end = 0  # the steps of the last row that they hold
         self._saved = pd.DataFrame(columns=list(COLUMNS), dtype=float)
         if steps and metrics_path(run).exists():
             try:
@@ -78,14 +79,28 @@ class Metrics:
 
     def save(self, started: float) -> None:
         """Write the CSV and the events since the last save; `started` is the run's clock at 0."""
-        # Named by its first step, a stage's file replaces that of an attempt which was lost.
-        name = f"events.out.tfevents.{int(self.unsaved[0]['steps']):012}"
-        write_atomic(self._run.folder / "tensorboard" / name, _events(self.unsaved, started))
+        self._write_events(started)
         new = pd.DataFrame(self.unsaved, dtype=float)
         table = _in_order(pd.concat([self._saved, new], ignore_index=True))
         text = table.astype({"steps": int}).to_csv(index=False, float_format="%.6g")
         if _write_unless_open(metrics_path(self._run), text):
             self._saved, self.unsaved = table, []
+
+    def _write_events(self, started: float) -> None:
+        """Through TensorBoard's own writer: Weights & Biases follows only the folders it opens."""
+        rows = [row for row in self.unsaved if row["steps"] > self._events_end]
+        for row in rows:
+            self._events_end = steps = int(row["steps"])
+            if self._events is None:  # purge_step hides the events of an attempt that was lost.
+                self._events = SummaryWriter(
+                    str(self._run.folder / "tensorboard"), purge_step=steps
+                )
+                weakref.finalize(self, _close, self._events)
+            for name, value in row.items():
+                if name != "steps" and np.isfinite(value):
+                    self._events.add_scalar(name, value, steps, started + row["seconds"])
+        if self._events is not None:
+            self._events.flush()  # It raises any error of the writer's thread, such as a full disk.
 
     def draw(self, config: TrainConfig) -> None:
         """Draw the saved rows to curves.png."""
@@ -103,6 +118,11 @@ class Metrics:
         picture = io.BytesIO()
         figure.savefig(picture, format="png", dpi=90)
         _write_unless_open(self._run.folder / "curves.png", picture.getvalue())
+
+
+def _close(events: SummaryWriter) -> None:
+    with suppress(OSError):  # Every event was flushed, or else this error was raised before.
+        events.close()
 
 
 def _in_order(table: pd.DataFrame) -> pd.DataFrame:
@@ -142,20 +162,3 @@ def plot_metric(axes: Axes, table: pd.DataFrame, name: str, config: TrainConfig)
     axes.set_xlabel("million steps")
     axes.set_xlim(left=0)
     axes.grid(alpha=0.3)
-
-
-def _events(rows: list[Row], started: float) -> bytes:
-    """A TensorBoard event file. Its usual writer appends from a thread, which hides a full disk."""
-    file: Any = io.BytesIO()
-    writer = RecordWriter(file)
-    writer.write(Event(wall_time=started, file_version="brain.Event:2").SerializeToString())
-    for row in rows:
-        values = [
-            Summary.Value(tag=name, simple_value=value)
-            for name, value in row.items()
-            if name != "steps" and np.isfinite(value)
-        ]
-        when, step = started + row["seconds"], int(row["steps"])
-        event = Event(wall_time=when, step=step, summary=Summary(value=values))
-        writer.write(event.SerializeToString())
-    return bytes(file.getvalue())
