@@ -127,6 +127,45 @@ def test_a_sweep_brings_back_the_runs_that_this_machine_would_train(ray, tmp_pat
     assert all((theirs[name] == weights).all() for name, weights in ours.items())
 
 
+SHIPPING = """
+import os, sys
+import own
+from rummy_env import spec
+from rummy_training import save_network, sweep
+
+save_network(own.Net(spec("american")), "net.safetensors", "american")
+os.remove("own.py")
+
+def callback(run):
+    assert "RAY_RAYLET_PID" in os.environ
+    open({marker!r}, "w").write(run.name)
+
+arm = dict(network="own:Net", init="net.safetensors", loss="own:loss", reward=own.reward)
+arm["tables"] = [dict(opponents="net.safetensors@own:Net")]
+short = dict(steps=128, num_envs=16, n_steps=8, batch_size=64, eval_games=8, games=8, max_rounds=3)
+sweep("american", seeds=[0], arms=dict(mine=arm), callback=callback, device="cpu", out="far",
+      ray_address=sys.argv[1], **short)
+"""
+
+
+@pytest.mark.slow
+def test_a_sweep_ships_the_code_and_files_of_every_setting(ray, tmp_path):
+    pytest.importorskip("sb3_contrib")
+    shutil.copy(Path(cluster.__file__).with_name("hooks.py"), tmp_path / "own.py")
+    command = [sys.executable, "-c", SHIPPING.format(marker=str(tmp_path / "called")), ray.address]
+    options = {"capture_output": True, "text": True, "timeout": 600, "env": ray.environment}
+    done = subprocess.run(command, cwd=tmp_path, **options)
+    assert done.returncode == 0, done.stderr
+    run = Run(tmp_path / "far/mine/seed-0")
+    assert run.config.tables == [{"opponents": "net.safetensors@own:Net"}]
+    assert run.metrics()["loss_extra"].notna().all()
+    assert run.config.reward_function == "own:reward"
+    first, last = load_file(tmp_path / "net.safetensors"), load_file(run.last)
+    for name in ("judge.weight", "cell.weight_hh"):
+        assert 0 < abs(last[name] - first[name]).max() < 0.05
+    assert (tmp_path / "called").read_text() == "mine/seed-0"
+
+
 @pytest.mark.slow
 def test_the_gauntlet_gpus_a_time_limit_and_stopping_early(ray, tmp_path):
     driver = shutil.copy(Path(cluster.__file__).with_name("ray_driver.py"), tmp_path)

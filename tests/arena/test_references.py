@@ -14,8 +14,7 @@ from rummy_agents import random_agent
 from rummy_agents.features.agent import FeaturesAgent
 from rummy_env import Game, Record
 from rummy_env.gym import SeatEnv
-from rummy_training import evaluate, exploit, gauntlet, sweep, tournament, train
-from rummy_training.arena import report
+from rummy_training import Sweep, evaluate, exploit, gauntlet, sweep, tournament, train
 from rummy_training.cli import main
 
 pytest.importorskip("sb3_contrib")
@@ -143,7 +142,7 @@ def quick(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", sys.path.copy())
     monkeypatch.setattr(sys, "stdin", io.StringIO("hint\nquit\n"))
     monkeypatch.setattr(metrics.Metrics, "draw", lambda self, config: None)
-    monkeypatch.setattr(report, "page", lambda results: "")
+    monkeypatch.setattr(Sweep, "save", lambda self: None)
     one_row = robbers.GAUNTLET.rows[1]._replace(options=RULES)
     monkeypatch.setattr(robbers, "GAUNTLET", robbers.GAUNTLET._replace(rows=(one_row,)))
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from rummy_training.arena.tournament import evaluate, tournament
     from rummy_training.experiments.best_response import exploit
     from rummy_training.experiments.demo import demo
-    from rummy_training.experiments.sweeps import sweep
+    from rummy_training.experiments.sweeps import Sweep, sweep
     from rummy_training.learning import Run, TrainConfig, train
     from rummy_training.learning.cards import Cards
     from rummy_training.learning.minibatch import Minibatch
@@ -37,6 +37,7 @@ _MODULES = {
     "Run": "learning",
     "SelfPlay": "selfplay",
     "Steps": "selfplay",
+    "Sweep": "experiments.sweeps",
     "TrainConfig": "learning",
     "Turn": "selfplay",
     "compare": "table.opinions",

@@ -13,7 +13,7 @@ from rummy_env._util.files import printable
 COMMANDS = {
     "demo": "train an agent for each game by self-play, then play a tournament",
     "train": "train a PPO agent by self-play",
-    "sweep": "train with several seeds, on local workers or a Ray cluster",
+    "sweep": "compare training recipes over several seeds, with figures and tables",
     "evaluate": "measure one agent against a field of opponents",
     "gauntlet": "test an agent against many styles of opponent, tables and rules",
     "tournament": "rank several agents, with intervals",

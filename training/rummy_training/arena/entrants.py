@@ -17,6 +17,7 @@ import rummy_agents
 from rummy_agents import references
 from rummy_agents.own_network import OwnNetworkAgent, is_network
 from rummy_env._util.files import printable
+from rummy_training.arena import sweep_folder
 from rummy_training.arena.schedule import MAX_ENTRANTS, MAX_LABEL, derive_seed
 
 
@@ -91,20 +92,21 @@ def is_built_in(agent: object) -> bool:
 
 
 def _expand(agent: Any, label: Any) -> list[tuple[Any, Any]]:
-    """A run folder stands for each of its checkpoints, anything else for itself."""
+    """A run folder stands for each of its checkpoints, and a sweep's for one of each run."""
     if not isinstance(agent, str | os.PathLike) or is_built_in(agent) or agent == "":
         return [(agent, label)]
     folder = Path(os.path.expanduser(agent))
     if not os.path.isdir(folder):
         return [(agent, label)]
     files = sorted(folder.glob("snapshots/*.safetensors")) + list(folder.glob("best.safetensors"))
-    if not files:
+    named = {file.stem: file for file in files} or sweep_folder.checkpoints(folder)
+    if not named:
         raise ValueError(
-            f"{printable(folder)} is not a run folder: "
+            f"{printable(folder)} is not a run folder, or a sweep's folder of them: "
             "it has neither snapshots/*.safetensors nor best.safetensors"
         )
     prefix = folder.resolve().name if label is None else label
-    return [(file, f"{prefix}/{file.stem}") for file in files]
+    return [(file, f"{prefix}/{name}") for name, file in named.items()]
 
 
 def _entrant(agent: Any, variant: str, rules: Mapping[str, Any], extra: dict[str, Any]) -> Entrant:

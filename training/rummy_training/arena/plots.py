@@ -48,21 +48,23 @@ class Plot(Figure):
         with styled():
             super().savefig(*arguments, **options)
 
-    def encoded(self, kind: str, **options: Any) -> bytes:
-        """The bytes of a "pdf", "svg" or "png" file."""
-        image = io.BytesIO()
-        with warnings.catch_warnings():
-            if kind == "svg":
-                warnings.filterwarnings("ignore", "Glyph .* missing")
-            self.savefig(image, format=kind, metadata=UNDATED.get(kind), **options)
-        return image.getvalue()
-
     def embedded(self) -> str:
         """The source of an HTML image."""
-        return "data:image/svg+xml;base64," + base64.b64encode(self.encoded("svg")).decode()
+        return "data:image/svg+xml;base64," + base64.b64encode(encoded(self, "svg")).decode()
 
     def _repr_png_(self) -> bytes:
-        return self.encoded("png", dpi=150)
+        return encoded(self, "png", dpi=150)
+
+
+@styled()
+def encoded(figure: Any, kind: str, **options: Any) -> bytes:
+    """The bytes of a "pdf", "svg" or "png" file."""
+    image = io.BytesIO()
+    with warnings.catch_warnings():
+        if kind == "svg":
+            warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure.savefig(image, format=kind, metadata=UNDATED.get(kind), **options)
+    return image.getvalue()
 
 
 def blank(height: float) -> tuple[Plot, Any]:
@@ -77,14 +79,21 @@ def wrapped(label: str, width: int = LABEL_WIDTH) -> str:
 
 
 @styled()
-def intervals(labels: Iterable[str], figures: Any, axis: str, par: float) -> Plot:
-    """A dot and a bar for each label. A row of `figures` is a value, its low and its high end."""
+def intervals(
+    labels: Iterable[str], figures: Any, axis: str, par: float, ticks: Iterable[Any] = ()
+) -> Plot:
+    """A dot and a bar for each label. A row of `figures` is a value, its low and its high end.
+
+    `ticks` may hold further values for each label.
+    """
     names, figures = [wrapped(label) for label in labels], np.asarray(figures, float)
     heights = np.array([name.count("\n") + 1.6 for name in names])
     places = heights.cumsum() - heights / 2
     plot, axes = blank(0.55 + 0.135 * heights.sum())
     axes.axvline(par, **GUIDE)
     axes.plot(figures[:, 0], places, "o", color=INK, markersize=3.5)
+    for place, values in zip(places, ticks, strict=False):
+        axes.plot(values, np.full(len(values), place), "|", color="black", markersize=7)
     axes.update_datalim([(x, 0) for x in figures[np.isfinite(figures)]])
     axes.autoscale_view()
     limits = axes.set_xlim(axes.get_xlim())  # an interval without a bound runs to the edge

@@ -1,6 +1,10 @@
 """Command-line options for the settings of a training run, made from `TrainConfig`."""
 
 import argparse
+import json
+import re
+import tomllib
+from contextlib import suppress
 from typing import Any
 
 from rummy_env._util.checks import suggestion
@@ -25,6 +29,13 @@ def add_settings(parser: argparse.ArgumentParser, skip: tuple[str, ...] = ()) ->
             help="the league: built-in agents, checkpoints, module:Class, self and past "
             "(default heuristic=0.8 self=0.1 past=0.1 for features, else self)",
         )
+    group.add_argument(
+        "--network-options",
+        nargs="+",
+        action="extend",
+        metavar="KEY=VALUE",
+        help="the network's own arguments, such as facts=false history=128",
+    )
     for item in SETTINGS:
         if item.name in skip:
             continue
@@ -45,6 +56,8 @@ def settings(args: argparse.Namespace, *others: str) -> dict[str, Any]:
     chosen = given(args, *(item.name for item in SETTINGS), "config", *others) | rule_options(args)
     if getattr(args, "opponents", None):
         chosen["opponents"] = _shares(args.opponents)
+    if args.network_options:
+        chosen["network_options"] = pairs("--network-options", args.network_options)
     return chosen
 
 
@@ -70,6 +83,34 @@ def number(text: str) -> int | float:
         return int(text)
     except ValueError:
         return float(text)
+
+
+def pairs(flag: str, words: list[str], lists: bool = False) -> dict[str, Any]:
+    """Words such as KEY=VALUE, or JSON objects. With `lists`, commas part several values."""
+    found: dict[str, Any] = {}
+    for word in words:
+        key, equals, text = word.rstrip(",").partition("=")
+        if word.startswith("{") and isinstance(table := _value(word), dict):
+            found |= table
+        elif not (key and equals) or word.startswith("{"):
+            raise ValueError(f"{flag} takes KEY=VALUE, not {printable(word)!r}")
+        else:
+            value = _value(f"[{text}]" if lists else text)
+            found[key.strip().replace("-", "_")] = value
+    return found
+
+
+def _value(text: str) -> Any:
+    """A value as JSON or TOML writes it. Text needs no quotes, in a list either."""
+    text = text.strip()
+    spelled = text.lower() if text.lower() in ("true", "false") else text
+    with suppress(ValueError, RecursionError):
+        return json.loads(spelled)
+    with suppress(ValueError, RecursionError):
+        return tomllib.loads(f"value = {text}")["value"]
+    if text.startswith("[") and text.endswith("]"):
+        return [_value(item) for item in re.findall(r"(?:\[[^\[\]]*\]|[^,])+", text[1:-1])]
+    return text
 
 
 def _shares(words: list[str]) -> dict[str, float]:
