@@ -20,7 +20,7 @@ from stable_baselines3.common.callbacks import ConvertCallback
 from stable_baselines3.common.logger import configure
 
 from arena_kit import hooks
-from rummy_training import Run, Sweep, sweep, tournament
+from rummy_training import Run, Sweep, sweep, tournament, train
 from rummy_training.learning.metrics import Metrics
 
 ROOT = Path(__file__).parents[2]
@@ -95,6 +95,15 @@ def test_a_released_sweep_resumes_and_takes_arms():
         == (ROOT / "tests/samples/run-v1-cards/best.safetensors").read_bytes()
     )
     assert sweep(arms={"slow": {"learning_rate": 1e-4}}, **again).arms == ["default", "slow"]
+
+
+def test_a_sweep_continues_a_run_that_train_began_with_the_same_tables():
+    settings = {key: x for key, x in SHORT.items() if key not in ("games", "workers")}
+    tables = [{"opponents": "greedy"}, {"opponents": "self"}, {"opponents": {"random": 2}}, {}]
+    settings |= {"network": "cards", "width": 8, "tables": tables, "threads": 1}
+    train("american", out="s/seed-0", **settings | {"steps": 128})
+    result = sweep("american", seeds=[0], out="s", resume=True, **SHORT | settings)
+    assert (result.runs[0].steps, result.runs[0].config.tables) == (256, tables)
 
 
 def test_each_run_has_its_own_callback_and_logger():

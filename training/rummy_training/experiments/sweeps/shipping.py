@@ -28,7 +28,13 @@ def with_code(config: TrainConfig) -> TrainConfig:
         code = None if with_network(name)[1] else code_of(name)
         return name if code is None else Named(name, code)
 
-    return config.with_references(attach)
+    attached = config.with_references(attach)
+    # A table's single opponent stays a name: a resumed run must have the settings that it stored.
+    tables = [
+        {**new, "opponents": attach(name)} if isinstance(name := old.get("opponents"), str) else new
+        for old, new in zip(config.tables, attached.tables, strict=True)
+    ]
+    return replace(attached, tables=tables)
 
 
 def files_of(configs: Iterable[TrainConfig]) -> Files:
