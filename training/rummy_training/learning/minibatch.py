@@ -91,7 +91,7 @@ class Minibatch:
 
     @cached_property
     def old_value(self) -> Tensor:
-        """The value when the action was taken."""
+        """The value from which the advantage was estimated."""
         return self._column(self._steps.extras["value"])
 
     @cached_property

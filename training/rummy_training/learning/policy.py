@@ -19,9 +19,9 @@ from rummy_training.learning.learner import arrays, load_moments, moments
 from rummy_training.learning.legal_moves import log_softmax, tensors
 from rummy_training.learning.minibatch import Picks
 from rummy_training.learning.oracle import Oracle
-from rummy_training.selfplay import Turn
+from rummy_training.selfplay import Steps, Turn
 
-_ROWS_AT_ONCE = 4096
+_ROWS_AT_ONCE = 1024
 
 
 class Scores(NamedTuple):
@@ -96,6 +96,18 @@ class Policy(nn.Module):
         further = {key: _joined([x.further[key] for x in outputs]) for key in outputs[0].further}
         legal = logits.reshape(-1).index_select(0, places)
         return Scores(moves, legal.float(), value.float(), memory, further)
+
+    @torch.no_grad()
+    def reassess(self, steps: Steps) -> tuple[Array, Array]:
+        """Each step's value now, and the ratio of its action's probability now to that in play."""
+        values, log_probs = np.zeros((2, len(steps)), np.float32)
+        for start in range(0, len(steps), _ROWS_AT_ONCE):
+            rows = np.arange(start, min(start + _ROWS_AT_ONCE, len(steps)))
+            moves, logits, value, _, _ = self.score(steps, steps.extras.get("inputs"), Picks(rows))
+            chosen = moves.offsets[:-1].cpu().numpy() + steps.extras["place"][rows]
+            log_probs[rows] = log_softmax(logits, moves.owners, len(rows)).cpu().numpy()[chosen]
+            values[rows] = value.cpu().numpy()
+        return values, np.exp(log_probs - steps.extras["log_prob"])
 
     def critic(self, observation: Tensor, state: Tensor, value: Tensor) -> Tensor:
         """The value that training uses, given the one that `forward` returned."""

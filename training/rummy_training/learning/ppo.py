@@ -38,7 +38,7 @@ class SelfPlayPPO(Learner):
         actor = self.new_policy() if config.pipeline else policy
         rollouts: list[Steps] = []
         while True:
-            # Play: every shard collects its part of the rollout, with advantages.
+            # Play: every shard collects its part of the rollout.
             callback.on_rollout_start()
             rollouts = rollouts or shards.play(partial(self.play, policy.eval()))
             episodes = self.peers.concatenate([steps.episodes for steps in rollouts])
@@ -50,6 +50,8 @@ class SelfPlayPPO(Learner):
                 actor.load_state_dict(policy.state_dict())
                 shards.play_meanwhile(partial(self.play, actor.eval()))
 
+            # Estimate the advantages by GAE, along each seat's own decisions.
+            shards.learn(partial(self.estimate, policy.eval()), rollouts)
             values = self.peers.concatenate([steps.extras["value"] for steps in rollouts])
             advantages = self.peers.concatenate([steps.extras["advantage"] for steps in rollouts])
             returns = values + advantages
@@ -79,14 +81,18 @@ class SelfPlayPPO(Learner):
             }
 
     def play(self, policy: Policy, games: SelfPlay, rng: np.random.Generator, count: int) -> Steps:
-        """One shard's steps, with the extras "value", "log_prob" and "advantage"."""
-        steps = games.collect(partial(policy.sample, rng=rng), count)
-        if policy.has_critic:
-            for part in (steps, steps.pending):
+        """One shard's steps, with the extras "value" and "log_prob"."""
+        return games.collect(partial(policy.sample, rng=rng), count)
+
+    def estimate(self, policy: Policy, steps: Steps) -> None:
+        """Add the extra "advantage". With `pipeline`, the steps are from older weights."""
+        for part in (steps, steps.pending):
+            if self.config.pipeline:
+                part.extras["value"], part.extras["lag"] = policy.reassess(part)
+            if policy.has_critic:
                 seen = part.observation, part.state, part.extras["value"]
                 part.extras["value"] = policy.critic_values(*seen)
         steps.extras["advantage"] = gae(steps, steps.extras["value"], self.gamma, self.gae_lambda)
-        return steps
 
     def prepare_update(self, advantages: Array, returns: Array) -> None:
         """Set the coefficients that hold for one whole update."""
@@ -114,12 +120,14 @@ class SelfPlayPPO(Learner):
         moves, logits, values, _, outputs = policy.score(steps, steps.extras.get("inputs"), picks)
         advantages, places = batch._raw_advantage, batch._column(steps.extras["place"])
 
-        # The clipped surrogate objective.
+        # The clipped surrogate objective. With `pipeline` it is decoupled: the clipping is centred
+        # on the policy at the start of this update, and not on the older one that played.
         log_probs = log_softmax(logits, moves.owners, len(batch))
         log_prob = log_probs.index_select(0, moves.offsets[:-1] + places)
         log_ratios = log_prob - batch.old_log_prob
         ratios, probs = log_ratios.exp(), log_probs.exp()
-        clipped = ratios.clamp(1 - self._clip, 1 + self._clip)
+        centre: Any = batch._column(steps.extras["lag"]) if self.config.pipeline else 1
+        clipped = ratios.clamp(centre * (1 - self._clip), centre * (1 + self._clip))
         objective = torch.minimum(ratios * advantages, clipped * advantages).sum()
 
         # The value loss. Beside a critic, the network's own value still learns, for use in play.

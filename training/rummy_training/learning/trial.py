@@ -28,6 +28,7 @@ def try_network(model: SelfPlayPPO, resuming: bool) -> None:
     games = model.new_games(_GAMES, rng, tables=[], late_share=0)
     with networks.seeded(0):
         steps = model.play(policy.eval(), games, rng, _STEPS)
+        model.estimate(policy, steps)
         _learn(model, policy, steps, rng)
         if not config.has_own_network:
             return
