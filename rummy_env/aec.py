@@ -14,7 +14,7 @@ from rummy_env.game import Game, IllegalAction
 from rummy_env.history import checked_length, history_high
 from rummy_env.render import to_rgb, to_text
 from rummy_env.spaces import Spec, spec
-from rummy_env.variant import resolve_options
+from rummy_env.variant import Past, resolve_options
 
 __all__ = ["RummyEnv", "env"]
 
@@ -22,7 +22,7 @@ Observation = dict[str, NDArray[Any]]
 
 RENDER_MODES = ("ansi", "human", "rgb_array")
 FORFEIT_REWARD = -1.0
-_POSITION_KEYS = ("hands", "table", "stock", "discards", "opened")
+_POSITION_KEYS = ("hands", "table", "stock", "discards", "opened", *Past._fields)
 
 
 class RummyEnv(pettingzoo.AECEnv):

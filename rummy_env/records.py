@@ -13,7 +13,7 @@ from rummy_env._util.files import StrPath, printable, read_json, write_atomic
 from rummy_env.game import Game
 from rummy_env.kernels.rng import SEED_LIMIT
 from rummy_env.spaces import spec
-from rummy_env.variant import resolve_options, resolve_variant
+from rummy_env.variant import Past, resolve_options, resolve_variant
 
 __all__ = ["Record"]
 
@@ -24,7 +24,7 @@ MAX_NAME_LENGTH = 200
 
 _REQUIRED_KEYS = ("format", "version", "variant", "env_version", "options", "seed", "actions")
 _OPTIONAL_KEYS = ("position", "names")
-_POSITION_KEYS = ("table", "stock", "discards", "opened")
+_POSITION_KEYS = ("table", "stock", "discards", "opened", *Past._fields)
 
 
 @dataclass(frozen=True, init=False, repr=False)

@@ -31,6 +31,8 @@ class DoubleRummy(Variant):
     most_score = 2 * (2 * high_value(DECK) + state.JOKERS * moves.JOKER_PENALTY)
     wording = DoubleRummyWording()
     set_position, table = staticmethod(positions.set_position), staticmethod(positions.table)
+    set_past, infer_opened = staticmethod(positions.set_past), staticmethod(positions.infer_opened)
+    check_counts = staticmethod(positions.check_counts)
     in_transit = staticmethod(positions.in_transit)
     known_cards = staticmethod(positions.known_cards)
     restore, propose_cards = staticmethod(restoring.restore), staticmethod(restoring.propose_cards)

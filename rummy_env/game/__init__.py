@@ -51,19 +51,28 @@ class Game(BaseGame):
     def from_position(
         cls,
         variant: str,
-        hands: Sequence[Cards],
+        hands: Sequence[Cards | int],
         *,
         table: str | Sequence[Cards | Meld] = (),
         stock: Cards = "",
         discards: Cards = "",
         opened: Sequence[bool] | None = None,
+        known: Sequence[Cards] | None = None,
+        has_drawn: bool = False,
+        taken: Cards = "",
+        passes: int = 0,
         seed: int | None = 0,
         **options: Any,
     ) -> Game:
-        """A game in which seat 0 is about to begin a turn.
+        """A game in which seat 0 is about to begin a turn or, with `has_drawn`, has just drawn.
 
         Piles are listed top first. Cards not named are shuffled under the stock, and one of them
         starts the discard pile if none is given. By default all have opened if there is a table.
+
+        A hand that is unseen is given as its size, and dealt from `seed`. In Double Rummy, the
+        sizes then tell who has opened. `known` lists the cards that each seat took in sight of all
+        and still holds. `taken` is the card that seat 0 has just taken from the discards instead of
+        drawing, and `passes` counts the seats that have just passed on an empty stock.
         """
         hands = as_list("hands", hands, '["9C 2D", "KS KH 4D"]')
         resolved = resolve_options(variant, {"players": len(hands), **options})
@@ -71,7 +80,8 @@ class Game(BaseGame):
             raise ValueError(f"players is {resolved['players']}, but there are {len(hands)} hands")
         game = cls.__new__(cls)
         game._prepare(spec(variant), resolved, resolve_seed(seed))
-        game._begin(dict(hands=hands, table=table, stock=stock, discards=discards, opened=opened))
+        cards = dict(hands=hands, table=table, stock=stock, discards=discards, opened=opened)
+        game._begin(cards | dict(known=known, has_drawn=has_drawn, taken=taken, passes=passes))
         return game
 
     @classmethod

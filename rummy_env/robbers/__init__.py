@@ -34,7 +34,7 @@ class RobbersRummy(Variant):
     most_score = state.DECK_SIZE
     wording = RobbersWording()
     set_position, table = staticmethod(positions.set_position), staticmethod(positions.table)
-    forget_hands = staticmethod(positions.forget_hands)
+    set_past, forget_hands = staticmethod(positions.set_past), staticmethod(positions.forget_hands)
     restore, propose_cards = staticmethod(restoring.restore), staticmethod(restoring.propose_cards)
 
     def check_options(self, options: Mapping[str, Any]) -> None:

@@ -24,6 +24,7 @@ __all__ = [
     "Group",
     "Kernels",
     "Option",
+    "Past",
     "Variant",
     "Wording",
     "find_variant",
@@ -39,6 +40,15 @@ class Option(NamedTuple):
     default: Any
     allowed: range | tuple[Any, ...]
     doc: str
+
+
+class Past(NamedTuple):
+    """What a written position says of the moves that led to it."""
+
+    known: list[list[Card]]
+    has_drawn: bool
+    taken: Card | None
+    passes: int
 
 
 SWITCH = (False, True)
@@ -107,6 +117,17 @@ class Variant(FormerWording):
     def set_position(self, game: Struct, melds: list[Meld]) -> None:
         """Finish or refuse a position whose hands, piles and openings have been written."""
         raise ValueError(f"{self.key} cannot start from a position")
+
+    def set_past(self, game: Struct, past: Past) -> None:
+        """After `set_position`, write or refuse a past that is not empty. `has_drawn` is set."""
+        raise ValueError(f"a position of {self.title} takes no known, has_drawn, taken or passes")
+
+    def infer_opened(self, sizes: list[int], melds: list[Meld]) -> list[bool]:
+        """Who has opened, if a position with unseen hands does not say."""
+        return [bool(melds)] * len(sizes)
+
+    def check_counts(self, game: Struct) -> None:
+        """Refuse a position that is playable, but whose numbers of cards no real game has."""
 
     def table(self, game: Struct, before: Table) -> Table:
         """The melds and loose cards to show. `before` is what was shown at some earlier time."""

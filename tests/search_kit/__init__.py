@@ -1,0 +1,1 @@
+"""What the tests of beliefs, search and reviews share."""
