@@ -143,6 +143,18 @@ class BatchEnv:
             batch._log.begin(batch._all)
         return batch
 
+    def copies(self, envs: ArrayLike) -> Self:
+        """A new batch of these slots' games, with `auto_reset=False`. A slot may come often."""
+        slots = _integers("envs", envs, np.size(envs))
+        _check_range("envs", slots, self.num_envs)
+        rows = self.kernel_states().view(np.uint8).reshape(self.num_envs, -1)[slots]
+        states = rows.view(self._games.dtype)[:, 0]
+        batch = self._of_states(self.variant, self._options, states, self.threads, self.history)
+        if batch._log and self._log:
+            for name in ("rings", "counts", "late"):
+                setattr(batch._log, name, getattr(self._log, name)[slots])
+        return batch
+
     @property
     def options(self) -> dict[str, Any]:
         """Every rule option, defaults included."""

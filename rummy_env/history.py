@@ -72,6 +72,16 @@ def checked_history(spaces: Spec, history: ArrayLike, players: int) -> Array:
     raise ValueError(f"this is not one seat's history of {spaces.env_id} with {players} players")
 
 
+def checked_histories(spaces: Spec, history: ArrayLike, players: Array) -> Array:
+    """A history for each of some games, of which `players` gives the sizes, as int8."""
+    rows = np.asarray(history)
+    if rows.ndim != 3 or len(rows) != len(players) or rows.shape[2] != len(COLUMNS):
+        wanted = f"({len(players)}, events, {len(COLUMNS)})"
+        raise ValueError(f"history must have the shape {wanted}, not {rows.shape}")
+    checked_history(spaces, rows.reshape(-1, len(COLUMNS)), int(players.max()))
+    return np.ascontiguousarray(rows, np.int8)
+
+
 def checked_length(history: object, games: int = 1) -> int:
     length = whole_number("history", history, 0, MAX_LENGTH)
     if length * games > MAX_EVENTS:
@@ -159,6 +169,13 @@ class EventLog:
         """All events of a slot's game, unless the first have been dropped."""
         count = self.counts[slot]
         return None if self.late[slot] or count > self.length else self.rings[slot, :count].copy()
+
+    def recall(self, histories: Array, observers: Array) -> None:
+        """Give each slot the events of a history, whose seats count from its observer."""
+        for slot, (history, observer) in enumerate(zip(histories, observers, strict=True)):
+            rows = history[history[:, events.KIND] != events.PADDING]
+            rows[:, events.SEAT] = (rows[:, events.SEAT] + observer) % self.players
+            self.put(slot, rows.view(np.int64)[:, 0])
 
     def put(self, slot: int, packed: Array) -> None:
         """Give a slot the events of a game that is under way."""

@@ -8,18 +8,22 @@ from typing import Any
 
 from rummy_agents import own_network, references, registry, trained
 from rummy_agents.base import Agent
+from rummy_agents.beliefs.fitting import train_belief
+from rummy_agents.beliefs.model import Belief, belief
 from rummy_agents.features import agent as _features_agent
 from rummy_agents.inherited import InheritedAgent
 from rummy_agents.random_agent import RandomAgent
 from rummy_agents.registry import names, register
 from rummy_agents.rollouts import rollout
+from rummy_agents.search import Search
 from rummy_agents.text import TextAgent
 from rummy_env._util.checks import resolve_seed
 from rummy_env.variant import find_variant, resolve_options, resolve_variant
 
 __all__ = ["NAMES", "Agent", "TextAgent", "make", "names", "register", "rollout"]
+__all__ += ["Belief", "Search", "belief", "train_belief"]
 
-NAMES = ("random", "greedy", "heuristic", "search", "ppo", "selfplay")
+NAMES = ("random", "greedy", "heuristic", "search", "ppo", "selfplay", "expert")
 """The agents that both Double Rummy and Robbers' Rummy have. `names` lists those of any game."""
 
 sys.modules[f"{__name__}.ppo"] = _features_agent  # Its path in the pickles of earlier releases.

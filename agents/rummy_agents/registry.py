@@ -36,6 +36,7 @@ def register(
     inputs: Mapping[str, Any] | None = None,
     rollouts: Mapping[Any, Any] | None = None,
     gauntlet: Any = None,
+    belief: StrPath | None = None,
 ) -> None:
     """Add to what a registered game has. A name keeps its meaning, so it is given only once.
 
@@ -53,6 +54,7 @@ def register(
         rollouts: For an agent class, a function `(agent, records)` that `rollout` calls in place
             of `act`. It makes the agent's moves to the end, and updates the legal actions.
         gauntlet: The game's `rummy_agents.gauntlet.Suite`.
+        belief: The file of the game's default belief, as `Belief.save` writes it.
     """
     rules = find_variant(variant)
     entry = _ENTRIES[rules.env_id]
@@ -62,6 +64,7 @@ def register(
         "inputs": inputs or {},
         "rollouts": rollouts or {},
         "gauntlet": {} if gauntlet is None else {"gauntlet": gauntlet},
+        "belief": {} if belief is None else {"belief": Path(belief).absolute()},
     }
     taken = ["random", *entry["agents"], *entry["weights"]]
     for name in [*added["agents"], *added["weights"]]:
@@ -172,6 +175,7 @@ register(
         "greedy": "rummy_agents.american.greedy:GreedyAgent",
         "heuristic": "rummy_agents.american.heuristic:HeuristicAgent",
         "search": "rummy_agents.american.playouts:AmericanSearch",
+        "expert": "rummy_agents.american.expert:ExpertAgent",
     },
     weights={
         "ppo": _WEIGHTS / "american.safetensors",
@@ -184,6 +188,7 @@ register(
         )
     },
     gauntlet="rummy_agents.american.gauntlet:GAUNTLET",
+    belief=_WEIGHTS / "american-belief.safetensors",
 )
 register(
     "robbers",
@@ -191,6 +196,7 @@ register(
         "greedy": "rummy_agents.robbers:GreedyAgent",
         "heuristic": "rummy_agents.robbers:HeuristicAgent",
         "search": "rummy_agents.robbers:RobbersSearchAgent",
+        "expert": "rummy_agents.robbers.expert:ExpertAgent",
     },
     weights={
         "ppo": _WEIGHTS / "robbers.safetensors",
@@ -199,6 +205,7 @@ register(
     inputs={"features": "rummy_agents.features.robbers", "cards": "rummy_agents.robbers.facts"},
     rollouts={"rummy_agents.robbers:HeuristicAgent": "rummy_agents.robbers.rollouts:finish_games"},
     gauntlet="rummy_agents.robbers.gauntlet:GAUNTLET",
+    belief=_WEIGHTS / "robbers-belief.safetensors",
 )
 register(
     "tiny",

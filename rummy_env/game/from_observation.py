@@ -60,6 +60,18 @@ def sample_games(spaces: Spec, rows: Array, seeds: Array) -> tuple[dict[str, Any
     return options, games
 
 
+def by_options(spaces: Spec, rows: Array) -> list[Array]:
+    """The numbers of the rows, in groups that show the same options and so can form a batch."""
+    seen = spaces.view(rows)
+    names = [
+        name for name in (*spaces._rules.options, "reward_is_score") if name in seen.dtype.names
+    ]
+    shown, groups = np.unique(
+        np.column_stack([seen[n] for n in names]), return_inverse=True, axis=0
+    )
+    return [np.flatnonzero(groups.ravel() == group) for group in range(len(shown))]
+
+
 def note_known(rules: Variant, game: Struct, known: Array) -> None:
     """Count, for each seat, the cards that a new deal must leave in its hand."""
     known[:] = 0

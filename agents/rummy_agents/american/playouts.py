@@ -9,7 +9,7 @@ from rummy_agents.american.hand_eval import NO_DISCARD, NO_SPLIT, SCRATCH, best_
 from rummy_agents.american.heuristic import choose, gain_of_opening, is_tempting
 from rummy_agents.american.params import TUNED
 from rummy_agents.american.partitions import next_step
-from rummy_agents.search import SearchAgent
+from rummy_agents.search.staged import SearchAgent
 from rummy_env.american.actions import DISCARD, DRAW, FIRST_ACTION, TAKE
 from rummy_env.american.inverse import allowed, is_legal, rebuild
 from rummy_env.american.mask import find_legal

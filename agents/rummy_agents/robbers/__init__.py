@@ -9,7 +9,7 @@ from rummy_agents.base import Agent
 from rummy_agents.robbers.analysis import ANALYSIS
 from rummy_agents.robbers.play import choose
 from rummy_agents.robbers.playout import play_out
-from rummy_agents.search import SearchAgent
+from rummy_agents.search.staged import SearchAgent
 from rummy_env.kernels.jit import Array, thread_scratch
 from rummy_env.kernels.slices import slices
 from rummy_env.robbers.actions import FIRST_ACTION, TURN

@@ -30,7 +30,8 @@ def main(argv: list[str]) -> int:
         type=str.lower,
         metavar="NAME",
         help="built-in agents (default: all; with no name, none). "
-        "ppo stands for every features network, and selfplay for every cards network",
+        "ppo stands for every features network, selfplay for every cards network, "
+        "and expert also for beliefs",
     )
     args = parser.parse_args(argv)
     games = [resolve_variant(name) for name in args.games or VARIANTS]
@@ -74,3 +75,7 @@ def _use_agent(name: str, variant: str) -> None:
     game = Game(variant, seed=0)
     rummy_agents.rollout(BatchEnv.from_games([game]), agent)
     agent.act(game.observation(), game.action_mask())
+    if name == "expert":
+        rummy_agents.Search(variant, budget=2).estimate_value(
+            game.observation(), game.action_mask()
+        )

@@ -1,0 +1,1 @@
+"""Learned beliefs about the hidden cards, and their training."""

@@ -1,0 +1,51 @@
+"""The `expert` of Robbers' Rummy: two networks, each where it is best, and one rule."""
+
+import numpy as np
+
+from rummy_agents import make
+from rummy_agents.base import Agent
+from rummy_env.kernels.jit import Array
+from rummy_env.robbers.actions import GROUP_OF, PLAY
+
+_DUMPED = 8
+"""A seat with so many cards fewer than a hoarder has laid all that it could."""
+_SECOND_OPINION, _TINY = 0.5, 1e-30
+
+
+class ExpertAgent(Agent):
+    """Reads the field from the hand sizes, and never lets seats that have not laid block the game.
+
+    Among hoarders, the endgame is a race in which all lay as little as they can. There `ppo` and
+    `selfplay` decide together. `selfplay` plays everything else.
+    """
+
+    def __init__(self, variant: str, seed: int | None = 0) -> None:
+        super().__init__(variant, seed)
+        self._general, self._racer = make("selfplay", variant), make("ppo", variant)
+
+    def estimate_value(self, observation: Array, action_mask: Array) -> Array | None:
+        return self._general.estimate_value(observation, action_mask)
+
+    def choose_actions(self, observation: Array, action_mask: Array) -> Array:
+        seen, logits = self.spec.view(observation), np.zeros(action_mask.shape)
+        sizes, players, has_pile = seen["hand_sizes"], seen["players"], seen["discard_pile"] != 0
+        behind = sizes[:, 0] - np.where(sizes > 0, sizes, 127)[:, 1:].min(axis=1)
+        is_late = (seen["stock_size"] == 0) & ~has_pile
+        is_race = is_late & (players > 2) & (behind < _DUMPED) & (seen["opening_points"] == 0)
+        has_choice = np.count_nonzero(action_mask, axis=1) > 1
+        for agent, weights in (
+            (self._general, np.where(is_race, _SECOND_OPINION, 1)),
+            (self._racer, is_race),
+        ):
+            if (rows := has_choice & (weights > 0)).any():
+                chances = agent.probabilities(observation[rows], action_mask[rows])
+                logits[rows] += weights[rows, None] * np.log(chances + _TINY)
+
+        # If nobody else has ever laid, all may pass, so this turn must take the lead. Of two who
+        # tie, the first waits all the same: against any other opponent that is much better.
+        may_wait = (players == 2) & (behind == 0) & (seen["passes"] == 0) & (seen["has_laid"] == 0)
+        is_alone = ~seen["opened"][:, 1:].any(axis=1) & (seen["has_drawn"] == 0)
+        plays = (action_mask != 0) & (GROUP_OF == PLAY)
+        must_lay = is_late & is_alone & (behind >= 0) & ~may_wait & plays.any(axis=1)
+        allowed = np.where(must_lay[:, None], plays, action_mask)
+        return np.asarray(np.where(allowed, logits, -np.inf).argmax(axis=1))
