@@ -73,7 +73,15 @@ def test_the_page_is_sent_the_same_whatever_the_hidden_cards_are(variant, option
         host.sitting.before = Snapshot.of(earlier)
         picks = " ".join(map(str, game.hand(1)[:2]))
         verbs = [("verb", verb) for verb in ("swap", "add", "meld", "discard")]
-        clicks = [("pick", None), ("hint", None), ("review", None), ("deal", None), *verbs]
+        clicks = [
+            ("pick", None),
+            ("hint", None),
+            ("guess", None),
+            ("replay", None),
+            ("review", None),
+            ("deal", None),
+            *verbs,
+        ]
         scenes = [send(host, do, what, picks) for do, what in clicks]
         return [json.dumps(scene) for scene in scenes if not scene["over"]]
 

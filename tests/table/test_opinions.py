@@ -8,7 +8,7 @@ import pytest
 import rummy_agents
 from rummy_env import Game, Record
 from rummy_training import compare
-from rummy_training.table.review import Review
+from rummy_training.table.replaying import Replay
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "record-v1-robbers.json"
 
@@ -82,13 +82,13 @@ def test_a_malformed_answer_is_refused(method, answer):
 
 def test_a_replay_lists_the_widest_differences_and_puts_chances_on_cards():
     record = Record.load(SAMPLE)
-    review = Review(record, ["selfplay", "greedy"], None)
-    widest = review.scene()["replay"]["widest"]
+    replay = Replay(record, ["selfplay", "greedy"], None)
+    widest = replay.scene()["replay"]["widest"]
     differences = [one["difference"] for one in widest]
     assert differences == sorted(differences, reverse=True)
     assert differences[0] == max(d.difference for d in compare(record, ["selfplay", "greedy"]))
     one = next(one for one in widest if one["moves"][1].startswith("play"))
-    review.receive({"do": "go", "step": one["step"]})
-    inside = review.scene()["inside"]
+    replay.receive({"do": "go", "step": one["step"]})
+    inside = replay.scene()["inside"]
     assert inside["agents"][1]["chances"][one["moves"][1][-2:]] == 1
     assert {move for move, _ in inside["moves"][:2]} == set(one["moves"])

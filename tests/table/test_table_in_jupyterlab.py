@@ -134,7 +134,7 @@ def test_a_whole_game_by_clicks_shows_no_hidden_card(
 
     assert f"+{game.scores.max():g}" in table.text(".rt-results")
     assert "went out" in table.text(".rt-results") and MARKUP in table.text(".rt-results")
-    table.click("[data-do=review]")
+    table.click("[data-do=replay]")
     table.click(".rt-widest button")
     assert table.root.locator(".rt-badge").count() > 0
     table.click("[data-do=return]")

@@ -20,7 +20,10 @@ if TYPE_CHECKING:
     from rummy_training.learning.minibatch import Minibatch
     from rummy_training.learning.networks import load_network, save_network
     from rummy_training.learning.planes import Planes
+    from rummy_training.reviewing import review
     from rummy_training.selfplay import SelfPlay, Steps, Turn, gae
+    from rummy_training.table.coach.judging import advise
+    from rummy_training.table.coach.review import Review
     from rummy_training.table.notebook import play, replay
     from rummy_training.table.opinions import Decision, compare
 
@@ -34,12 +37,14 @@ _MODULES = {
     "Minibatch": "learning.minibatch",
     "Planes": "learning.planes",
     "Results": "arena.results",
+    "Review": "table.coach.review",
     "Run": "learning",
     "SelfPlay": "selfplay",
     "Steps": "selfplay",
     "Sweep": "experiments.sweeps",
     "TrainConfig": "learning",
     "Turn": "selfplay",
+    "advise": "table.coach.judging",
     "compare": "table.opinions",
     "demo": "experiments.demo",
     "evaluate": "arena.tournament",
@@ -52,6 +57,7 @@ _MODULES = {
     "load_network": "learning.networks",
     "play": "table.notebook",
     "replay": "table.notebook",
+    "review": "reviewing",
     "save_network": "learning.networks",
     "sweep": "experiments.sweeps",
     "tournament": "arena.tournament",

@@ -21,6 +21,8 @@ COMMANDS = {
     "exploitability": "compute an agent's exact NashConv in Tiny Rummy",
     "play": "play a game yourself, in the terminal",
     "replay": "show a recorded game",
+    "review": "find the decisions that cost most in a recorded game",
+    "advise": "find the best turns in a position of a real game",
     "solve": "find the best Robbers' play for a table and a hand",
     "warm-up": "compile the games and agents ahead of time, for an image or a cluster",
 }

@@ -17,7 +17,7 @@ from rummy_env.variant import Action, find_variant
 from rummy_training.table.clicks import has_melds, rearranges, usable
 from rummy_training.table.lineup import choice
 from rummy_training.table.opening import shortfall
-from rummy_training.table.sight import in_sight, is_same_turn, reveals
+from rummy_training.table.sight import in_sight, is_complete
 from rummy_training.table.typed import after_actions, as_said
 
 
@@ -34,10 +34,22 @@ class Advice(NamedTuple):
 
 def advise(agent: Agent, game: Game) -> list[Advice]:
     """The moves to the end of the turn, but not past a draw: that would be a peek."""
+    return explained(game, continued(agent, game))
+
+
+def continued(agent: Agent, game: Game, start: tuple[int, ...] = ()) -> tuple[int, ...]:
+    """These actions, and then the agent's up to a draw or the end of the turn."""
+    after, plan = after_actions(game, start), list(start)
+    while not is_complete(game, after):
+        plan.append(choice(agent, after))
+        after.step(plan[-1])
+    return tuple(plan)
+
+
+def explained(game: Game, plan: Iterable[int]) -> list[Advice]:
+    """Some actions of the seat to move, as moves with their reasons."""
     moves: list[list[Action]] = []
-    after = game.clone()
-    while not moves or (is_same_turn(game, after) and not reveals(game, after)):
-        after.step(index := choice(agent, after))
+    for index in plan:
         action = spec(game.variant).actions[index]
         if moves and _is_one_move(moves[-1][-1].kind, action.kind):
             moves[-1].append(action)

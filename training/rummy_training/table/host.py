@@ -17,17 +17,19 @@ from rummy_env.cards import parse_cards
 from rummy_env.variant import find_variant
 from rummy_env.variant.restoring import fields_of
 from rummy_training.table import clicks
+from rummy_training.table.coach.guesses import guesses
+from rummy_training.table.coach.review import Reviewer
 from rummy_training.table.hints import Advice
 from rummy_training.table.meld_order import MeldOrder
 from rummy_training.table.opening import opening_remark
 from rummy_training.table.opinions import decision
 from rummy_training.table.prompt import prompt
-from rummy_training.table.review import Review
-from rummy_training.table.scene import Scene, cards_scene, inside_scene
+from rummy_training.table.replaying import Replay
+from rummy_training.table.scene import Scene, cards_scene, inside_scene, review_scene
 from rummy_training.table.sitting import Sitting
 from rummy_training.table.typed import after_actions, choices
 
-_AT_ANY_TIME = ("look", "pause", "save", "seat")
+_AT_ANY_TIME = ("guess", "look", "pause", "save", "seat")
 
 
 class Host:
@@ -41,7 +43,10 @@ class Host:
         self.error: BaseException | None = None
         self._inspected = inspected or {sitting.adviser_name: sitting.adviser}
         self._looking, self._at = bool(inspected), 0
-        self._review: Review | None = None
+        self._replay: Replay | None = None
+        self._reviewer: Reviewer | None = None
+        self._reviewing = self._guessing = False
+        self._guesses: list[Scene] = []
         self._notice, self._news = "", Scene()
         self._paused, self._order = False, MeldOrder()
         self._files: dict[int, Path] = {}  # by deal
@@ -57,8 +62,10 @@ class Host:
             self._notice = printable(error, 600)
 
     def scene(self) -> Scene:
-        if self._review:
-            return self._review.scene() | {"at": self._at, "returns": True}
+        if self._replay:
+            review = self._reviewer.review() if self._reviewer and self._reviewing else None
+            shown = {"at": self._at, "returns": True, "review": review and review_scene(review)}
+            return self._replay.scene() | shown
         sitting, game = self.sitting, self.sitting.game
         scene = cards_scene(game, sitting.seat, sitting.before, sitting.changes(), sitting.labels)
         scene |= {"at": self._at, "deal": sitting.deal, "totals": sitting.totals.tolist()}
@@ -71,6 +78,9 @@ class Host:
             scene["results"] = [result._asdict() for result in sitting.results()]
             scene["record"] = json.dumps(sitting.record.to_dict(), indent=1) + "\n"
             scene["file"] = f"{game.variant}-{sitting.deal}.json"
+            if self._reviewer and self._reviewing:
+                scene["progress"] = [len(self._reviewer.verdicts), self._reviewer.total]
+        scene["guesses"] = self._guess()
         scene["looking"] = list(self._inspected) if self._looking else []
         return scene | {"notice": self._notice, "news": self._news or None, "fault": self._fault}
 
@@ -82,7 +92,8 @@ class Host:
         self._clicked: int | None = None  # the meld that the picked cards are meant for
         self._advice: list[Advice] = []
         self._inside: Scene | None = None
-        self._fault = ""
+        self._fault, self._has_guessed = "", False
+        self._replay, self._reviewer, self._reviewing = None, None, False
 
     def _obey(self, message: Mapping[str, Any]) -> None:
         sitting, offered, do = self.sitting, self._choices(), message.get("do")
@@ -106,6 +117,8 @@ class Host:
                     self._advice = self._advice or sitting.hint()
             case "look":
                 self._looking = not self._looking
+            case "guess":
+                self._guessing = not self._guessing
             case "pause":
                 self._paused = not self._paused
             case "seat":
@@ -115,15 +128,47 @@ class Host:
                 self._save()
             case "deal":
                 sitting.next_deal()
-                self._review, self._order = None, MeldOrder()
+                self._order = MeldOrder()
                 self._arrive()
-            case "review" if sitting.game.is_over:
+            case "replay" if sitting.game.is_over:
                 with self._asking(" or ".join(self._inspected)):
-                    self._review = Review(sitting.record, self._inspected, None)
+                    self._replay = Replay(sitting.record, self._inspected, None)
+                self._reviewing = False
+            case "review" if sitting.game.is_over:
+                self._review()
+            case "retry" if self._reviewer and self._replay:
+                sitting.retry(self._reviewer.review().before(int(message.get("what", -1))))
+                self._files.pop(sitting.deal, None)
+                self._order = MeldOrder()
+                self._arrive()
+                self._news = {"text": "This is practice: the deal's first result still counts."}
             case "return":
-                self._review = None
-            case "go" if self._review:
-                self._review.receive(message)
+                self._replay, self._reviewing = None, False
+            case "go" if self._replay:
+                self._replay.receive(message)
+
+    def _review(self) -> None:
+        """A few decisions for each message. The page asks again while it is shown the progress."""
+        sitting, self._reviewing = self.sitting, False
+        self._reviewer = self._reviewer or Reviewer(sitting.record, sitting.seat)
+        self._reviewer.advance()
+        self._reviewing = True
+        if len(self._reviewer.verdicts) == self._reviewer.total:
+            self._replay = Replay(sitting.record, (), sitting.seat)
+            worst = max(self._reviewer.verdicts, key=lambda one: (one.is_mistake, one.loss))
+            self._replay.receive({"do": "go", "step": worst.step})
+
+    def _guess(self) -> list[Scene] | None:
+        """They are renewed in the person's turn, and stay as they are while the others move."""
+        sitting = self.sitting
+        if sitting.game.is_over:
+            self._guesses = []
+        elif self._guessing and not self._has_guessed and (sitting.is_my_turn or not self._guesses):
+            try:
+                self._guesses, self._has_guessed = guesses(sitting.game, sitting.seat), True
+            except ValueError as failure:
+                self._guessing, self._notice = False, printable(failure, 600)
+        return self._guesses if self._guessing else None
 
     def _ways_of(self, message: Mapping[str, Any], offered: clicks.Ways) -> clicks.Ways:
         game, what = self.sitting.game, message.get("what", "")

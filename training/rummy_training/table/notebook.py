@@ -9,7 +9,7 @@ from rummy_env.extras import require
 from rummy_training.table.host import Host
 from rummy_training.table.lineup import made, named
 from rummy_training.table.opinions import as_record
-from rummy_training.table.review import Review
+from rummy_training.table.replaying import Replay
 from rummy_training.table.scene import check_room
 from rummy_training.table.sitting import Sitting, own_seat, random_seed
 
@@ -65,4 +65,4 @@ def replay(
     from rummy_training.table.widget import Page
 
     check_room(len(named(inspect)))
-    return Page(Review(as_record(record), inspect, seat))
+    return Page(Replay(as_record(record), inspect, seat))

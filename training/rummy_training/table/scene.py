@@ -8,6 +8,8 @@ from rummy_env import Game, spec
 from rummy_env.cards import cards_text
 from rummy_env.game.pictures.view import Shown, Snapshot, card_chances, view_of
 from rummy_env.variant import find_variant
+from rummy_training.table.coach import report
+from rummy_training.table.coach.review import Review
 from rummy_training.table.opinions import Decision
 from rummy_training.table.typed import as_said
 
@@ -69,6 +71,28 @@ def inside_scene(variant: str, decision: Decision) -> Scene:
         ],
         "moves": [[move, rows[move]] for move in likely[:MOVES_LISTED]],
         "played": decision.played,
+    }
+
+
+def review_scene(review: Review) -> Scene:
+    """The expected result through the game, the mistakes, and then the close calls."""
+    return {
+        "summary": report.summary(review),
+        "unit": review.unit,
+        "curve": report.curve(review),
+        "moves": [
+            {
+                "step": one.step,
+                "turn": one.turn_number,
+                "played": one.played,
+                "better": one.alternative,
+                "reason": one.reason,
+                "loss": report.loss(one),
+                "clear": one.is_mistake,
+                "drop": [one.expected + one.loss, one.expected],
+            }
+            for one in report.costliest(review) + report.costliest(review, clear=False)
+        ],
     }
 
 

@@ -21,3 +21,8 @@ def reveals(before: Game, after: Game) -> bool:
 def is_same_turn(before: Game, after: Game) -> bool:
     same_mover = after.current_player == before.current_player
     return not after.is_over and after.turn == before.turn and same_mover
+
+
+def is_complete(start: Game, now: Game) -> bool:
+    """Whether the mover has done all that it could plan: it drew, or its turn has ended."""
+    return not is_same_turn(start, now) or reveals(start, now)

@@ -106,6 +106,7 @@ class Sitting:
         self._tables: list[tuple[int, list[Meld]]] = []  # each turn since: its seat and first table
         self._seeded, self._carried = seeded, np.zeros(game.players)
         self._records: list[Record] = []
+        self._counted: tuple[Record, Array] | None = None  # how this deal ended, if it is retried
         self._earlier: list[Game] = []  # the positions that `undo` may return to
 
     @property
@@ -127,12 +128,14 @@ class Sitting:
     @property
     def records(self) -> list[Record]:
         """Of the deals that have ended."""
+        if self._counted:
+            return [*self._records, self._counted[0]]
         return [*self._records, self.record] if self.game.is_over else list(self._records)
 
     @property
     def totals(self) -> Array:
         """Each seat's running score."""
-        totals: Array = self._carried + self.game.scores
+        totals: Array = self._carried + (self._counted[1] if self._counted else self.game.scores)
         return totals
 
     def check_turn(self) -> None:
@@ -207,6 +210,13 @@ class Sitting:
             results.append(Result(label, score, float(self.totals[seat]), reason))
         return results
 
+    def retry(self, earlier: Record) -> None:
+        """Go back in a finished deal, for practice. Its first result still counts."""
+        self._counted = self._counted or (self.record, self.game.scores)
+        self.game, self.before, self._tables, self._earlier = earlier.replay(), None, [], []
+        self.labels = list(self._next_labels)
+        self._recorded_names = _credited(self.game, self._recorded_names, self.labels)
+
     def next_deal(self) -> None:
         game = self.game
         if not game.is_over:
@@ -219,7 +229,7 @@ class Sitting:
         self._agents, self.seat = _passed_on(self._agents), (self.seat - 1) % game.players
         seed = next_seed(game.seed) if self._seeded else random_seed()
         self.game, self.before = Game(game.variant, seed=seed, **game.options), None
-        self.deal, self._tables = self.deal + 1, []
+        self.deal, self._tables, self._counted = self.deal + 1, [], None
 
     def _note_mover(self) -> None:
         was_mine = [seat == self.seat for seat, _ in self.game.history[-1:]]

@@ -1,4 +1,4 @@
-"""The widgets: they carry messages between the page and a `Host` or a `Review`."""
+"""The widgets: they carry messages between the page and a `Host` or a `Replay`."""
 
 from importlib.resources import files
 from typing import Any
@@ -8,7 +8,7 @@ import traitlets
 
 from rummy_env import Record
 from rummy_training.table.host import Host
-from rummy_training.table.review import Review
+from rummy_training.table.replaying import Replay
 
 
 def _joined(*names: str) -> str:
@@ -22,7 +22,7 @@ class Page(anywidget.AnyWidget):
     _css = _joined("table.css")
     scene = traitlets.Dict().tag(sync=True)
 
-    def __init__(self, source: Host | Review, **traits: Any) -> None:
+    def __init__(self, source: Host | Replay, **traits: Any) -> None:
         super().__init__(scene=source.scene() | {"serial": 0}, **traits)
         self._source = source
         self.on_msg(self._answer)

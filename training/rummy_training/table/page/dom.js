@@ -2,7 +2,7 @@
 
 /** An element. Children that are strings become text, never markup. */
 function h(tag, attributes, ...children) {
-  const node = ["svg", "polyline", "line"].includes(tag)
+  const node = ["svg", "polyline", "polygon", "line"].includes(tag)
     ? document.createElementNS("http://www.w3.org/2000/svg", tag)
     : document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {

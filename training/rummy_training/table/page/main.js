@@ -72,6 +72,7 @@ function render({ model, el }) {
     if (old.at !== scene.at || old.paused !== scene.paused) schedule();
     if (old.at !== scene.at && scene.mine && state.picked.length) send("pick"); // Picked while the others moved.
     while (queue.length && !isBusy()) queue.shift()();
+    if (scene.progress && !isBusy()) send("review");
   }
 
   /** What a control does, by its `data-do`. Any other control is sent to Python as it is. */

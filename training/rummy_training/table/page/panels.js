@@ -29,6 +29,7 @@ function heading(scene, state) {
     button("Sort", "sort", { key: "o" }),
     !scene.replay && [
       button("Look inside", "look", { key: "i", pressed: scene.looking.length > 0 }),
+      button("Guess hands", "guess", { key: "g", pressed: scene.guesses != null }),
       opener("Opponents", "opponents"), button("Save", "save"), opener("Rules", "rules", "r")],
     scene.returns && button("Back to the table", "return")]));
 }
@@ -147,15 +148,56 @@ function widestPanel({ step, replay: { widest, agents } }) {
       h("span", { class: "rt-dim" }, percent(one.difference))))]);
 }
 
+function guessPanel({ guesses, seats }) {
+  const cards = (verb, list) => h("div", { class: "rt-row" }, h("span", { class: "rt-dim" }, verb),
+    list.map(([card, chance]) => h("span", {}, prose(card), h("small", {}, percent(chance)))));
+  return panel("guesses", "What the others probably hold and want", [
+    guesses.map(({ seat, holds, wants }) => h("div", { class: "rt-guess" },
+      h("b", {}, seats.find(other => other.seat === seat).name), cards("holds", holds), cards("wants", wants))),
+    h("p", { class: "rt-dim" }, "Guessed from what you can see. A player wants a card that would turn loose cards into a meld."),
+  ], true);
+}
+
+function reviewChart({ step, replay: { steps }, review: { curve, moves, unit } }) {
+  const top = Math.max(1, ...curve.map(point => point[3])), bottom = Math.min(0, ...curve.map(point => point[2]));
+  const x = at => 100 * at / steps, y = value => 2 + 96 * (top - value) / (top - bottom);
+  const line = column => curve.map(point => `${x(point[0])},${y(point[column])}`);
+  const label = value => h("span", {}, unit === "score" ? signed(Math.round(value)) : `${Math.round(value)}%`);
+  return h("div", { class: "rt-chart" }, h("div", { class: "rt-dim" }, label(top), label(bottom)),
+    h("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none", role: "img", "aria-label": "The expected result through the game" },
+      h("polygon", { points: [...line(2), ...line(3).reverse()].join(" ") }),
+      h("line", { x1: 0, x2: 100, y1: y(0), y2: y(0) }), h("line", { class: "rt-now", x1: x(step), x2: x(step), y1: 0, y2: 100 }),
+      h("polyline", { class: "rt-agent1", points: line(1).join(" ") }),
+      moves.filter(move => move.clear).map(({ step: at, drop }) => (
+        h("line", { class: "rt-drop", x1: x(at), x2: x(at), y1: y(drop[0]), y2: y(drop[1]) })))));
+}
+
+function reviewPanels(scene) {
+  const { summary, moves, unit } = scene.review;
+  const entry = ({ step, turn, played, better, reason, loss, clear }) => h("div", { class: "rt-verdict", "aria-current": step === scene.step && "step" },
+    h("button", { "data-do": "go", "data-what": step },
+      h("span", { class: "rt-dim" }, `turn ${turn}`), h("span", {}, prose(played)), h("b", { class: clear ? "rt-refused" : "rt-dim" }, loss)),
+    step === scene.step && [
+      h("p", {}, clear ? "Better: " : "No clear mistake. The best other move is ", h("b", {}, prose(better)), reason && [": ", prose(reason)], "."),
+      button("Play on from here", "retry", { what: step })]);
+  return [
+    panel("verdicts", "The decisions that cost most", moves.length === 0 ? "No other move did better than yours." : [
+      moves.map(entry), h("p", { class: "rt-dim" }, `The change of the expected ${unit}, with its 95% interval. Red is a clear mistake.`)]),
+    panel("review", "Your expected result through the game", [reviewChart(scene), h("p", {}, summary)])];
+}
+
 /** Its buttons lie below the scores, where no button of the game was. */
-function resultsPanel({ results, deal }) {
+function resultsPanel({ results, deal, progress }) {
   const row = (kind, ...cells) => h("div", { class: ["rt-result", kind] }, cells);
   return panel("results", "Scores", [
     row("rt-dim", h("b", {}), h("span", {}, "deal"), h("span", {}, deal > 1 && "total")),
     [...results].sort((a, b) => b.score - a.score).map(({ name, score, total, reason }) => row("",
       h("b", { title: name }, name), h("span", { class: score > 0 && "rt-gain" }, signed(score)),
       h("span", {}, deal > 1 && signed(total)), h("i", {}, reason))),
-    bar([button("Replay", "review"), button("Download the record", "download")], [button("Next deal", "deal", { key: "n", ready: true })]),
+    bar([button("Review", "review", { key: "v" }), button("Replay", "replay"), button("Download the record", "download")],
+      [button("Next deal", "deal", { key: "n", ready: true })]),
+    progress && h("label", { class: "rt-progress", "data-reveal": "progress" },
+      "Reviewing your decisions", h("progress", { value: progress[0], max: progress[1] })),
   ], true);
 }
 
@@ -192,6 +234,8 @@ function page(scene, state, rules) {
     h("div", { class: "rt-panels" },
       scene.results && resultsPanel(scene),
       scene.mine?.hint.length > 0 && hintPanel(scene.mine),
+      scene.guesses?.length > 0 && guessPanel(scene),
+      scene.review && reviewPanels(scene),
       inspected.length > 0 && !scene.results && insidePanel(scene, inspected),
       replay && [replay.agents.length > 1 && widestPanel(scene), valuePanel(scene)]));
 }

@@ -12,7 +12,7 @@ from rummy_training.table.opinions import compare, widest
 from rummy_training.table.scene import Scene, cards_scene, inside_scene
 
 
-class Review:
+class Replay:
     """With a `seat`, only what that seat saw."""
 
     def __init__(self, record: Record, agents: Any, seat: int | None) -> None:
