@@ -197,8 +197,11 @@ def test_a_failed_save_is_not_called_saved(rummy, monkeypatch):
     def refuse(*arguments):
         raise PermissionError(13, "Access is denied")
 
-    rummy("play american --seed 1 --save a.json")
-    monkeypatch.setattr(Path, "replace", refuse)
-    status, output = rummy("play --resume a.json", "draw")
+    def move(prompt):
+        monkeypatch.setattr(Path, "replace", refuse)  # The first save has succeeded.
+        return "draw"
+
+    monkeypatch.setattr("builtins.input", move)
+    status, output = rummy("play american --seed 1 --save a.json")
     assert status == 2 and "Saved" not in output
     assert "not saved" in output and "open in another program" in output
