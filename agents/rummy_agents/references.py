@@ -84,7 +84,7 @@ def code_of(reference: Any) -> Any:
             raise ValueError(f"{printable(text)} cannot be loaded: pass it from Python again")
         if match is None:
             return None
-        reference = _import(match["module"], match["name"])
+        reference = import_from(match["module"], match["name"])
     if not (is_object(reference) or callable(reference)):
         raise ValueError(f"{printable(repr(reference))} is not an agent: it has no act method")
     return reference
@@ -179,7 +179,7 @@ def _call(
         return factory(**{**wanted, **own})
 
 
-def _import(module: str, name: str) -> Any:
+def import_from(module: str, name: str) -> Any:
     """The object `name` of a module or a .py file. The working folder is searched first."""
     folder, module_name = Path.cwd(), module
     if module.endswith(".py"):

@@ -18,8 +18,13 @@ from rummy_env.variant import REGISTRY, find_variant
 
 __all__ = ["names", "register"]
 
-_ENTRIES: dict[str, dict[str, dict[Any, Any]]] = defaultdict(lambda: defaultdict(dict))
+Entries = dict[str, dict[str, dict[Any, Any]]]
 """By the game's versioned id, then by the keyword of `register`, then by name."""
+
+_ENTRIES: Entries = defaultdict(lambda: defaultdict(dict))
+_NO_DEFAULT = (
+    ". It is the default opponent, so choose another one or register an agent of that name"
+)
 
 
 class Found(NamedTuple):
@@ -99,13 +104,34 @@ def find(variant: str, part: str, name: str) -> Found | None:
     return None
 
 
+def exported(variant: str) -> Entries:
+    """What another process needs to build this game's agents. It has the shipped files itself."""
+    return {
+        game: {
+            part: {k: x for k, x in named.items() if getattr(x, "parent", None) != _WEIGHTS}
+            for part, named in _ENTRIES[game].items()
+            if part != "rollouts"  # They are kernels, and only make `rollout` faster.
+        }
+        for game in (owner.env_id for owner in _owners(variant))
+    }
+
+
+def merge(entries: Entries) -> None:
+    """Add those entries of another process that this one lacks."""
+    for game, parts in entries.items():
+        for part, named in parts.items():
+            _ENTRIES[game][part] = named | _ENTRIES[game][part]
+
+
 def no_agent(name: str, variant: str) -> str:
     """The message that refuses a name which is neither an agent of this game nor a file."""
     known = names(variant)
     near = get_close_matches(name[:100].lower(), known, n=1)
     return (
-        f"'{printable(name)}' is no built-in agent and no file: {variant} has {', '.join(known)}"
+        f"'{printable(name)}' is neither a built-in agent nor a file: "
+        f"{variant} has {', '.join(known)}"
         + "".join(f"; did you mean {word!r}?" for word in near)
+        + (_NO_DEFAULT if name == "heuristic" else "")
     )
 
 

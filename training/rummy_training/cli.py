@@ -7,6 +7,7 @@ import io
 import os
 import sys
 
+from rummy_agents.references import import_from
 from rummy_env._util.files import printable
 
 # Each is a module of `rummy_training.commands`, imported only when chosen.
@@ -41,10 +42,16 @@ def main(argv: list[str] | None = None) -> int:
     if not argv:
         parser.print_help()
         return USAGE_ERROR
-    command = parser.parse_args(argv[:1]).command
+    start = 0
+    while argv[start:] and argv[start].partition("=")[0] == "--import":
+        start += 1 if "=" in argv[start] else 2
+    args = parser.parse_args(argv[: start + 1])
+    command = args.command
     try:
+        for name in args.modules:
+            import_from(name, "__name__")
         module = importlib.import_module(f"rummy_training.commands.{command.replace('-', '_')}")
-        status: int = module.main(argv[1:])
+        status: int = module.main(argv[start + 1 :])
         sys.stdout.flush()
     except KeyboardInterrupt as interrupt:
         _report(command, "interrupted", interrupt)
@@ -65,7 +72,7 @@ def _parser() -> argparse.ArgumentParser:
     listing = "\n".join(f"  {name:<16}{summary}" for name, summary in COMMANDS.items())
     parser = argparse.ArgumentParser(
         prog="rummy",
-        usage="rummy [-h] [--version] COMMAND ...",
+        usage="rummy [-h] [--version] [--import MODULE] COMMAND ...",
         description=f"Double Rummy and Robbers' Rummy for reinforcement learning.\n\n{listing}",
         epilog="`rummy COMMAND --help` lists a command's options.",
         formatter_class=argparse.RawDescriptionHelpFormatter,
@@ -73,6 +80,14 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help=argparse.SUPPRESS)
     parser.add_argument(
         "--version", action="version", version=importlib.metadata.version("rummy-env")
+    )
+    parser.add_argument(
+        "--import",
+        dest="modules",
+        action="append",
+        default=[],
+        metavar="MODULE",
+        help="first import a module or .py file that registers your own games or agents",
     )
     return parser
 

@@ -88,6 +88,7 @@ def play_blocks(
         partial(_play, matches),
         [task for task in range(len(blocks)) if task not in done],
         {entrant.module for match in matches for entrant in match.entrants if entrant.module},
+        matches[0].schedule.variant,
     )
     try:
         with closing(played), progress_bar("games", sum(sizes), progress) as advance:

@@ -17,6 +17,7 @@ from typing import Any
 from rummy_agents.references import explain
 from rummy_env.extras import require
 from rummy_training.arena import stopwatch
+from rummy_training.arena.registrations import Registrations
 
 # Workers fill the cores between them; more threads inside each would only fight for those.
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
@@ -25,10 +26,10 @@ SECONDS_BETWEEN_CHECKS = 0.1
 _job: Callable[[], Callable[[int], Any]]  # set once in each worker
 
 
-def pack(job: Callable[[int], Any]) -> bytes:
+def pack(job: Callable[[int], Any], registrations: Registrations | None = None) -> bytes:
     cloudpickle = require("cloudpickle", "tournament")
     try:
-        return bytes(cloudpickle.dumps(job))
+        return bytes(cloudpickle.dumps((registrations, job)))
     except Exception as error:
         raise ValueError(
             f"an agent cannot be sent to the workers ({error}): "
@@ -39,7 +40,7 @@ def pack(job: Callable[[int], Any]) -> bytes:
 def unpack(job: bytes) -> Any:
     """The job, which imports its agents' modules."""
     try:
-        return require("cloudpickle", "tournament").loads(job)
+        return require("cloudpickle", "tournament").loads(job)[1]
     except (Exception, SystemExit) as error:
         frames = traceback.walk_tb(error.__traceback__)
         modules = [f.f_globals["__name__"] for f, _ in frames if f.f_code.co_name == "<module>"]

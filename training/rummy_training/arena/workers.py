@@ -9,6 +9,7 @@ from rummy_env._util.files import printable
 from rummy_env.extras import require
 from rummy_training.arena import cluster
 from rummy_training.arena.processes import pack, run_on_processes
+from rummy_training.arena.registrations import Registrations
 from rummy_training.arena.schedule import count
 
 T = TypeVar("T")
@@ -41,24 +42,39 @@ class Workers:
             raise ValueError("ray_gpus needs a Ray cluster: give its address too")
 
     def run(
-        self, job: Callable[[int], T], tasks: Sequence[int], modules: Iterable[str] = ()
+        self,
+        job: Callable[[int], T],
+        tasks: Sequence[int],
+        modules: Iterable[str] = (),
+        variant: str | None = None,
     ) -> Generator[tuple[int, T], None, None]:
         """Yield each task with `job(task)` as it ends. Closing the generator stops the workers.
 
         A task whose worker dies is run again. `modules` are the user's own, which a cluster lacks.
+        The workers register the game `variant` and its agents, as this process has them.
         """
         if not tasks:
             return
+        known, most = None if variant is None else Registrations(variant), self.count
+        if known and not known.can_be_imported:
+            if self.address is not None or self.time_limit or min(most or 1, len(tasks)) > 1:
+                raise ValueError(
+                    f"worker processes cannot import the game {variant}: define it at the top "
+                    "level of a module of its own, or use one local worker and no time limit"
+                )
+            most = 1
         try:
             if self.address is not None:
                 with cluster.carrying(modules):
-                    packed = pack(job)
+                    packed = pack(job, known)
                 limits = self.count, self.gpus, RETRIES, self.time_limit
                 yield from cluster.run_on_ray(packed, tasks, self.address, *limits)
                 return
-            processes = min(self.count or require("loky", "tournament").cpu_count(), len(tasks))
+            processes = min(most or require("loky", "tournament").cpu_count(), len(tasks))
             if processes > 1 or self.time_limit:
-                yield from run_on_processes(pack(job), tasks, processes, RETRIES, self.time_limit)
+                yield from run_on_processes(
+                    pack(job, known), tasks, processes, RETRIES, self.time_limit
+                )
             else:
                 yield from ((task, job(task)) for task in tasks)
         except BrokenExecutor as error:
