@@ -75,7 +75,8 @@ def reference(package: str) -> Iterator[str]:
     shown: list[tuple[str, Any]] = []
     for path in public_modules(package):
         module = importlib.import_module(path)
-        members = [(name, getattr(module, name)) for name in sorted(module.__all__)]
+        names = dir(module) if "__dir__" in vars(module) else sorted(module.__all__)
+        members = [(name, getattr(module, name)) for name in names]
         new = [(n, x) for n, x in members if not any(n == m and x is y for m, y in shown)]
         shown += new
         entries = [_entry(path, name, x) for name, x in new if not inspect.ismodule(x)]

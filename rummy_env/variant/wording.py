@@ -1,6 +1,7 @@
 """How a game is explained and typed. Nothing here decides what is legal or who wins."""
 
 import copy
+import functools
 import inspect
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
@@ -85,7 +86,17 @@ class _Forwarded:
     def __get__(self, rules: Any, owner: type) -> Any:
         wording = (rules or owner).wording  # type: ignore[union-attr]
         part = inspect.getattr_static(type(wording), self.name)  # So that `super()` finds it.
-        return part.__get__(wording) if hasattr(part, "__get__") else part
+        found = part.__get__(wording) if hasattr(part, "__get__") else part
+        if rules is not None or not callable(found):
+            return found
+
+        @functools.wraps(found)
+        def through_class(*args: Any, **kwargs: Any) -> Any:
+            """Some parts were static methods, and others were called as `Base.part(self, ...)`."""
+            has_self = bool(args) and isinstance(args[0], FormerWording)
+            return found(*args[has_self:], **kwargs)
+
+        return through_class
 
 
 class FormerWording:

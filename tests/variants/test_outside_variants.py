@@ -238,3 +238,9 @@ def test_a_game_may_still_hold_its_own_wording():
     with pytest.raises(ValueError, match="for example, anything"):
         game.step("knock")
     assert "House" not in rules_text("american")
+
+
+def test_the_former_wording_can_be_called_through_the_class():
+    american, options = find_variant("american"), Game("american").options
+    assert DoubleRummy.explain(options) == american.wording.explain(options)
+    assert rummy_env.Variant.help(american, options) == rummy_env.Variant.wording.help(options)

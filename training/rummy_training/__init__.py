@@ -63,7 +63,8 @@ _MODULES = {
     "tournament": "arena.tournament",
     "train": "learning",
 }
-__all__ = list(_MODULES)
+# The modules under `learning` import torch, which `import *` must not need. They are public too.
+__all__ = [name for name, module in _MODULES.items() if not module.startswith("learning.")]
 
 
 def __getattr__(name: str) -> Any:
@@ -74,4 +75,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return list(__all__)
+    return list(_MODULES)

@@ -207,6 +207,8 @@ class TrainConfig:
     def setups(self) -> list[Setup]:
         return setups_of(self.variant, self.rules, self.tables, self.late_share)
 
+    table_kinds = setups  # Its name in release 0.2.0.
+
     def all_opponents(self) -> list[str]:
         leagues = [self.opponents, *(setup.opponents or {} for setup in self.setups())]
         return [name for league in leagues for name in league]
