@@ -25,8 +25,14 @@ def interval(low: float, high: float, style: str) -> str:
     return f"[{number(low, style)}, {number(high, style)}]"
 
 
+def precise(style: str, low: float, high: float) -> str:
+    """The style with a second decimal for a narrow interval, as scores in Tiny Rummy have."""
+    return style.replace(".1f", ".2f") if 0 < high - low < 0.5 else style
+
+
 def figure(value: float, low: float, high: float, style: str, scale: int = 1) -> list[str]:
     """Two cells: a figure and its interval."""
+    style = precise(style, scale * low, scale * high)
     return [number(scale * value, style), interval(scale * low, scale * high, style)]
 
 

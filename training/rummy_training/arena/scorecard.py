@@ -18,6 +18,7 @@ from rummy_training.arena.cells import (
     as_text,
     estimate,
     figure,
+    interval,
     milliseconds,
     number,
 )
@@ -240,7 +241,8 @@ def _side(lead: Lead) -> int:
 
 
 def _joined(lead: Lead, measure: Measure) -> str:
-    return " ".join(figure(*lead[1:], "+.1f", measure.scale))
+    value, low, high = (measure.scale * x for x in lead[1:])
+    return f"{number(value, '+.1f')} {interval(low, high, '+.1f')}"
 
 
 def _plain_lead(lead: Lead) -> dict[str, Any]:

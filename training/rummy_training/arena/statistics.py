@@ -13,7 +13,7 @@ import numpy as np
 
 from rummy_env.extras import require
 from rummy_training.arena import markup
-from rummy_training.arena.cells import Cells, figure, interval
+from rummy_training.arena.cells import Cells, figure
 from rummy_training.arena.measures import both
 from rummy_training.arena.rows import Array, Rows
 from rummy_training.arena.schedule import Schedule
@@ -41,7 +41,7 @@ class Evaluation:
     def __str__(self) -> str:
         low, high = self.win_interval
         wins = f"wins {self.win_rate:.1%} [{low:.1%}, {high:.1%}] with par at {self.par:.1%}"
-        score = f"mean score {self.mean_score:+.1f} {interval(*self.score_interval, '+.1f')}"
+        score = " ".join(["mean score", *figure(self.mean_score, *self.score_interval, "+.1f")])
         first, second = (wins, score) if self.measure == "win" else (score, wins)
         return f"{first}, {second}, {self.games:,} games"
 
