@@ -179,8 +179,8 @@ def _call(
         return factory(**{**wanted, **own})
 
 
-def import_from(module: str, name: str) -> Any:
-    """The object `name` of a module or a .py file. The working folder is searched first."""
+def import_from(module: str, name: str = "") -> Any:
+    """A module or a .py file, or its object `name`. The working folder is searched first."""
     folder, module_name = Path.cwd(), module
     if module.endswith(".py"):
         file = Path(module).resolve(strict=True)
@@ -192,10 +192,9 @@ def import_from(module: str, name: str) -> Any:
         found: Any = importlib.import_module(module_name)
         if module.endswith(".py") and Path(found.__file__).resolve() != file:
             raise ImportError(f"{found.__file__} has the same module name; rename the file")
-        for part in name.split("."):
+        for part in name.split(".") if name else ():
             found = getattr(found, part)
     except (Exception, SystemExit) as error:
-        raise ValueError(
-            f"cannot load {printable(f'{module}:{name}')}: {explain(error)}"
-        ) from error
+        shown = printable(f"{module}:{name}" if name else module)
+        raise ValueError(f"cannot load {shown}: {explain(error)}") from error
     return found

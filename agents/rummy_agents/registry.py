@@ -22,9 +22,6 @@ Entries = dict[str, dict[str, dict[Any, Any]]]
 """By the game's versioned id, then by the keyword of `register`, then by name."""
 
 _ENTRIES: Entries = defaultdict(lambda: defaultdict(dict))
-_NO_DEFAULT = (
-    ". It is the default opponent, so choose another one or register an agent of that name"
-)
 
 
 class Found(NamedTuple):
@@ -127,11 +124,10 @@ def no_agent(name: str, variant: str) -> str:
     """The message that refuses a name which is neither an agent of this game nor a file."""
     known = names(variant)
     near = get_close_matches(name[:100].lower(), known, n=1)
+    role = ", the default opponent," if name == "heuristic" else ""
     return (
-        f"'{printable(name)}' is neither a built-in agent nor a file: "
-        f"{variant} has {', '.join(known)}"
-        + "".join(f"; did you mean {word!r}?" for word in near)
-        + (_NO_DEFAULT if name == "heuristic" else "")
+        f"'{printable(name)}'{role} is neither a built-in agent nor a file: "
+        f"{variant} has {', '.join(known)}" + "".join(f"; did you mean {word!r}?" for word in near)
     )
 
 

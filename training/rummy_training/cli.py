@@ -49,7 +49,7 @@ def main(argv: list[str] | None = None) -> int:
     command = args.command
     try:
         for name in args.modules:
-            import_from(name, "__name__")
+            import_from(name)
         module = importlib.import_module(f"rummy_training.commands.{command.replace('-', '_')}")
         status: int = module.main(argv[start + 1 :])
         sys.stdout.flush()

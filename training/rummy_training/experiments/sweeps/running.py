@@ -160,7 +160,10 @@ def _train(
     files = None if crew.address is None else shipping.files_of(configs)
     job = partial(_train_one, trials, trackers, root.resolve(), files)
     finished = crew.run(
-        job, range(len(trials)), shipping.modules_of(configs, files or {}, trackers)
+        job,
+        range(len(trials)),
+        shipping.modules_of(configs, files or {}, trackers),
+        configs[0].variant if configs else None,
     )
     with closing(finished), progress_bar("runs", total, progress) as advance:
         advance(total - len(trials))
