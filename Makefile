@@ -6,6 +6,7 @@
 #   make lint         run ruff, import-linter and mypy
 #   make bench        measure speed and memory beside the peers (ARGS=--help for options)
 #   make referee      compare the engine with the slow referee, at length
+#   make nash-conv    compare Tiny Rummy's exact NashConv with OpenSpiel's, on the whole game
 #   make docs         rewrite the tables that the docs take from the code
 #   make site         build the manual and the API reference as a searchable site, in build/site/
 #   make leaderboard  play the gauntlet with the built-in agents, and rewrite its tables
@@ -22,7 +23,7 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 TORCH := torch==2.13.0
 
-.PHONY: demo test test-long lint bench referee docs site leaderboard notebooks constraints
+.PHONY: demo test test-long lint bench referee nash-conv docs site leaderboard notebooks constraints
 .PRECIOUS: $(VENV)/has-%
 
 demo: $(VENV)/has-torch $(VENV)/has-train
@@ -47,6 +48,9 @@ bench: $(VENV)/has-bench
 
 referee: $(VENV)/has-torch $(VENV)/has-dev
 	$(BIN)/python -m tests.referee $(ARGS)
+
+nash-conv: $(VENV)/has-openspiel
+	$(BIN)/python tests/tiny/against_open_spiel.py
 
 docs: $(VENV)/has-torch $(VENV)/has-dev
 	$(BIN)/python tests/docs/spec_tables.py
