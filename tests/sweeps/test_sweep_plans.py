@@ -64,6 +64,13 @@ def test_the_sample_file_means_what_it_meant_and_a_stored_plan_means_the_same():
     assert (again.recipes, again.to_toml()) == (plan.recipes, plan.to_toml())
 
 
+def test_a_plan_of_the_most_arms_can_be_read_back(tmp_path):
+    recipe = plan_of().first
+    plan = plan_of(seeds=[0], arms={f"arm {n}": {"config": recipe} for n in range(255)})
+    (tmp_path / "sweep.toml").write_text(plan.to_toml())
+    assert make_plan({}, read(tmp_path / "sweep.toml"), {}).recipes == plan.recipes
+
+
 def test_a_class_is_stored_by_its_name():
     plan = plan_of(grid={"opponents": ["self", Dice]})
     arms = tomllib.loads(plan.to_toml())["arms"]
@@ -100,6 +107,7 @@ def test_each_arm_gets_a_folder_of_its_own_inside_the_sweeps():
         ({"grid": {"width": 8}}, "width needs a list of values"),
         ({"grid": {"width": range(1, 100)}}, "297 runs, and the limit is 255"),
         ({"grid": dict.fromkeys("abcdefgh", range(100))}, "more points than the limit"),
+        ({"network_options": {"x": "x" * 2**20}}, "over the limit of 1,048,576 bytes"),
         ({"checkpoint": "first"}, "must be best or last"),
         ({"measure": "elo"}, "must be score or win"),
         ({"callback": [print]}, "give a function that makes one"),

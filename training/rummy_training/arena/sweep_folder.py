@@ -3,12 +3,18 @@
 import hashlib
 import re
 from pathlib import Path
+from typing import Any
 
-from rummy_env._util.files import read_toml
+from rummy_env._util.files import StrPath, read_toml
 
 FILE = "sweep.toml"
 GAMES = "final-games"
 DEFAULT_ARM = "default"  # the only arm of a sweep that names none
+MAX_BYTES = 2**20  # of a sweep file
+
+
+def read_file(path: StrPath) -> dict[str, Any]:
+    return read_toml(path, MAX_BYTES)
 
 
 def run_name(arm: str, seed: int) -> str:
@@ -32,7 +38,7 @@ def _folder_of(arm: str) -> str:
 
 def checkpoints(folder: Path) -> dict[str, Path]:
     """By label, one checkpoint of each run in the folder of a sweep, or of one of its arms."""
-    stored = next((read_toml(f) for f in (folder / FILE, folder.parent / FILE) if f.is_file()), {})
+    stored = next((read_file(f) for f in (folder / FILE, folder.parent / FILE) if f.is_file()), {})
     last = stored.get("checkpoint") == "last"
     named = stored.get("arms") if (folder / FILE).is_file() else None
     found = {}

@@ -12,11 +12,11 @@ import numpy as np
 
 from rummy_agents.references import as_text
 from rummy_agents.trained import FEATURES
-from rummy_env._util.files import printable, read_toml, user_path
+from rummy_env._util.files import printable, user_path
 from rummy_env.extras import require
 from rummy_training.arena import measures
 from rummy_training.arena.schedule import MAX_GAMES, MAX_SEED, count
-from rummy_training.arena.sweep_folder import DEFAULT_ARM
+from rummy_training.arena.sweep_folder import DEFAULT_ARM, MAX_BYTES, read_file
 from rummy_training.experiments.sweeps.arms import MAX_RUNS, Settings, expand
 from rummy_training.learning.config import (
     CONFIG_VERSION,
@@ -71,7 +71,7 @@ def read(config: ConfigSource) -> Settings:
     if isinstance(config, Mapping):
         return dict(config)
     if isinstance(config, str | os.PathLike) and (user_path(config).exists() or "." in str(config)):
-        return read_toml(config)
+        return read_file(config)
     return {"config": config}  # the name of a recipe
 
 
@@ -102,7 +102,10 @@ def make_plan(stored: Settings, file: Settings, call: Settings) -> Plan:
         shared = shared | {"checkpoint_every": every}
     rules, runs = plan.first.rules, len(plan.arms) * len(plan.seeds)
     games = count("games", plan.games, 2 * rules["players"], MAX_GAMES // (runs + 1))
-    return replace(plan, shared=shared, games=games, measure=measures.choose(plan.measure, rules))
+    plan = replace(plan, shared=shared, games=games, measure=measures.choose(plan.measure, rules))
+    if len(plan.to_toml().encode()) > MAX_BYTES:  # It would train, and then not open.
+        raise ValueError(f"as a file, these settings are over the limit of {MAX_BYTES:,} bytes")
+    return plan
 
 
 @contextmanager

@@ -13,7 +13,6 @@ from rummy_env._util.files import (
     printable,
     read_json,
     read_text,
-    read_toml,
     user_path,
     write_atomic,
 )
@@ -23,7 +22,7 @@ from rummy_training.arena.cells import as_text
 from rummy_training.arena.measures import MEASURES, both
 from rummy_training.arena.results import Results
 from rummy_training.arena.store import MANIFEST
-from rummy_training.arena.sweep_folder import FILE, GAMES, run_label, run_name
+from rummy_training.arena.sweep_folder import FILE, GAMES, read_file, run_label, run_name
 from rummy_training.arena.tables import plain
 from rummy_training.experiments.sweeps import text
 from rummy_training.experiments.sweeps.plan import outline
@@ -47,7 +46,7 @@ class Sweep(Tables):
         )
         if not ((root / FILE).is_file() and (root / GAMES / MANIFEST).is_file()):
             raise unfinished
-        plan = outline(read_toml(root / FILE))
+        plan = outline(read_file(root / FILE))
         results = Results.load(root / GAMES, measure=measure or plan.measure)
         keys = [(arm, seed) for arm in plan.arms for seed in plan.seeds]
         if not (results.complete and all(run_label(*x) in results.standings.index for x in keys)):

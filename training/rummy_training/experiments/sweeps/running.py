@@ -9,14 +9,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from rummy_env._util.files import StrPath, is_litter, printable, read_toml, user_path, write_atomic
+from rummy_env._util.files import StrPath, is_litter, printable, user_path, write_atomic
 from rummy_env._util.shell import command_line
 from rummy_env.extras import require
 from rummy_training.arena.entrants import resolve
 from rummy_training.arena.matches import progress_bar
 from rummy_training.arena.schedule import derive_seed
 from rummy_training.arena.store import MANIFEST, locked
-from rummy_training.arena.sweep_folder import DEFAULT_ARM, FILE, GAMES, run_label
+from rummy_training.arena.sweep_folder import DEFAULT_ARM, FILE, GAMES, read_file, run_label
 from rummy_training.arena.tournament import tournament
 from rummy_training.arena.workers import Workers
 from rummy_training.experiments.sweeps import shipping
@@ -123,7 +123,7 @@ def _stored(out: Any, resume: bool) -> Settings:
     if out is None or not (root := user_path(out)).is_dir():
         raise ValueError("to resume, give the sweep's folder as out")
     if (root / FILE).is_file():
-        return read_toml(root / FILE)
+        return read_file(root / FILE)
     return {"arms": {DEFAULT_ARM: {}}} if any(root.glob("seed-*")) else {}
 
 
