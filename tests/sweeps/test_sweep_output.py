@@ -66,7 +66,7 @@ def test_a_curve_is_the_mean_of_the_seeds_with_students_interval(result):
 def test_the_verdict_follows_the_intervals_and_names_a_disagreement():
     result = Sweep.load(SAMPLE)
     for score, win, words in [
-        ((1, 3), (-0.1, 0.1), f"{SECOND} is clearly better than {FIRST}: "),
+        ((1, 3), (-0.1, 0.1), f'"{SECOND}" is clearly better than "{FIRST}": '),
         ((-1, 3), (-0.1, 0.1), "is not clearly different from"),
         ((-3, -1), (0.1, 0.2), "in score. But in win % it is clearly better"),
     ]:

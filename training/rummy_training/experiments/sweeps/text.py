@@ -87,7 +87,7 @@ def _against_first(sweep: Tables, arm: str) -> str:
     measure, other = both(sweep.measure)
     (side, lead), (other_side, other_lead) = judged(measure), judged(other)
     standing = f"clearly {side} than" if side else "not clearly different from"
-    line = f"{arm} is {standing} {sweep.arms[0]}: {lead} {measure.unit}."
+    line = f'"{arm}" is {standing} "{sweep.arms[0]}": {lead} {measure.unit}.'
     if other_side not in ("", side):
         line += f" But {other.unit} it is clearly {other_side}: {other_lead}."
     return line
