@@ -144,7 +144,8 @@ def _trials(plan: Plan, crew: Workers) -> list[Trial]:
     for arm, recipe in plan.recipes.items():
         with about_arm(arm):
             field = recipe.entry(recipe.eval_opponent)
-            agents = {recipe.init, recipe.teacher, *recipe.all_opponents()} - {"", "self", "past"}
+            teacher = recipe.teacher if recipe.imitation_steps else ""
+            agents = {recipe.init, teacher, *recipe.all_opponents()} - {"", "self", "past"}
             resolve([field, *map(recipe.entry, agents)], recipe.variant, recipe.rules)
             recipes[arm] = shipping.with_code(recipe)
             if len(plan.arms) > 1 and crew.address is None:
