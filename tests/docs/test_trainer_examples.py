@@ -1,5 +1,7 @@
 """The scripts in examples/, on a few steps."""
 
+import ast
+import re
 import runpy
 from pathlib import Path
 
@@ -7,6 +9,7 @@ import pytest
 import torch
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
+ALGORITHMS = ["ppo", "mirror_descent", "deep_monte_carlo", "nfsp"]
 
 
 def test_maskable_ppo_trains_and_evaluates(capsys):
@@ -29,13 +32,39 @@ def test_torchrl_updates_its_policy_from_wins_and_losses():
     assert {reward for reward, _ in moves} == {-1, 1}
 
 
+def learned(name, variant, steps, **settings):
+    """The measures of an algorithm's network before and after."""
+    harness, path = runpy.run_path(str(EXAMPLES / "harness.py")), EXAMPLES / f"{name}.py"
+    assert len(path.read_text("utf-8").splitlines()) <= 120
+    train, network = runpy.run_path(str(path))["train"], harness["new_network"](variant, 0)
+    return harness["run"](train, network, variant, steps, points=1, **settings)
+
+
+@pytest.mark.parametrize("name", ALGORITHMS)
+def test_a_reference_algorithm_lowers_its_exploitability(name):
+    before, after = learned(name, "tiny", 32_768)
+    assert before["nash_conv_likeliest"] > 2 and after["nash_conv_likeliest"] < 1.2
+
+
 @pytest.mark.slow
-def test_the_self_play_loop_is_short_and_learns():
-    path = EXAMPLES / "self_play.py"
-    assert len(path.read_text("utf-8").splitlines()) < 200
-    before, after = runpy.run_path(str(path))["main"](rounds=8)
-    # Over ten seeds: 0.25 to 0.39 before, 0.49 to 0.56 after. Par is 0.5.
-    assert after > max(before + 0.1, 0.45)
+@pytest.mark.parametrize("name", ALGORITHMS)
+def test_a_reference_algorithm_learns_double_rummy(name):
+    before, after = learned(name, "american", 100_000)
+    assert before["win_rate"] < 0.03 and after["win_rate"] > 0.08
+
+
+def test_the_hooks_that_were_measured_are_those_of_the_manual():
+    def definitions(code):
+        tree = ast.parse(code)
+        for node in ast.walk(tree):
+            node.annotation = node.returns = None
+        named = (ast.ClassDef, ast.FunctionDef)
+        return {node.name: ast.unparse(node) for node in tree.body if isinstance(node, named)}
+
+    page = (EXAMPLES.parent / "docs" / "algorithms.md").read_text("utf-8")
+    shown = definitions("".join(re.findall(r"(?s)```python\n(.*?)```", page)))
+    measured = definitions((EXAMPLES / "hooks.py").read_text("utf-8"))
+    assert len(measured) == 6 and measured.items() <= shown.items()
 
 
 @pytest.mark.slow

@@ -8,6 +8,7 @@ import time
 
 import numpy as np
 import pytest
+import torch
 from own_networks import Small
 from safetensors.numpy import load_file
 from short_runs import SHORT, resume, train
@@ -29,20 +30,32 @@ def test_a_pipelined_run_is_the_same_on_one_thread_and_on_two(tmp_path):
 @pytest.mark.parametrize("pipeline", [False, True])
 def test_a_pipelined_rollout_is_exactly_one_version_behind(tmp_path, pipeline):
     class Versioned(Small):
-        """Its value is the number of minibatches that it has learned from."""
+        """Its policy depends only on the number of minibatches that it has learned from."""
 
         def forward(self, observation, action_mask):
             logits, value = super().forward(observation, action_mask)
-            return logits, 0 * value + self.calls.item()
+            return 0 * logits + log_probs(self.calls.item(), action_mask), value + self.calls.item()
+
+    def log_probs(version, mask):
+        logits = version * torch.linspace(0, 1, mask.shape[1]).expand(mask.shape)
+        return logits.masked_fill(~mask, -1e9).log_softmax(dim=1)
 
     def count(batch):
-        lags.append(batch.network.calls.item() - batch.old_value.max().item())
+        def error(version):
+            played = log_probs(version, batch.action_mask).gather(1, batch.action[:, None])[:, 0]
+            return (played - batch.old_log_prob).abs().mean()
+
+        now = int(batch.network.calls.item())
+        lags.append(now - min(range(now + 1), key=error))
+        stale.append((batch.value - batch.old_value).abs().mean().item())
         batch.network.calls += 1
         return {}
 
-    lags, settings = [], {"batch_size": 256, "steps": 1280, "threads": 1 + pipeline}
+    lags, stale, settings = [], [], {"batch_size": 256, "steps": 1280, "threads": 1 + pipeline}
     train(tmp_path, network=Versioned, loss=count, pipeline=pipeline, **settings)
     assert lags[-5:] == [0, *[pipeline] * 4]
+    if pipeline:
+        assert stale[-1] < 1e-3  # The learner has renewed the values.
 
 
 @pytest.fixture

@@ -1,5 +1,7 @@
 """`planes`: a network on the raw observation and mask, in plain torch. Copy it for your own."""
 
+from typing import NamedTuple
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -12,12 +14,26 @@ NEARBY = "hand", "top_discard", "discards", "table"
 MESSAGE = 8
 
 
+class Tokens(NamedTuple):
+    """The cards' tokens and the legal moves of a batch, on their way from `encode` to `decode`."""
+
+    cards: Tensor
+    chooser: Tensor
+    """The row of each legal move."""
+    action: Tensor
+    named: Tensor
+    """The tokens of the cards that each move names."""
+    tally: Tensor
+    """The number of legal moves of each kind, for each row."""
+
+
 class Planes(nn.Module):
     """Reads the observation's fields and the mask, and nothing that is computed from them.
 
     Each card in the hand or on top of the discards is a token, and all tokens share their weights.
     A token sees every field at its own card, and a few fields at its neighbours: the two ranks on
     each side, and the other suits. An action's logit comes from the tokens of the cards it names.
+    A subclass can put a memory or a further head between `encode` and `decode`.
 
     Args:
         spec: The game, from `rummy_env.spec`.
@@ -49,6 +65,10 @@ class Planes(nn.Module):
 
     def forward(self, observation: Tensor, action_mask: Tensor) -> tuple[Tensor, Tensor]:
         """The logits of all actions, -1e9 for illegal ones, and the value. Arrays serve too."""
+        return self.decode(*self.encode(observation, action_mask))
+
+    def encode(self, observation: Tensor, action_mask: Tensor) -> tuple[Tensor, Tokens]:
+        """The summary of each position, of shape (n, 2 * width), and what else `decode` needs."""
         tables, weight = self.tables, self.card.weight
         seen = torch.as_tensor(observation, device=weight.device).to(weight.dtype)
         mask = torch.as_tensor(action_mask, device=weight.device).bool()
@@ -80,16 +100,23 @@ class Planes(nn.Module):
         tally = torch.bincount(chooser * self.kinds + kind, minlength=size * self.kinds)
         tally = tally.view(size, self.kinds).to(seen.dtype)
         summary = self.summary(torch.cat([*scales, pooled, tally.clamp(max=1)], dim=1)).relu()
-        summary = summary + self.think(summary).relu()
-        heads = self.heads(summary)
+        return summary + self.think(summary).relu(), Tokens(cards, chooser, action, named, tally)
 
-        # Minus log(tally), so that a new network chooses evenly among the kinds of move.
+    def decode(self, summary: Tensor, tokens: Tokens) -> tuple[Tensor, Tensor]:
+        """The logits and the value."""
+        cards, chooser, action, named, tally = tokens
+        tables, heads = self.tables, self.heads(summary)
         moves = _rows(self.move(cards), named).sum(dim=1)
         moves = moves + self.group.weight.index_select(0, tables.group[action])
         moves = moves + self.tell(summary).index_select(0, chooser)
-        of_kind = (heads[:, :-1] - tally.clamp(min=1).log()).take(chooser * self.kinds + kind)
-        legal = self.logit(moves.relu())[:, 0] + of_kind
-        return legal.new_full(mask.shape, -1e9).index_put_((chooser, action), legal), heads[:, -1]
+
+        # Minus log(tally), so that a new network chooses evenly among the kinds of move.
+        kinds = heads[:, :-1] - tally.clamp(min=1).log()
+        legal = self.logit(moves.relu())[:, 0] + kinds.take(
+            chooser * self.kinds + tables.kind[action]
+        )
+        logits = legal.new_full((len(summary), len(tables.kind)), -1e9)
+        return logits.index_put_((chooser, action), legal), heads[:, -1]
 
 
 def _legal(mask: Tensor) -> tuple[Tensor, ...]:
