@@ -42,7 +42,8 @@ def _result(what: str | None, chosen: dict[str, Any], resume: bool) -> Sweep:
     if key in chosen:
         raise ValueError(f"give either {printable(what)} or --{key}, not both")
     if key == "config" or resume:
-        return sweep(**chosen | {key: what}, resume=resume)
+        chosen[key] = what
+        return sweep(**chosen, resume=resume)
     if chosen.keys() - {"progress", "measure"}:
         raise ValueError(f"to add to the sweep in {printable(what)}, give --resume too")
     return Sweep.load(what, measure=chosen.get("measure"))

@@ -84,7 +84,7 @@ class Tables:
         # As in tournaments, agreeing on every deal is no proof of being equal.
         swing = 2 * np.sqrt(np.mean(np.square([own, first]))) if measure == "score" else 1
         games = own.shape[1] * (int(self.results.games["seat"].max()) + 1)
-        figures = {}
+        figures: dict[str, Any] = {}
         for name, (mean, reach), least in (
             (measure, estimate(own), 0),
             (f"{measure}_lead", estimate(own, first), -1),
