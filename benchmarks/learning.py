@@ -1,6 +1,6 @@
 """The studies of docs/learning.md. Each prints its table, and keeps its runs to go on from.
 
-python -m benchmarks.learning speed curves parts history
+python -m benchmarks.learning speed curves
 """
 
 import argparse
@@ -27,32 +27,6 @@ RUNS = Path("runs/learning")
 PICTURE = Path(__file__).parents[1] / "docs/images/learning.png"
 SEEDS, TEST_SEED = range(3), 2
 STOCK_ENVS, STOCK_POINTS = 64, 4
-
-_SHORT = {"steps": 600_000}
-_ENDGAME = {
-    "steps": 1_000_000,
-    "late_share": 0.9,
-    "late_stock": 2,
-    "gae_lambda": 0.6,
-    "kl_coef": 0.05,
-}
-PARTS: dict[str, dict[str, dict[str, Any]]] = {
-    "american": {
-        "everything": _SHORT,
-        "no facts": _SHORT | {"network_options": {"facts": False}},
-        "`deadwood` facts only": _SHORT | {"network_options": {"facts": ["deadwood"]}},
-        "`distance` facts only": _SHORT | {"network_options": {"facts": ["distance"]}},
-        "`kl_coef = 0.03`": _SHORT | {"kl_coef": 0.03},
-        '`opponents = "heuristic"`': _SHORT | {"opponents": "heuristic"},
-    },
-    "robbers": {
-        "everything": _ENDGAME,
-        "`solver` facts only": _ENDGAME | {"network_options": {"facts": ["solver"]}},
-        "`outs` facts only": _ENDGAME | {"network_options": {"facts": ["outs"]}},
-        "no late starts": _ENDGAME | {"late_share": 0},
-        "`gae_lambda = 0.95`": _ENDGAME | {"gae_lambda": 0.95},
-    },
-}
 
 
 def trained(name: str, variant: str, **settings: Any) -> Run:
@@ -134,25 +108,7 @@ def curves() -> None:
     figure.savefig(PICTURE, dpi=100)
 
 
-def parts() -> None:
-    """Short runs that each leave out or change one part, against three `heuristic`."""
-    for game in BUILT_IN:
-        for number, (name, settings) in enumerate(PARTS[game.name].items()):
-            result = measured(trained(f"part-{number}", game.name, **settings), "heuristic", 2400)
-            print(f"| {game.title} | {name} | {cells(result)} |", flush=True)
-
-
-def history() -> None:
-    """Double Rummy with and without the planes of what the others threw and passed over."""
-    league = {"self": 1, "heuristic": 2}
-    for seed in SEEDS:
-        for events in (0, 128):
-            settings = {"seed": seed, "opponents": league, "network_options": {"history": events}}
-            run = trained(f"history-{events}-{seed}", "american", steps=1_000_000, **settings)
-            print(f"| {seed} | {events} | {cells(measured(run, 'heuristic', 8000))} |", flush=True)
-
-
-STUDIES: dict[str, Callable[[], None]] = {f.__name__: f for f in (speed, curves, parts, history)}
+STUDIES: dict[str, Callable[[], None]] = {f.__name__: f for f in (speed, curves)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -1,5 +1,6 @@
 """From arguments, files and flags to arms. Nothing is trained here."""
 
+import re
 import tomllib
 from pathlib import Path
 
@@ -69,6 +70,14 @@ def test_a_plan_of_the_most_arms_can_be_read_back(tmp_path):
     plan = plan_of(seeds=[0], arms={f"arm {n}": {"config": recipe} for n in range(255)})
     (tmp_path / "sweep.toml").write_text(plan.to_toml())
     assert make_plan({}, read(tmp_path / "sweep.toml"), {}).recipes == plan.recipes
+
+
+@pytest.mark.parametrize("game", ["american", "robbers"])
+def test_the_manuals_ablation_tables_have_the_arms_and_seeds_of_their_files(game):
+    root = Path(__file__).parents[2]
+    plan = make_plan({}, read(root / f"benchmarks/sweeps/{game}-parts.toml"), {})
+    rows = "".join(rf"\| {arm} \| {len(plan.seeds)} \|.*\n" for arm in plan.arms)
+    assert re.search(rf"--- \|\n{rows}\n", (root / "docs/learning.md").read_text("utf-8"))
 
 
 def test_a_class_is_stored_by_its_name():
