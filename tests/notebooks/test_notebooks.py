@@ -15,10 +15,10 @@ TINY = {
     "1_games": "GAMES = 8",
     "2_your_own_agent": "GAMES = 8",
     "3_ppo": "STEPS, ROLLOUT, GAMES = 512, 2, 40",
-    "4_memory": "DEALS, GAMES = 16, 8",
-    "5_search": "DEALS, GUESSES, GAMES = 40, 2, 4",
-    "6_evaluation": "SEEDS, STEPS, ENVS, GAMES, DEALS = 2, 1024, 32, 8, 3",
-    "7_hoarding": "GAMES = 16",
+    "5_memory": "DEALS, GAMES = 16, 8",
+    "6_search": "DEALS, GUESSES, GAMES = 40, 2, 4",
+    "7_evaluation": "SEEDS, STEPS, ENVS, GAMES, DEALS = 2, 1024, 32, 8, 3",
+    "8_hoarding": "GAMES = 16",
 }
 # For each exercise: a part of its solution, a mistake in its place, and words of the reply.
 MISTAKES = {
@@ -42,27 +42,27 @@ MISTAKES = {
         ],
         [("reshape(-1, 4, 13)", "reshape(-1, 1, 52)", "ace of its own suit")],
     ],
-    "4_memory": [
+    "5_memory": [
         [
             ("context.key.tolist()", "range(len(observation))", "another order"),
             ("self.pages.setdefault(key, hand.copy())", "hand", "ten cards dealt"),
         ]
     ],
-    "5_search": [
+    "6_search": [
         [
             ("behind.std", "scores.std", "luck cancels"),
             ("<=", "<", "leader must stay"),
             (" / np.sqrt(len(scores))", "", "root of the guesses"),
         ]
     ],
-    "6_evaluation": [
+    "7_evaluation": [
         [("4 * ", "", "number of deals"), (" + 0.84", "", "power of 50%")],
         [
             ("choosing.mean", "scores.mean", "helped to choose"),
             ("choosing.mean(axis=0).argmax()", "0", "now worth 50"),
         ],
     ],
-    "7_hoarding": [[("> self", ">= self", "exactly"), ("held, laid)", "laid, held)", "not play")]],
+    "8_hoarding": [[("> self", ">= self", "exactly"), ("held, laid)", "laid, held)", "not play")]],
 }
 NAMES = sorted(path.stem for path in FOLDER.glob("*.ipynb"))
 every_notebook = pytest.mark.parametrize("name", NAMES)
