@@ -4,19 +4,21 @@ import numpy as np
 
 from rummy_agents import make
 from rummy_agents.base import Agent
+from rummy_agents.lookahead import looking_ahead
 from rummy_env.kernels.jit import Array
 from rummy_env.robbers.actions import GROUP_OF, PLAY
 
 _DUMPED = 8
 """A seat with so many cards fewer than a hoarder has laid all that it could."""
 _SECOND_OPINION, _TINY = 0.5, 1e-30
+_LEAST_CHANCE, _TRUST = 1e-4, 0.001  # Of a discard; and the reward for a unit of its logarithm.
 
 
 class ExpertAgent(Agent):
     """Reads the field from the hand sizes, and never lets seats that have not laid block the game.
 
     Among hoarders, the endgame is a race in which all lay as little as they can. There `ppo` and
-    `selfplay` decide together. `selfplay` plays everything else.
+    `selfplay` decide together. `selfplay` plays the rest, but looks one draw ahead to discard.
     """
 
     def __init__(self, variant: str, seed: int | None = 0) -> None:
@@ -32,6 +34,8 @@ class ExpertAgent(Agent):
         behind = sizes[:, 0] - np.where(sizes > 0, sizes, 127)[:, 1:].min(axis=1)
         is_late = (seen["stock_size"] == 0) & ~has_pile
         is_race = is_late & (players > 2) & (behind < _DUMPED) & (seen["opening_points"] == 0)
+        is_first, has_drawn = ~seen["opened"][:, 1:].any(axis=1), seen["has_drawn"] != 0
+        is_race &= ~(is_first & has_drawn)  # Nobody has yet had the chance to dump.
         has_choice = np.count_nonzero(action_mask, axis=1) > 1
         for agent, weights in (
             (self._general, np.where(is_race, _SECOND_OPINION, 1)),
@@ -44,8 +48,13 @@ class ExpertAgent(Agent):
         # If nobody else has ever laid, all may pass, so this turn must take the lead. Of two who
         # tie, the first waits all the same: against any other opponent that is much better.
         may_wait = (players == 2) & (behind == 0) & (seen["passes"] == 0) & (seen["has_laid"] == 0)
-        is_alone = ~seen["opened"][:, 1:].any(axis=1) & (seen["has_drawn"] == 0)
+        is_alone = is_first & ~has_drawn
         plays = (action_mask != 0) & (GROUP_OF == PLAY)
         must_lay = is_late & is_alone & (behind >= 0) & ~may_wait & plays.any(axis=1)
         allowed = np.where(must_lay[:, None], plays, action_mask)
-        return np.asarray(np.where(allowed, logits, -np.inf).argmax(axis=1))
+        policy = np.where(allowed, np.exp(logits), 0)
+        return looking_ahead(self._general, observation, policy, _LEAST_CHANCE, _bonus)
+
+
+def _bonus(observations: Array, discards: Array, chances: Array) -> Array:
+    return np.asarray(_TRUST * np.log(chances))
