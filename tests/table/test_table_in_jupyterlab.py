@@ -349,3 +349,20 @@ def test_after_a_restart_of_the_kernel_the_table_says_so(notebook):
     table.root.locator(".rt-draw").click()
     table.root.get_by_text("run the cell again").wait_for()
     assert "Your turn" not in table.text()
+
+
+def test_a_review_leads_back_into_the_game_where_the_hands_can_be_guessed(notebook):
+    code = """hands = ["7S 8S 9S", "2C"]
+game = Game.from_position("robbers", hands, stock="3D 4D", has_drawn=True)
+for action in ("end", "draw", "end", "play 7S", "play 8S", "play 9S"):
+    game.step(action)
+play(game)"""
+    table = Table(notebook.run(code))
+    table.click("[data-do=review]")
+    table.wait_for("retry")
+    assert "1 clear mistake" in table.text(".rt-review")
+    assert table.root.locator(".rt-drop").count() == 1
+    table.click("[data-do=retry]")
+    assert "practice" in table.text() and table.faces(".rt-hand") == ["7S", "8S", "9S"]
+    table.press("g")
+    assert "holds" in table.text(".rt-guess")

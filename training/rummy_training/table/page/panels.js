@@ -159,8 +159,8 @@ function guessPanel({ guesses, seats }) {
 }
 
 function reviewChart({ step, replay: { steps }, review: { curve, moves, unit } }) {
-  const top = Math.max(1, ...curve.map(point => point[3])), bottom = Math.min(0, ...curve.map(point => point[2]));
-  const x = at => 100 * at / steps, y = value => 2 + 96 * (top - value) / (top - bottom);
+  const top = Math.max(0, ...curve.map(point => point[3])), bottom = Math.min(0, ...curve.map(point => point[2]));
+  const x = at => 100 * at / steps, y = value => 2 + 96 * (top - value) / (top - bottom || 1);
   const line = column => curve.map(point => `${x(point[0])},${y(point[column])}`);
   const label = value => h("span", {}, unit === "score" ? signed(Math.round(value)) : `${Math.round(value)}%`);
   return h("div", { class: "rt-chart" }, h("div", { class: "rt-dim" }, label(top), label(bottom)),
