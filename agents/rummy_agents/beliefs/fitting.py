@@ -143,11 +143,11 @@ def _errors(spaces: Spec, weights: Tensors, table: Positions, rng: Any) -> tuple
     fill_weights(given, outputs)
     others, order = inputs.others_of(observers, known.shape[1] + 1), np.arange(_BATCH_SIZE)
     sampled, _ = sample(games, others, order, rng.integers(2**63, size=_BATCH_SIZE), given.seats)
-    error = _statistics(games["hands"][order[:, None], others], given) - _statistics(sampled, given)
+    error = statistics(games["hands"][order[:, None], others], given) - statistics(sampled, given)
     return tuple(x.reshape(-1, x.shape[-1]) for x in (given.context, hidden, error))
 
 
-def _statistics(hands: Array, given: inputs.Inputs) -> Array:
+def statistics(hands: Array, given: inputs.Inputs) -> Array:
     """What each of the network's outputs multiplies in the log-odds of these hands."""
     terms = np.zeros((hands.size, chain.TERM_COUNT), np.float32)
     chain.describe(hands.ravel(), given.seats.ravel(), terms)

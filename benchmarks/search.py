@@ -1,0 +1,174 @@
+"""The studies of `Search`, `expert` and `review` in docs/search.md. Each prints its table.
+
+python -m benchmarks.search budget double_rummy robbers speed reviews blunders
+"""
+
+import argparse
+from collections import defaultdict
+from time import process_time
+
+import numpy as np
+
+from benchmarks.figures import TITLES
+from benchmarks.positions import FIRST_SEED, interval, mean_and_margin, played_out, positions
+from rummy_agents import Agent, Search, make
+from rummy_env import BatchEnv, Game, Record
+from rummy_env.kernels.jit import Array
+from rummy_training import review
+from rummy_training.table.coach.judging import Coach
+from rummy_training.table.coach.plans import Plan
+from rummy_training.table.hints import continued
+from rummy_training.table.typed import after_actions
+
+BUDGETS = {"greedy": (24, 96, 384), "selfplay": (24, 96, 384)}
+SEARCHED = {"greedy": (600, 0.04), "selfplay": (2400, 0.1)}
+"""The deals, and the share of their positions."""
+TRUE_PLAYOUTS = 24
+_PASSER = "rummy_agents.robbers.gauntlet:Passer"
+_STALLS = ("discard", "end")
+
+
+def budget() -> None:
+    """The gain in score a game against three `heuristic`, to first order.
+
+    Wherever the search leaves its policy's move, both moves are played out from the true hands.
+    A smaller budget uses the first of the largest one's samples.
+    """
+    print("| policy | decisions | budget | uniform deals | the belief | difference |")
+    for policy, (deals, share) in SEARCHED.items():
+        found = positions("american", policy, "heuristic", deals, share)
+        searches = [
+            Search("american", policy=policy, opponents="heuristic", belief=source)
+            for source in ("uniform", None)
+        ]
+        proposals = searches[0].propose(found.observations, found.masks)
+        rows = np.flatnonzero([len(moves) > 1 for moves, _ in proposals])
+        moves, chances = zip(*(proposals[row] for row in rows), strict=True)
+        picks = np.zeros((len(rows), len(BUDGETS[policy]), 2), np.int64)
+        for column, search in enumerate(searches):
+            samples = [max(BUDGETS[policy]) // len(own) for own in moves]
+            results = search.play_out(found.observations[rows], moves, samples, found.context[rows])
+            for row, rewards in enumerate(results):
+                picks[row, :, column] = [
+                    search.choose(rewards[:, : size // len(rewards)], chances[row])
+                    for size in BUDGETS[policy]
+                ]
+
+        tried = {(row, n) for row, own in enumerate(picks) if own.any() for n in (0, *own.flat)}
+        at, ranks = np.array(sorted(tried)).T
+        worth, rng = np.zeros((len(rows), ranks.max() + 1)), np.random.default_rng(2)
+        for _ in range(TRUE_PLAYOUTS):
+            batch = found.reshuffled(rows, rng).copies(at)
+            batch.step([moves[row][rank] for row, rank in zip(at, ranks, strict=True)])
+            scores, _ = played_out(batch, policy, "heuristic", found.seats[rows[at]])
+            worth[at, ranks] += scores / TRUE_PLAYOUTS
+        gains = (worth - worth[:, :1])[np.arange(len(rows))[:, None, None], picks]
+        gains *= len(rows) / (deals * share)
+        for size, (plain, learned) in zip(BUDGETS[policy], gains.transpose(1, 2, 0), strict=True):
+            cells = (interval(x, found.deals[rows]) for x in (plain, learned, learned - plain))
+            print(f"| `{policy}` | {len(rows):,} | {size} | {' | '.join(cells)} |", flush=True)
+
+
+def _results(variant: str, agent: str, field: str, deals: int) -> Array:
+    """The score and the share of the win in one game of each deal. The seat changes with it."""
+    parts = []
+    for first in range(0, deals, 2000):
+        batch = BatchEnv(variant, min(deals - first, 2000), FIRST_SEED + first, auto_reset=False)
+        batch.reset()
+        parts.append(played_out(batch, agent, field, np.arange(batch.num_envs) % batch.players))
+    return np.hstack(parts)
+
+
+def _beside_selfplay(variant: str, field: str, deals: int, measure: int) -> None:
+    own, other = (_results(variant, x, field, deals)[measure] for x in ("expert", "selfplay"))
+    cells = " | ".join(map(interval, (own, other, own - other)))
+    print(f"| {variant} | {field} | {deals:,} | {cells} |", flush=True)
+
+
+def double_rummy() -> None:
+    _beside_selfplay("american", "heuristic", 20_000, 0)
+
+
+def robbers() -> None:
+    _beside_selfplay("robbers", "heuristic", 12_000, 1)
+    _beside_selfplay("robbers", _PASSER, 2000, 1)
+
+
+def _game(variant: str, seed: int, **options: bool) -> tuple[Game, list[float]]:
+    """`expert` in seat 0 against three `heuristic`, and the time of each decision with a choice."""
+    game, seconds = Game(variant, seed=FIRST_SEED + seed, **options), []
+    expert, field = make("expert", variant), make("heuristic", variant)
+    while not game.is_over:
+        agent, began = field if game.current_player else expert, process_time()
+        action = agent.act(game.observation(), game.action_mask())
+        if agent is expert and len(game.legal_actions()) > 1:
+            seconds.append(process_time() - began)
+        game.step(action)
+    return game, seconds
+
+
+def speed() -> None:
+    """One decision at a time, after a first game that loads the kernels."""
+    for variant, options in (
+        ("american", {}),
+        ("robbers", {}),
+        ("robbers", {"discard_pile": True}),
+    ):
+        seconds = np.concatenate([_game(variant, n, **options)[1] for n in range(21)][1:])
+        print(f"| {variant} {options} | {1000 * mean_and_margin(seconds)[0]:.1f} ms |", flush=True)
+
+
+def reviews() -> None:
+    """Of the games of `expert`, after a first one that loads the kernels."""
+    for variant in TITLES:
+        counts, seconds = [], []
+        for seed in range(16):
+            game, began = _game(variant, seed)[0], process_time()
+            found = review(game, 0, progress=False)
+            seconds.append(process_time() - began)
+            counts.append((len(found.verdicts), len(found.mistakes)))
+        decisions, mistakes = np.sum(counts[1:], axis=0)
+        times = f"{np.mean(seconds[1:]):.1f} s | {max(seconds[1:]):.1f} s"
+        print(f"| {variant} | {decisions} | {mistakes} | {times} |", flush=True)
+
+
+def _blunders(game: Game, expert: Agent) -> dict[str, Plan]:
+    """The bad plans that can replace `expert`'s in a position."""
+    best, found = continued(expert, game), {}
+    if after_actions(game, best).winners == (0,):
+        stalls = [a for a in game.legal_actions() if game.action_name(a).startswith(_STALLS)]
+        if stalls and not after_actions(game, stalls[:1]).is_over:
+            found["not going out"] = (stalls[0],)
+    elif game.action_name(best[-1]).startswith("discard") and "JK" in map(str, game.hand()):
+        before = after_actions(game, best[:-1])
+        for action in set(before.legal_actions()) - {best[-1]}:
+            if game.action_name(action) == "discard JK":
+                found["discarding a joker"] = (*best[:-1], action)
+    return found
+
+
+def blunders() -> None:
+    """Each game of `expert` gets one blunder of each kind, at a random chance for it."""
+    rng = np.random.default_rng(0)
+    for variant in TITLES:
+        expert, called = make("expert", variant), defaultdict(list)
+        for seed in range(200):
+            chances = defaultdict(list)
+            for game in Record.of(_game(variant, seed)[0]).steps():
+                if not game.is_over and game.current_player == 0:
+                    for kind, plan in _blunders(game, expert).items():
+                        chances[kind].append((game.clone(), plan))
+            for kind, found in chances.items():
+                game, plan = found[rng.integers(len(found))]
+                called[kind].append(Coach(game).judge([game], [plan])[0].is_mistake)
+        for kind, verdicts in called.items():
+            print(f"| {variant} | {kind} | {sum(verdicts)} of {len(verdicts)} |", flush=True)
+
+
+if __name__ == "__main__":
+    every = budget, double_rummy, robbers, speed, reviews, blunders
+    studies = {study.__name__: study for study in every}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("studies", nargs="+", choices=studies)
+    for name in parser.parse_args().studies:
+        studies[name]()
