@@ -31,7 +31,7 @@ class Tree(NamedTuple):
 
     def environment(self) -> dict[str, str]:
         """The packages come from this tree, and the benchmarks always from today's."""
-        folders = self.root, self.root / "agents", ROOT
+        folders = self.root, self.root / "agents", self.root / "training", ROOT
         path = os.pathsep.join(map(str, folders))
         return {**os.environ, "PYTHONPATH": path, "PYTHONSAFEPATH": "1"}
 
@@ -59,7 +59,8 @@ TODAY = Tree("this tree", ROOT)
 
 @contextmanager
 def checked_out(revision: str) -> Iterator[Tree]:
-    git = ["git", "archive", "--end-of-options", revision, "rummy_env", "agents", "README.md"]
+    parts = "rummy_env", "agents", "training", "README.md"
+    git = ["git", "archive", "--end-of-options", revision, *parts]
     archive = subprocess.run(git, cwd=ROOT, capture_output=True, check=False)
     if archive.returncode:
         raise ValueError(f"cannot check out {revision}: {archive.stderr.decode().strip()}")

@@ -21,7 +21,7 @@ from rummy_training import evaluate, exploitability, train
 
 RUNS, IMAGES = Path("runs/algorithms"), Path(__file__).parents[1] / "docs/images"
 SEEDS, TEST_GAMES = range(3), 2000
-STEPS = {"american": 800_000, "tiny": 400_000}
+STEPS = {"american": 600_000, "tiny": 400_000}
 ALGORITHMS: dict[str, harness.Algorithm] = {
     "PPO": ppo.train,
     "magnetic mirror descent": mirror_descent.train,

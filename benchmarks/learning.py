@@ -5,17 +5,20 @@ python -m benchmarks.learning speed curves
 
 import argparse
 import json
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import torch
 from matplotlib.figure import Figure
 from sb3_contrib import MaskablePPO
 
-from benchmarks.figures import machine, rounded
+from benchmarks.figures import TITLES, machine, rounded
 from rummy_agents.sb3 import SB3Agent
 from rummy_env._util.files import write_atomic
 from rummy_env.rules import BUILT_IN
@@ -47,16 +50,36 @@ def cells(result: Evaluation) -> str:
     return wins + " | {:+.1f} [{:+.1f}, {:+.1f}]".format(result.mean_score, *result.score_interval)
 
 
+def samples_per_second(variant: str, processes: int = 1, **settings: Any) -> float:
+    """By the clock: the median update of a short run, without the first two and the last."""
+    settings |= {"network": "cards", "steps": 130_000, "eval_games": 8}
+    with tempfile.TemporaryDirectory() as out:
+        if processes == 1:
+            train(variant, out=out, progress=False, **settings)
+        else:
+            flags = [f"--{key.replace('_', '-')}={value}" for key, value in settings.items()]
+            torchrun = f"torch.distributed.run --standalone --nproc-per-node {processes}".split()
+            command = [*torchrun, "-m", "rummy_training", "train", variant, "--distributed", *flags]
+            subprocess.run([sys.executable, "-m", *command, "--out", out, "--quiet"], check=True)
+        return float(Run(Path(out)).metrics()["steps_per_second"].iloc[2:-1].median())
+
+
 def speed() -> None:
-    """Samples a second by the clock: the median update of a short run's second half."""
-    for game in BUILT_IN:
-        rates = []
-        for threads in (1, 2):
-            with tempfile.TemporaryDirectory() as out:
-                settings: Any = {"steps": 400_000, "threads": threads, "eval_games": 8}
-                run = train(game.name, network="cards", out=out, progress=False, **settings)
-                rates.append(run.metrics()["steps_per_second"].tail(12).median())
-        print(f"| {game.title} | {' | '.join(map(rounded, rates))} | {rates[1] / rates[0]:.2f} x |")
+    """Each way of using two cores against one thread. They take turns, and the median counts."""
+    large = {"num_envs": 4096, "n_steps": 4, "batch_size": 4096}
+    ways: dict[str, dict[str, Any]] = {
+        "one thread": {"threads": 1},
+        "two threads": {"threads": 2},
+        "pipeline": {"threads": 2, "pipeline": True},
+        "large batches, one thread": {"threads": 1, **large},
+        "large batches, two threads": {"threads": 2, **large},
+        "large batches, two processes": {"threads": 1, "processes": 2, **large},
+    }
+    for variant, title in TITLES.items():
+        turns = [[samples_per_second(variant, **way) for way in ways.values()] for _ in SEEDS]
+        for way, rates in zip(ways, zip(*turns, strict=True), strict=True):
+            spread = f"{rounded(min(rates))} to {rounded(max(rates))}"
+            print(f"| {title} | {way} | {rounded(median(rates))} | {spread} |", flush=True)
     print(machine())
 
 

@@ -59,7 +59,7 @@ def run(
 def main(train: Algorithm, description: str | None) -> None:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("variant", nargs="?", default="american")
-    parser.add_argument("--steps", type=int, default=800_000, help="samples to learn from")
+    parser.add_argument("--steps", type=int, default=600_000, help="samples to learn from")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--out", help="save the network to this checkpoint file")
     given = parser.parse_args()
