@@ -44,6 +44,7 @@ def test_later_sources_win_and_rule_options_may_stand_anywhere(tmp_path):
         ({"steps": 10**11, "checkpoint_every": 1}, "raise checkpoint_every"),
         ({"eval_games": 10, "players": 8}, "at least 16 games"),
         ({"config_version": 2}, "config_version is 2"),
+        ({"config_version": "1"}, "config_version is '1'"),
     ],
 )
 def test_a_bad_setting_is_refused_by_name(settings, message):

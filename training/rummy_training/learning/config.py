@@ -297,7 +297,8 @@ def merge_settings(*sources: ConfigSource, **settings: Any) -> dict[str, Any]:
         version = layer.pop("config_version", CONFIG_VERSION)
         if version != CONFIG_VERSION:
             raise ValueError(
-                f"config_version is {printable(version)}, but this release reads {CONFIG_VERSION}"
+                f"config_version is {printable(repr(version))}, but this release reads "
+                f"{CONFIG_VERSION}"
             )
         rules |= mapping("rules", layer.pop("rules", {}))
         if callable(layer.get("reward")) or CLASS_PATH.fullmatch(str(layer.get("reward"))):
