@@ -63,13 +63,12 @@ def curves(name: str, variant: str, learn: Callable[[int], Rows]) -> pd.DataFram
     return pd.concat(found)
 
 
-def draw(axes: Axes, rows: pd.DataFrame, y: str, band: bool = True, **style: Any) -> None:
+def draw(axes: Axes, rows: pd.DataFrame, y: str, **style: Any) -> None:
     """The mean over the seeds, in a band from the lowest to the highest."""
     points = rows.groupby("point")
     x, values = points["samples"].mean() / 1e6, points[y]
     (line,) = axes.plot(x, values.mean(), ms=4, **style)
-    if band:
-        axes.fill_between(x, values.min(), values.max(), color=line.get_color(), alpha=0.15, lw=0)
+    axes.fill_between(x, values.min(), values.max(), color=line.get_color(), alpha=0.15, lw=0)
 
 
 def american() -> None:

@@ -49,7 +49,7 @@ class Recurrent(Planes):
         self.gru = nn.GRUCell(2 * width, self.memory_size)
         self.recall = nn.Linear(self.memory_size, 2 * width)
 
-    def forward(self, observation: Tensor, action_mask: Tensor, memory: Tensor) -> Any:
+    def forward(self, observation: Tensor, action_mask: Tensor, memory: Tensor) -> Any:  # type: ignore[override]
         summary, tokens = self.encode(observation, action_mask)
         memory = self.gru(summary, memory)
         return *self.decode(summary + self.recall(memory), tokens), memory
