@@ -10,9 +10,10 @@ _SHORT, _DISCARDS = {"short_table": True}, {"discard_pile": True}
 RECIPES = {
     "american": {
         "agents": [
-            *["heuristic"] * 3,
-            *["selfplay"] * 2,
-            *["greedy", f"{_AMERICAN}EarlyLayer", f"{_AMERICAN}LateDumper"],
+            *["heuristic"] * 8,
+            *["selfplay"] * 4,
+            *["greedy"] * 3,
+            *[f"{_AMERICAN}EarlyLayer", f"{_AMERICAN}LateDumper", "random"],
         ],
         "tables": [
             *[{}] * 7,
@@ -20,8 +21,8 @@ RECIPES = {
             *[{"players": 5, "opening_points": 70}, {"players": 6}, {"players": 8}],
             *[{"opening_points": 0}, {"single_meld_opening": True}],
         ],
-        "games": 14_000,
-        "steps": 2100,
+        "games": 28_000,
+        "steps": 5600,
     },
     "robbers": {
         "agents": ["heuristic", "heuristic", "selfplay", "greedy", f"{_ROBBERS}LateDumper"],
