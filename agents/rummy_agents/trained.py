@@ -87,7 +87,11 @@ def agent_of(
         )
     with require("torch", "train").random.fork_rng(devices=[]):
         module = own_network.build(network, variant, options)
-    own_network.load_weights(module, weights)
+    try:
+        own_network.load_weights(module, weights)
+    except ValueError as error:
+        advice = "Save it with its network_options, or pass a module of the right sizes as network"
+        raise ValueError(f"{error} {advice}" if name != PLANES else error) from None
     agent = OwnNetworkAgent(variant, module, seed)
     agent.weights = weights
     if "probe" in details and not np.allclose(own_network.probe(agent), details["probe"], 0, 1e-3):

@@ -10,7 +10,7 @@ from torch import nn
 
 import rummy_agents
 from rummy_env import BatchEnv, spec
-from rummy_training import Run, SelfPlay, cli, load_network, sweep, tournament
+from rummy_training import Run, SelfPlay, cli, load_network, save_network, sweep, tournament
 
 pytestmark = pytest.mark.usefixtures("no_pictures")
 HOOKS = {"network": Hooked, "loss": guessing, "reward": doubled}
@@ -73,6 +73,56 @@ def test_a_layer_named_critic_is_no_hook(tmp_path):
             self.critic = self.value
 
     assert train(tmp_path, network=ActorCritic, steps=256).steps == 256
+
+
+class Judge(nn.Module):
+    def forward(self, observation, state):
+        raise AssertionError
+
+
+class CriticAsLayer(Small):
+    def __init__(self, spec):
+        super().__init__(spec)
+        self.critic = Judge()
+
+
+class CriticOfStateAlone(Small):
+    def critic(self, state):
+        raise AssertionError
+
+
+class WithoutSize(Small):
+    def forward(self, observation, action_mask, memory=None):
+        return super().forward(observation, action_mask)
+
+
+@pytest.mark.parametrize(
+    ("network", "message"),
+    [
+        (CriticAsLayer, "CriticAsLayer.critic is not used as a central critic"),
+        (CriticOfStateAlone, "is not used as a central critic"),
+        (WithoutSize, "WithoutSize.forward gets no memory.*memory_size"),
+    ],
+)
+def test_what_only_looks_like_a_hook_gets_a_warning(tmp_path, network, message):
+    with pytest.warns(UserWarning, match=message):
+        assert train(tmp_path, network=network, steps=256).steps == 256
+
+
+def test_a_saved_module_of_other_sizes_says_how_to_load_it_and_to_start_from_it(tmp_path):
+    module, bare, full = Small(spec("robbers"), width=4), tmp_path / "a", tmp_path / "b"
+    save_network(module, bare, "robbers")
+    with pytest.raises(ValueError, match="Save it with its network_options"):
+        rummy_agents.make(bare, "robbers", network=Small)
+
+    save_network(module, full, "robbers", {"width": 4})
+    settings = {"init": f"{full}@own_networks:Small", "steps": 256, "learning_rate": 0}
+    with pytest.raises(ValueError, match="needs network = own_networks:Small"):
+        train(tmp_path / "run", network="planes", **settings)
+    with pytest.raises(ValueError, match=r"saved with network_options = \{'width': 4\}"):
+        train(tmp_path / "run", network=Small, **settings)
+    run = train(tmp_path / "run", network=Small, network_options={"width": 4}, **settings)
+    np.testing.assert_equal(load_file(run.last), load_file(full))
 
 
 @pytest.mark.parametrize("network", ["cards", "planes"])
@@ -218,7 +268,7 @@ def test_a_hook_that_fails_later_stops_the_run_and_loses_no_update(tmp_path, pip
 
     settings = {"network": Small, "loss": fragile, "steps": 1024, "pipeline": pipeline}
     calls, failing = [], 2
-    with pytest.raises(ValueError, match="the loss function fragile raised RuntimeError: oops"):
+    with pytest.raises(ValueError, match="fragile raised RuntimeError: oops\nCheckpoints so far"):
         train(tmp_path / "run", checkpoint_every=1024, **settings)
     failing = -1
     run, whole = Run(tmp_path / "run"), train(tmp_path / "whole", **settings)

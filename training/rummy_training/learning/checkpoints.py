@@ -7,7 +7,8 @@ from typing import Any
 
 from rummy_agents import checkpoint, trained
 from rummy_agents.checkpoint import Tensors
-from rummy_agents.trained import BUILT_IN, FEATURES, settings_of
+from rummy_agents.references import with_network
+from rummy_agents.trained import FEATURES, settings_of
 from rummy_env._util.files import printable, write_atomic
 from rummy_training.learning.folder import Run, metrics_path, snapshot_path
 from rummy_training.learning.learner import Learner
@@ -44,17 +45,19 @@ class Checkpoints:
 
     def start_from(self, source: str) -> None:
         config = self._config
-        weights, details = trained.read(source, config.variant)
+        weights, details = trained.read(with_network(source)[0], config.variant)
         needed = settings_of(weights, details)
-        if needed["network"] in BUILT_IN and not config.has_own_network:
-            own = {"network": config.network, "width": config.width, **config.options_of_network()}
+        if not config.has_own_network:
+            own = {"network": config.network, **config.options_of_network()}
             for key in ("network", "width"):
                 if needed[key] != own[key]:
-                    raise ValueError(f"{printable(source)} needs {key} = {needed[key]}")
+                    raise ValueError(f"{printable(source)} needs {key} = {printable(needed[key])}")
         try:
             self._load(weights, details, self._model.policy.load_weights)
         except ValueError as error:
-            raise ValueError(f"cannot start from {printable(source)}: {error}") from None
+            options = printable(needed.get("network_options") or "")
+            saved = f", which was saved with network_options = {options}" if options else ""
+            raise ValueError(f"cannot start from {printable(source)}{saved}: {error}") from None
 
     def _load(self, tensors: Tensors, details: dict[str, Any], load: Any) -> None:
         load(tensors)

@@ -141,7 +141,10 @@ class TrainConfig:
             put(item.name, checked(item.name, value, type(default), *item.metadata["range"]))
             given = getattr(self, item.name) != default or item.name in str(self.scheduled).split()
             if given and item.name in _UNUSED[others]:
-                raise ValueError(f"{item.name} is no setting of network {printable(self.network)}")
+                advice = "" if others else ": choose planes, cards or a network of your own"
+                raise ValueError(
+                    f"{item.name} is no setting of network {printable(self.network)}{advice}"
+                )
         put("device", self.device.lower())
         put("rules", resolve_options(self.variant, mapping("rules", self.rules)))
         put("network_options", plain("network_options", self.network_options))

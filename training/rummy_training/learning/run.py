@@ -58,7 +58,7 @@ def train(
         for message in chosen.without_effect():
             warnings.warn(message, stacklevel=2)
     elif out is None:
-        raise ValueError("to resume, give the run's folder as out")
+        raise ValueError("to resume, give the run's folder as out, and resume=True")
     else:
         run = Run(Path(out))
         chosen = _resumed(run, config, variant=variant, **settings)
@@ -96,7 +96,9 @@ def _advice(run: Run, distributed: bool) -> Iterator[None]:
     """Say what to do about an interruption or a lack of memory."""
     try:
         yield
-    except (KeyboardInterrupt, OSError) as error:
+    except (KeyboardInterrupt, OSError, ValueError) as error:
+        if isinstance(error, ValueError) and not run.snapshots:
+            raise
         command = command_line("rummy", "train", "--resume", run.folder)
         command += " --distributed, under torchrun" * distributed
         error.add_note(f"Checkpoints so far are safe. To continue: {command}")

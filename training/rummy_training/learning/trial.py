@@ -1,6 +1,8 @@
 """Trying a network and its hooks before a run begins: play, learn, save, load and play again."""
 
+import inspect
 import warnings
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -25,6 +27,8 @@ def try_network(model: SelfPlayPPO, resuming: bool) -> None:
     config, rng = model.config, np.random.default_rng(0)
     policy = model.new_policy(seed=1)
     policy.load_state_dict(model.policy.state_dict())
+    for message in _missed_hooks(policy.network):
+        warnings.warn(f"{policy.name}.{message}", stacklevel=2)
     games = model.new_games(_GAMES, rng, tables=[], late_share=0)
     with networks.seeded(0):
         steps = model.play(policy.eval(), games, rng, _STEPS)
@@ -73,6 +77,22 @@ def try_network(model: SelfPlayPPO, resuming: bool) -> None:
             "so this run cannot be repeated: use threads=1",
             stacklevel=2,
         )
+
+
+def _missed_hooks(network: Any) -> Iterator[str]:
+    """What looks like a hook but is none. Older networks use these names, so it is no error."""
+
+    def takes(function: Any, parameter: str) -> bool:
+        function = getattr(function, "forward", function)
+        return inspect.isroutine(function) and parameter in inspect.signature(function).parameters
+
+    if takes(getattr(network, "critic", None), "state") and not own_network.has_critic(network):
+        yield (
+            "critic is not used as a central critic, which must be a method of the network: "
+            "def critic(self, observation, state). If it is an ordinary value head, rename it"
+        )
+    if takes(network, "memory") and not hasattr(network, "memory_size"):
+        yield "forward gets no memory, since the network has no attribute memory_size"
 
 
 def _learn(model: SelfPlayPPO, policy: Policy, steps: Steps, rng: np.random.Generator) -> None:
