@@ -3,10 +3,12 @@
 import os
 import sys
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import nbclient
 import nbformat
+from jupyter_client import KernelManager
 
 from rummy_env._util.files import write_atomic
 
@@ -14,24 +16,32 @@ FOLDER = Path(__file__).parents[2] / "notebooks"
 WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
-def execute(notebook, scratch):
-    """Run a notebook in a new kernel, away from the checkout, with its files under `scratch`."""
+@contextmanager
+def new_kernel(scratch):
+    """A kernel that runs away from the checkout, with its files under `scratch`."""
     environment = {key: value for key, value in os.environ.items() if key != "MPLBACKEND"}
-    client = nbclient.NotebookClient(
-        notebook,
-        timeout=900,
-        record_timing=False,
-        coalesce_streams=True,
-        store_widget_state=False,
-        resources={"metadata": {"path": str(scratch)}},
-    )
-    client.execute(env=environment | {"TMPDIR": str(scratch)})
+    kernel = KernelManager(client_class="jupyter_client.AsyncKernelClient")
+    kernel.start_kernel(cwd=str(scratch), env=environment | {"TMPDIR": str(scratch)})
+    try:
+        yield kernel
+    finally:
+        kernel.shutdown_kernel(now=True)
+
+
+def execute(notebook, kernel):
+    options = {"record_timing": False, "coalesce_streams": True, "store_widget_state": False}
+    client = nbclient.NotebookClient(notebook, kernel, timeout=900, **options)
+    try:
+        client.execute()
+    finally:
+        if client.kc:
+            client.kc.stop_channels()
 
 
 def refresh(path):
     notebook = nbformat.read(path, as_version=4)
-    with tempfile.TemporaryDirectory() as scratch:
-        execute(notebook, scratch)
+    with tempfile.TemporaryDirectory() as scratch, new_kernel(scratch) as kernel:
+        execute(notebook, kernel)
     # Without its kernel a widget shows an error, so keep only its text.
     for cell in notebook.cells:
         for output in cell.get("outputs", []):

@@ -9,15 +9,16 @@ from rummy_training.course import check
 nbformat = pytest.importorskip("nbformat")
 pytest.importorskip("nbclient")
 
-from refresh import FOLDER, execute  # noqa: E402
+from refresh import FOLDER, execute, new_kernel  # noqa: E402
 
 TINY = {
     "1_games": "GAMES = 8",
     "2_your_own_agent": "GAMES = 8",
     "3_ppo": "STEPS, ROLLOUT, GAMES = 512, 2, 40",
+    "4_your_own_algorithm": "ROLLOUT, UPDATES, GAMES = 1024, 1, 40",
     "5_memory": "DEALS, GAMES = 16, 8",
-    "6_search": "DEALS, GUESSES, GAMES = 40, 2, 4",
-    "7_evaluation": "SEEDS, STEPS, ENVS, GAMES, DEALS = 2, 1024, 32, 8, 3",
+    "6_search": "DEALS, SAMPLES = 40, 32",
+    "7_evaluation": "SEEDS, STEPS, ENVS, GAMES, DEALS = 2, 1024, 32, 64, 3",
     "8_hoarding": "GAMES = 16",
 }
 # For each exercise: a part of its solution, a mistake in its place, and words of the reply.
@@ -26,43 +27,92 @@ MISTAKES = {
         [
             ('"take"', '"draw"', "The engine says: cannot meld"),
             (', "discard KD"', "", "still hold KD"),
+            ('"take"', '"draw", "discard 9C", "take"', "another player's move"),
+            ('"take", ', "", "The engine says: cannot meld"),
         ],
-        [("[11,", "[1,", "AD 5H costs 16, not 6"), ("@ points", "* points", "shape (5, 53)")],
+        [
+            ("[11,", "[1,", "AC costs 11, not 1"),
+            ("10, 10, 10, 10", "10, 11, 12, 13", "JC costs 10, not 11"),
+            ("6, 7, 8", "5, 5, 5", "6C costs 6, not 5"),
+            ("[20]", "[0]", "JK costs 20, not 0"),
+            ("[20])", "[20], np.int8)", "costs 128, not -128"),
+            (" @ points", ".clip(0, 1) @ points", "7S 7S costs 14, not 7"),
+            ("@ points", "* points", "58 numbers, not (58, 53)"),
+        ],
     ],
     "2_your_own_agent": [
         [
+            ("any(axis=1)", "any()", "draw when QD fits nothing"),
             ("[:, 0] == 1", "[:, 1] == 1", "have not opened"),
+            ("[:, 0] == 1", "[0, 0] == 1", "have not opened"),
             ("super().wants_discard(seen) | ", "", "two friends"),
+            ("| (fits", "& (fits", "take when 8S fits"),
         ]
     ],
     "3_ppo": [
         [
             ("ahead[seats[step]] = values[step]", "ahead = [values[step]] * 3", "other seats'"),
             ("list(rewards)", "[0, rewards[1], 0]", "must still see its loss"),
+            ("= ahead[seats[step]] -", "= rewards[seats[step]] -", "decides again at once"),
+            (" - values[step]", "", "decides again at once"),
         ],
-        [("reshape(-1, 4, 13)", "reshape(-1, 1, 52)", "ace of its own suit")],
+        [
+            ("reshape(-1, 4, 13)", "reshape(-1, 1, 52)", "ace of its own suit"),
+            ("roll(-1, 2)", "roll(1, 2)", "4C and 6C"),
+            ("(-1, 4, 13)", "(-1, 13, 4)", "4C and 6C"),
+            ("unseen.reshape", "unseen.clamp(max=1).reshape", "4C and 6C"),
+            (".flatten(1)", "", "shape should be (8, 52)"),
+        ],
+    ],
+    "4_your_own_algorithm": [
+        [
+            ("- 0.5 *", "+ 0.5 *", "half of the penalty"),
+            ("0.5 * ", "", "half of the penalty"),
+            ("ratio * advantage", "clipped(ratio, advantage)", "no clipping"),
+            ("- ratio + 1)", "- ratio + 1).mean()", "objective is the advantage"),
+            ("ratio * advantage", "ratio.detach() * advantage", "Do not detach"),
+        ]
     ],
     "5_memory": [
         [
             ("context.key.tolist()", "range(len(observation))", "another order"),
             ("self.pages.setdefault(key, hand.copy())", "hand", "ten cards dealt"),
+            ("hand.copy()", "hand", "keep a copy"),
+            ("setdefault(key,", "setdefault(0,", "its own dealt hand"),
         ]
     ],
     "6_search": [
         [
+            ("2 * behind", "behind", "only 1.8 standard errors"),
+            ("2 * behind", "3 * behind", "2.2 standard errors"),
             ("behind.std", "scores.std", "luck cancels"),
             ("<=", "<", "leader must stay"),
             (" / np.sqrt(len(scores))", "", "root of the guesses"),
+            ("scores.mean(axis=0).argmax()", "0", "Any column"),
         ]
     ],
     "7_evaluation": [
-        [("4 * ", "", "number of deals"), (" + 0.84", "", "power of 50%")],
+        [
+            ("4 * ", "", "number of deals"),
+            (" + 0.84", "", "power of 50%"),
+            (" ** 2", "", "sqrt(deals)"),
+            ("spread / effect", "100 / 5", "about 784 games"),
+        ],
         [
             ("choosing.mean", "scores.mean", "helped to choose"),
+            ("return reporting", "return scores", "helped to choose"),
             ("choosing.mean(axis=0).argmax()", "0", "now worth 50"),
+            ("choosing, reporting =", "reporting, choosing =", "30 on the second"),
         ],
     ],
-    "8_hoarding": [[("> self", ">= self", "exactly"), ("held, laid)", "laid, held)", "not play")]],
+    "8_hoarding": [
+        [
+            ("> self", ">= self", "exactly"),
+            ("held, laid)", "laid, held)", "not play"),
+            ('["stock_size"]', '["stock_size"][0]', "each row apart"),
+            ('"heuristic", "robbers"', '"greedy", "robbers"', "not play"),
+        ]
+    ],
 }
 NAMES = sorted(path.stem for path in FOLDER.glob("*.ipynb"))
 every_notebook = pytest.mark.parametrize("name", NAMES)
@@ -89,9 +139,16 @@ def verdict(cell):
     return "".join(output.text for output in cell.outputs).splitlines()[-1]
 
 
+@pytest.fixture(scope="module")
+def kernel(tmp_path_factory):
+    """One for all notebooks, since imports and loading compiled code take most of their time."""
+    with new_kernel(tmp_path_factory.mktemp("course")) as running:
+        yield running
+
+
 @every_notebook
 @pytest.mark.slow
-def test_a_notebook_runs_and_its_checks_tell_right_answers_from_wrong(name, tmp_path):
+def test_a_notebook_runs_and_its_checks_tell_right_answers_from_wrong(name, kernel):
     notebook = read(name)
     own, stored = list(notebook.cells), count_pictures(notebook.cells)
     (sizes,), checks = tagged(notebook, "sizes"), tagged(notebook, "check")
@@ -107,8 +164,9 @@ def test_a_notebook_runs_and_its_checks_tell_right_answers_from_wrong(name, tmp_
             notebook.cells.append(nbformat.v4.new_code_cell(f"{answer}\n{checking.source}"))
             replies.append((notebook.cells[-1], *reply))
 
-    execute(notebook, tmp_path)
-    assert count_pictures(own) == stored > 0
+    notebook.cells.insert(0, nbformat.v4.new_code_cell("%reset -f"))  # Each must stand alone.
+    execute(notebook, kernel)
+    assert count_pictures(own) == stored
     for cell, start, why in replies:
         assert verdict(cell).startswith(start) and why in verdict(cell), cell.source
 
@@ -123,6 +181,7 @@ def test_a_notebook_is_stored_small_and_tidy_from_one_run(name):
     assert all(verdict(cell).startswith("Not solved yet") for cell in tagged(notebook, "check"))
     for output in outputs_of(notebook.cells):
         assert output.output_type != "error" and output.get("name") != "stderr"
+        assert "image/svg+xml" not in output.get("data", {}), "JupyterLab hides untrusted SVG"
         text = output.get("text") or output.data["text/plain"]
         assert not re.search(r"(^|[\s'\"])/\w+/", text), "an absolute path"
     for cell in notebook.cells:

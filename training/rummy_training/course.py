@@ -1,9 +1,14 @@
-"""What the exercises in the course's notebooks check themselves with."""
+"""What the course's notebooks share: the checks of their exercises, and pictures of games."""
 
+import io
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
-__all__ = ["check"]
+from rummy_env import Game, render
+from rummy_env.extras import require
+
+__all__ = ["check", "picture"]
 
 
 @contextmanager
@@ -20,3 +25,11 @@ def check() -> Iterator[None]:
         print(f"Not right yet. {fault}")
     else:
         print("Right!")
+
+
+def picture(game: Game, player: int | None = None, **options: Any) -> Any:
+    """`render.to_rgb` as a small PNG. JupyterLab hides a stored SVG until a notebook is trusted."""
+    images, file = require("PIL.Image", "notebooks"), io.BytesIO()
+    pixels = images.fromarray(render.to_rgb(game, player, **options))
+    pixels.quantize(255, images.Quantize.FASTOCTREE).save(file, "PNG", optimize=True)
+    return require("IPython.display", "notebooks").Image(file.getvalue(), width=768)
