@@ -90,8 +90,8 @@ def double_rummy() -> None:
 
 
 def robbers() -> None:
-    _beside_selfplay("robbers", "heuristic", 12_000, 1)
-    _beside_selfplay("robbers", _PASSER, 2000, 1)
+    _beside_selfplay("robbers", "heuristic", 8000, 1)
+    _beside_selfplay("robbers", _PASSER, 1000, 1)
 
 
 def _game(variant: str, seed: int, **options: bool) -> tuple[Game, list[float]]:
@@ -122,7 +122,7 @@ def reviews() -> None:
     """Of the games of `expert`, after a first one that loads the kernels."""
     for variant in TITLES:
         counts, seconds = [], []
-        for seed in range(16):
+        for seed in range(13):
             game, began = _game(variant, seed)[0], process_time()
             found = review(game, 0, progress=False)
             seconds.append(process_time() - began)
@@ -152,7 +152,7 @@ def blunders() -> None:
     rng = np.random.default_rng(0)
     for variant in TITLES:
         expert, called = make("expert", variant), defaultdict(list)
-        for seed in range(200):
+        for seed in range(60):
             chances = defaultdict(list)
             for game in Record.of(_game(variant, seed)[0]).steps():
                 if not game.is_over and game.current_player == 0:

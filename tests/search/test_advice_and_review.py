@@ -87,6 +87,14 @@ def test_a_whole_game_adds_up_and_an_expert_is_not_blamed():
         assert found.before(step).replay().current_player == 1
 
 
+def test_an_endgame_is_played_out_instead_of_being_left_to_the_critic():
+    game = after("robbers", 2, 1000, "heuristic")
+    late = next(x for x in Record.of(game).steps() if not x.stock and len(x.legal_actions()) > 1)
+    for option in advise(late, samples=32):  # Twelfths are the shares of a win among four.
+        twelfths = option.expected / 100 * 32 * 12
+        assert twelfths == pytest.approx(round(twelfths), abs=0.01)
+
+
 def test_a_win_is_shown_as_a_chance_whatever_the_reward():
     game = Game.from_position("robbers", ["7S 8S 9S", 13], reward="score")
     for card in ("7S", "8S", "9S"):

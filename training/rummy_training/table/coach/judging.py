@@ -20,7 +20,7 @@ from rummy_training.table.typed import after_actions, as_said
 __all__ = ["Option", "advise"]
 
 LEAST_SAMPLES, MOST_SAMPLES = 32, 20_000
-_Z = 1.96
+_Z, _ROUNDS = 1.96, 2
 # In units of reward: the standard error that is good enough, and the least loss that matters.
 _PRECISION, _LEAST_LOSS = 0.03, 0.02
 
@@ -115,7 +115,7 @@ class Coach:
 
     def advise(self, game: Game) -> list[Option]:
         plans = self.plans(game)
-        (rewards,) = self._play([game], [plans], [self.samples])
+        (rewards,) = self._play([game], [plans], [self.samples], _is_endgame(game))
         best = _preferred(rewards)
         order = sorted(range(len(plans)), key=lambda n: (n != best, -rewards[n].mean()))
         return [
@@ -146,7 +146,12 @@ class Coach:
         for own, *parts in zip(plans, first, self._play(games, plans, counts // 6), strict=True):
             rewards = np.hstack(parts)
             pairs.append(own[:1] + ([own[1 + _preferred(rewards[1:])]] if own[1:] else []))
-        return list(map(self._verdict, games, pairs, self._play(games, pairs, counts)))
+        verdicts = list(map(self._verdict, games, pairs, self._play(games, pairs, counts)))
+        for n, (game, pair) in enumerate(zip(games, pairs, strict=True)):
+            if verdicts[n].is_mistake and _is_endgame(game):
+                (rewards,) = self._play([game], [pair], [self.samples], to_the_end=True)
+                verdicts[n] = self._verdict(game, pair, rewards)
+        return verdicts
 
     def _verdict(self, game: Game, pair: list[Plan], rewards: Array) -> Verdict:
         loss = self._interval(rewards[-1] - rewards[0])
@@ -162,8 +167,11 @@ class Coach:
             _reason(game, pair[1]) if pair[1:] else "",
         )
 
-    def _play(self, games: Sequence[Game], plans: list[list[Plan]], counts: Any) -> list[Array]:
+    def _play(
+        self, games: Sequence[Game], plans: list[list[Plan]], counts: Any, to_the_end: bool = False
+    ) -> list[Array]:
         search, rows = self._search, np.stack([game.observation() for game in games])
+        search.rounds = None if to_the_end else _ROUNDS
         search.spec.view(rows)["reward_is_score"] = self.reward == "score"
         contexts = [game.context(length=search.history_length) for game in games]
         context = Context(
@@ -183,6 +191,11 @@ class Coach:
 
 def unit_of(variant: str) -> str:
     return "win %" if find_variant(variant).options["reward"].default == "win" else "score"
+
+
+def _is_endgame(game: Game) -> bool:
+    """With nothing left to draw, a critic's errors are far larger than its sampling noise."""
+    return len(game.stock) < game.players and not game.discards
 
 
 def _error(rewards: Array) -> Any:
