@@ -111,6 +111,8 @@ def tiny() -> None:
             ", ".join(f"{x:.3f}" for x in last[y]) for y in ("nash_conv", "nash_conv_likeliest")
         )
         print(f"| {name} | {' | '.join(cells)} | {last['seconds'].mean():.0f} s |", flush=True)
+    pure = exploitability("equilibrium", "tiny", likeliest=True).nash_conv
+    right.axhline(pure, color="grey", ls=":", label="equilibrium agent, likeliest move only")
     left.set(title="The reference algorithms", ylabel="NashConv (points)", yscale="log")
     right.set(title='train("tiny", config="quick")')
     for axes in (left, right):
