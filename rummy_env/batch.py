@@ -123,7 +123,9 @@ class BatchEnv:
     ) -> Self:
         """`Game.from_observation` for each row, as a batch with `auto_reset=False`.
 
-        Row `i` is dealt from `seed + i`, or from its own entry of a list of seeds.
+        Row `i` is dealt from `seed + i`, or from its own entry of a list of seeds. The deals are
+        uniform, which in Double Rummy overrates the observer by about 70 points;
+        `rummy_agents.belief` deals realistic hands.
         """
         rows = checked_observations(spec(variant), observations, 2)
         slots = np.arange(whole_number("the number of observations", len(rows), 1, MAX_ENVS))

@@ -88,7 +88,9 @@ class Game(BaseGame):
     def from_observation(cls, variant: str, observation: ArrayLike, seed: int | None = 0) -> Game:
         """A game that the observing seat cannot tell from the real one, its history starting here.
 
-        `seed` deals the hidden cards. An observation that no game gives is a ValueError.
+        `seed` deals the hidden cards uniformly, which in Double Rummy overrates the observer by
+        about 70 points; `rummy_agents.belief` deals realistic hands.
+        An observation that no game gives is a ValueError.
         """
         spaces, seeds = spec(variant), np.array([resolve_seed(seed)])
         options, games = sample_games(spaces, checked_observations(spaces, observation, 1), seeds)
@@ -166,7 +168,8 @@ class Game(BaseGame):
         """A copy in which the cards that `player` cannot see are dealt again.
 
         That seat's observation and mask stay the same. If another seat is in the middle of laying
-        cards or opening, it gets a hand with which it can finish.
+        cards or opening, it gets a hand with which it can finish. The deal is uniform, which in
+        Double Rummy overrates `player` by about 70 points; see `rummy_agents.belief`.
         """
         seat, rng = self._seat(player), np.random.default_rng(resolve_seed(seed))
         mover, dealing = self.current_player, thread_scratch(DEALING)
