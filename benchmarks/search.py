@@ -20,7 +20,7 @@ from rummy_training.table.coach.plans import Plan
 from rummy_training.table.hints import continued
 from rummy_training.table.typed import after_actions
 
-BUDGETS = {"greedy": (24, 96, 384), "selfplay": (24, 96, 384)}
+BUDGETS = {"greedy": (24, 72, 216), "selfplay": (24, 72, 216)}
 SEARCHED = {"greedy": (600, 0.04), "selfplay": (2400, 0.1)}
 """The deals, and the share of their positions."""
 TRUE_PLAYOUTS = 24
