@@ -134,7 +134,8 @@ def reviews() -> None:
 
 def _blunders(game: Game, expert: Agent) -> dict[str, Plan]:
     """The bad plans that can replace `expert`'s in a position."""
-    best, found = continued(expert, game), {}
+    best = continued(expert, game)
+    found: dict[str, Plan] = {}
     if after_actions(game, best).winners == (0,):
         stalls = [a for a in game.legal_actions() if game.action_name(a).startswith(_STALLS)]
         if stalls and not after_actions(game, stalls[:1]).is_over:

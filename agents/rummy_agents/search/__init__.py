@@ -164,7 +164,8 @@ class Search(Agent):
     def _play(
         self, rows: Array, moves: list[Any] | None, counts: Array, context: Context | None
     ) -> Array:
-        seeds, history = self.rng.integers(2**63, size=counts.sum()), context and context.history
+        seeds = self.rng.integers(2**63, size=counts.sum())
+        history = None if context is None else context.history
         batch = self.belief.games(rows, seeds, history, samples=counts, keep_history=self._memory)
         seats = np.repeat(self.spec.view(rows)["seat"], counts)
         if moves is not None:
