@@ -34,7 +34,8 @@ class Outputs(NamedTuple):
 
 
 def is_module(value: object) -> bool:
-    return "torch" in sys.modules and isinstance(value, sys.modules["torch"].nn.Module)
+    torch = sys.modules.get("torch")
+    return torch is not None and isinstance(value, torch.nn.Module)
 
 
 def is_network(player: object) -> bool:
