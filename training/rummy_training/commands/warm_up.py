@@ -79,3 +79,4 @@ def _use_agent(name: str, variant: str) -> None:
         rummy_agents.Search(variant, budget=2).estimate_value(
             game.observation(), game.action_mask()
         )
+        rummy_agents.train_belief(variant, agent, games=16, steps=1)
