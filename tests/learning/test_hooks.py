@@ -187,7 +187,8 @@ def test_a_recurrent_policy_solves_a_task_that_one_without_memory_cannot(tmp_pat
         asked = (seen["rounds_left"] == 1) & (seen["has_drawn"] == 0)
         cue = np.array([cues.get(key, False) for key in steps.key])
         right = asked & (cue == (steps.action == 0))
-        shares.append([right[asked & (cue == kind)].mean() for kind in (False, True)])
+        if asked.any():
+            shares.append([right[asked & (cue == kind)].mean() for kind in (False, True)])
         return right
 
     settings = {"variant": "american", "max_rounds": 3, "num_envs": 64, "n_steps": 24}
