@@ -260,7 +260,7 @@ def test_exploit_starts_from_a_checkpoint_and_reports_the_gain(finished, tmp_pat
     result = exploit(finished.last, config=config, games=40, out=tmp_path, progress=False)
     assert result.run.config.opponents == {str(finished.last): 1}
     assert result.gain == pytest.approx(0)  # an unchanged copy of the target is exactly at par
-    assert "Gain: +0.0 points" in str(result)
+    assert "gains +0.0 [" in str(result)
 
 
 def test_exploit_finds_the_weakness_of_random(tmp_path, no_pictures):
