@@ -21,6 +21,7 @@ from tensorboard.summary.writer.record_writer import RecordWriter
 from rummy_agents import checkpoint, trained
 from rummy_training import cli, evaluate, exploit, train
 from rummy_training.learning import Run, league
+from rummy_training.learning.metrics import Metrics
 
 ROOT = Path(__file__).parents[2]
 TINY = {
@@ -158,6 +159,18 @@ def test_a_full_disk_in_the_thread_that_writes_the_events_is_noticed(
         patch.setattr(RecordWriter, "write", write)
         train(config=TINY, out=tmp_path, progress=False)
     assert_same_run(finished, train(out=tmp_path, resume=True, progress=False))
+
+
+def test_a_run_resumed_within_a_second_keeps_its_events_in_order(tmp_path):
+    run = Run(tmp_path)
+    for steps in (256, 512):
+        log = Metrics(run, steps - 256)
+        log.add({"steps": steps, "seconds": 0, "value_loss": 1, "eval_score": 2})
+        log.save(0)
+        if steps == 256:  # as if a process with a higher number had written it just now
+            (file,) = (tmp_path / "tensorboard").iterdir()
+            file.rename(file.with_name(f"events.out.tfevents.{int(time.time())}.~"))
+    assert events_of(run) == [(256, 1), (512, 1), (256, 2), (512, 2)]
 
 
 def test_ctrl_c_says_how_to_continue(tmp_path, monkeypatch, capsys):

@@ -1,6 +1,7 @@
 """A run's metrics: metrics.csv, TensorBoard events and the picture of its curves."""
 
 import io
+import time
 import warnings
 import weakref
 from contextlib import suppress
@@ -91,10 +92,8 @@ class Metrics:
         rows = [row for row in self.unsaved if row["steps"] > self._events_end]
         for row in rows:
             self._events_end = steps = int(row["steps"])
-            if self._events is None:  # purge_step hides the events of an attempt that was lost.
-                self._events = SummaryWriter(
-                    str(self._run.folder / "tensorboard"), purge_step=steps
-                )
+            if self._events is None:
+                self._events = _open_events(self._run.folder / "tensorboard", steps)
                 weakref.finalize(self, _close, self._events)
             for name, value in row.items():
                 if name != "steps" and np.isfinite(value):
@@ -118,6 +117,14 @@ class Metrics:
         picture = io.BytesIO()
         figure.savefig(picture, format="png", dpi=90)
         _write_unless_open(self._run.folder / "curves.png", picture.getvalue())
+
+
+def _open_events(folder: Path, steps: int) -> SummaryWriter:
+    """A new event file, which hides the events that a lost attempt wrote from `steps` on."""
+    # TensorBoard reads the files in the order of their names, which start with a time in seconds.
+    if any(folder.glob(f"events.out.tfevents.{int(time.time())}.*")):
+        time.sleep(1 - time.time() % 1)
+    return SummaryWriter(str(folder), purge_step=steps)
 
 
 def _close(events: SummaryWriter) -> None:
