@@ -21,7 +21,7 @@ PICTURE = Path(__file__).parents[1] / "docs/images/calibration.png"
 _STYLES = "rummy_agents.american.gauntlet:"
 FIELDS = [  # The deals, and the share of their positions.
     ("american", "heuristic", 4000, 0.25),
-    ("american", "greedy", 1200, 0.12),
+    ("american", "greedy", 4000, 0.2),
     ("american", "ppo", 1200, 0.15),
     ("american", f"{_STYLES}Defensive", 1200, 0.15),
     ("american", f"{_STYLES}Reckless", 1200, 0.15),

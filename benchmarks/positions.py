@@ -18,6 +18,7 @@ class Positions(NamedTuple):
     observations: Array
     masks: Array
     history: Array
+    moves: Array
     seats: Array
     deals: Array
 
@@ -34,26 +35,28 @@ class Positions(NamedTuple):
         return batch
 
 
-def positions(variant: str, agent: Any, field: Any, deals: int, share: float) -> Positions:
+def positions(
+    variant: str, agent: Any, field: Any, deals: int, share: float, first: int = 0
+) -> Positions:
     """A share of the positions in which the agent has a choice. Its seat changes with the deal."""
-    batch = BatchEnv(variant, deals, FIRST_SEED, auto_reset=False, history=HISTORY)
+    batch = BatchEnv(variant, deals, FIRST_SEED + first, auto_reset=False, history=HISTORY)
     players = [rummy_agents.make(name, variant) for name in (agent, field)]
     step, slots, rng, kept = batch.reset(), np.arange(deals), np.random.default_rng(0), []
     while (live := ~(step.terminated | step.truncated)).any():
         slots, seen, masks = slots[live], step.observation[live], step.action_mask[live]
         mine, actions = step.player[live] == slots % batch.players, np.zeros(len(slots), np.int64)
         rows = mine & (np.count_nonzero(masks, axis=1) > 1) & (rng.random(len(slots)) < share)
-        at = slots[rows]
-        history = batch.public_history(envs=at)
-        kept.append((batch.kernel_states()[at], seen[rows], masks[rows], history, at))
         for player, own in zip(players, (mine, ~mine), strict=True):
             actions[own] = player.act(seen[own], masks[own])
+        at = slots[rows]
+        states, history = batch.kernel_states()[at], batch.public_history(envs=at)
+        kept.append((states, seen[rows], masks[rows], history, actions[rows], at))
         step = batch.step(actions, envs=slots)
-    states, seen, masks, history, at = map(np.concatenate, zip(*kept, strict=True))
+    states, seen, masks, history, moves, at = map(np.concatenate, zip(*kept, strict=True))
     truth = BatchEnv(variant, len(at), 0, auto_reset=False)
     truth.reset()
     truth.kernel_states()[:] = states
-    return Positions(truth, seen, masks, history, at % batch.players, at)
+    return Positions(truth, seen, masks, history, moves, at % batch.players, at)
 
 
 def played_out(batch: BatchEnv, agent: Any, field: Any, seats: Array) -> tuple[Array, Array]:

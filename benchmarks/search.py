@@ -1,6 +1,6 @@
 """The studies of `Search`, `expert` and `review` in docs/search.md. Each prints its table.
 
-python -m benchmarks.search budget double_rummy robbers speed reviews blunders
+python -m benchmarks.search budget double_rummy gain robbers speed reviews blunders
 """
 
 import argparse
@@ -23,7 +23,7 @@ from rummy_training.table.typed import after_actions
 BUDGETS = {"greedy": (24, 72, 216), "selfplay": (24, 72, 216)}
 SEARCHED = {"greedy": (600, 0.04), "selfplay": (2400, 0.1)}
 """The deals, and the share of their positions."""
-TRUE_PLAYOUTS = 24
+TRUE_PLAYOUTS, GAIN_PLAYOUTS = 24, 8
 _PASSER = "rummy_agents.robbers.gauntlet:Passer"
 _STALLS = ("discard", "end")
 
@@ -87,6 +87,30 @@ def _beside_selfplay(variant: str, field: str, deals: int, measure: int) -> None
 
 def double_rummy() -> None:
     _beside_selfplay("american", "heuristic", 20_000, 0)
+
+
+def _advantages(agent: str, deals: int, first: int) -> Array:
+    """For each of an agent's games, the sum of its moves' advantages under `selfplay`'s policy.
+
+    By the performance difference lemma, the mean is the agent's gain over `selfplay`.
+    """
+    found, rng = (
+        positions("american", agent, "heuristic", deals, 1, first),
+        np.random.default_rng(2),
+    )
+    usual = make("selfplay", "american").act(found.observations, found.masks)
+    rows, sums = np.flatnonzero(found.moves != usual), np.zeros(deals)
+    for _ in range(GAIN_PLAYOUTS):
+        batch = found.reshuffled(rows, rng).copies(np.tile(np.arange(len(rows)), 2))
+        batch.step(np.concatenate([found.moves[rows], usual[rows]]))
+        scores, _ = played_out(batch, "selfplay", "heuristic", np.tile(found.seats[rows], 2))
+        sums += np.bincount(found.deals[rows], scores[: len(rows)] - scores[len(rows) :], deals)
+    return sums / GAIN_PLAYOUTS
+
+
+def gain() -> None:
+    sums = np.concatenate([_advantages("expert", 2000, first) for first in range(0, 20_000, 2000)])
+    print(f"| american | heuristic | {len(sums):,} | {interval(sums)} |", flush=True)
 
 
 def robbers() -> None:
@@ -167,7 +191,7 @@ def blunders() -> None:
 
 
 if __name__ == "__main__":
-    every = budget, double_rummy, robbers, speed, reviews, blunders
+    every = budget, double_rummy, gain, robbers, speed, reviews, blunders
     studies = {study.__name__: study for study in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("studies", nargs="+", choices=studies)
