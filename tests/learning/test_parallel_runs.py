@@ -75,7 +75,8 @@ def launch(tmp_path):
             **SETTINGS,
             **settings,
         }
-        code = f"import rummy_training; rummy_training.train(distributed=True, **{given})"
+        code = f"import rummy_training; run = rummy_training.train(distributed=True, **{given})"
+        code += "; import sys; print('returned at', run.steps, file=sys.stderr)"
         for rank in range(2):
             env = os.environ | group | {"RANK": str(rank)}
             command = [sys.executable, "-c", code]
@@ -92,6 +93,7 @@ def launch(tmp_path):
 def test_two_processes_train_the_run_of_two_threads(tmp_path, launch):
     errors = [process.communicate(timeout=300)[1] for process in launch()]
     assert "512 steps: " in errors[0] and "steps: " not in errors[1], errors
+    assert all("returned at 512" in error for error in errors), errors
     run, alone = Run(tmp_path / "run"), train(tmp_path / "alone", threads=2, **SETTINGS)
     np.testing.assert_equal(load_file(run.last), load_file(alone.last))
     assert run.metrics()["entropy"].tolist() == pytest.approx(alone.metrics()["entropy"].tolist())

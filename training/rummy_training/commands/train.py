@@ -1,6 +1,7 @@
 """`rummy train`."""
 
 import argparse
+import os
 
 from rummy_env._util.files import printable
 from rummy_env.variant import game_names
@@ -26,5 +27,6 @@ def main(argv: list[str]) -> int:
     args = parse(parser, argv)
     resumed = {} if args.resume is None else {"out": args.resume, "resume": True}
     run = train(args.game, **settings(args, "out"), **resumed, distributed=args.distributed)
-    print(f"Trained {run.steps:,} steps. Best checkpoint: {printable(run.best, 2000)}")
+    if not args.distributed or os.environ.get("RANK", "0") == "0":
+        print(f"Trained {run.steps:,} steps. Best checkpoint: {printable(run.best, 2000)}")
     return 0

@@ -84,6 +84,7 @@ def train(
             if not folder.config_path(run).exists():
                 raise ValueError(f"every node must see {printable(run.folder)}: use a shared disk")
             trainer.train(progress, callback)
+            peers.gather(None)  # It has now written the last checkpoint.
     return run
 
 
