@@ -10,6 +10,9 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -52,7 +55,7 @@ def cells(result: Evaluation) -> str:
 
 def samples_per_second(variant: str, processes: int = 1, **settings: Any) -> float:
     """By the clock: the median update of a short run, without the first two and the last."""
-    settings |= {"network": "cards", "steps": 130_000, "eval_games": 8}
+    settings |= {"network": "cards", "steps": 260_000, "eval_games": 8}
     with tempfile.TemporaryDirectory() as out:
         if processes == 1:
             train(variant, out=out, progress=False, **settings)
@@ -64,19 +67,26 @@ def samples_per_second(variant: str, processes: int = 1, **settings: Any) -> flo
         return float(Run(Path(out)).metrics()["steps_per_second"].iloc[2:-1].median())
 
 
+def side_by_side(variant: str, **settings: Any) -> float:
+    """The sum of two separate runs, which is the most that the machine's two cores can give."""
+    with ProcessPoolExecutor(2, get_context("spawn")) as pool:
+        return sum(pool.map(partial(samples_per_second, **settings), [variant] * 2))
+
+
 def speed() -> None:
     """Each way of using two cores against one thread. They take turns, and the median counts."""
     large = {"num_envs": 4096, "n_steps": 4, "batch_size": 4096}
-    ways: dict[str, dict[str, Any]] = {
-        "one thread": {"threads": 1},
-        "two threads": {"threads": 2},
-        "pipeline": {"threads": 2, "pipeline": True},
-        "large batches, one thread": {"threads": 1, **large},
-        "large batches, two threads": {"threads": 2, **large},
-        "large batches, two processes": {"threads": 1, "processes": 2, **large},
+    ways: dict[str, Callable[[str], float]] = {
+        "one thread": partial(samples_per_second, threads=1),
+        "two threads": partial(samples_per_second, threads=2),
+        "pipeline": partial(samples_per_second, threads=2, pipeline=True),
+        "two separate runs": partial(side_by_side, threads=1),
+        "large, one thread": partial(samples_per_second, threads=1, **large),
+        "large, two threads": partial(samples_per_second, threads=2, **large),
+        "large, two processes": partial(samples_per_second, threads=1, processes=2, **large),
     }
     for variant, title in TITLES.items():
-        turns = [[samples_per_second(variant, **way) for way in ways.values()] for _ in SEEDS]
+        turns = [[way(variant) for way in ways.values()] for _ in SEEDS]
         for way, rates in zip(ways, zip(*turns, strict=True), strict=True):
             spread = f"{rounded(min(rates))} to {rounded(max(rates))}"
             print(f"| {title} | {way} | {rounded(median(rates))} | {spread} |", flush=True)
