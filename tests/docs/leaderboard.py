@@ -1,6 +1,6 @@
 """Plays the gauntlet with the built-in agents, and rewrites the tables of docs/gauntlet.md.
 
-`make leaderboard` runs it, in about 18 minutes of one core. Its argument is the number of workers.
+`make leaderboard` runs it, in half an hour of one core. Its argument is the number of workers.
 """
 
 import re
@@ -16,10 +16,10 @@ PAGE = Path(__file__).parents[2] / "docs" / "gauntlet.md"
 AGENTS = {
     "american": {
         None: ["ppo", "selfplay"],
-        200: ["greedy", "random"],
+        200: ["expert", "greedy", "random"],
         20: [{"agent": "search", "budget": 200}],
     },
-    "robbers": {None: ["ppo", "selfplay"], 100: ["greedy", "random"], 20: ["search"]},
+    "robbers": {None: ["expert", "ppo", "selfplay"], 100: ["greedy", "random"], 20: ["search"]},
 }
 
 
