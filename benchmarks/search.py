@@ -21,7 +21,7 @@ from rummy_training.table.hints import continued
 from rummy_training.table.typed import after_actions
 
 BUDGETS = {"greedy": (24, 72, 216), "selfplay": (24, 72, 216)}
-SEARCHED = {"greedy": (600, 0.04), "selfplay": (2400, 0.1)}
+SEARCHED = {"greedy": (1600, 0.12), "selfplay": (8000, 0.24)}
 """The deals, and the share of their positions."""
 TRUE_PLAYOUTS, GAIN_PLAYOUTS = 24, 8
 _PASSER = "rummy_agents.robbers.gauntlet:Passer"
