@@ -49,10 +49,10 @@ def budget() -> None:
             samples = [max(BUDGETS[policy]) // len(own) for own in moves]
             results = search.play_out(found.observations[rows], moves, samples, found.context[rows])
             for row, rewards in enumerate(results):
-                picks[row, :, column] = [
-                    search.choose(rewards[:, : size // len(rewards)], chances[row])
-                    for size in BUDGETS[policy]
-                ]
+                for n, size in enumerate(BUDGETS[policy]):
+                    afforded = rewards[:size]  # `Search` tries no more moves than its budget.
+                    afforded = afforded[:, : size // len(afforded)]
+                    picks[row, n, column] = search.choose(afforded, chances[row][:size])
 
         tried = {(row, n) for row, own in enumerate(picks) if own.any() for n in (0, *own.flat)}
         at, ranks = np.array(sorted(tried)).T
