@@ -21,7 +21,8 @@ class CentralCritic(Planes):
     def critic(self, observation: Tensor, state: Tensor) -> Tensor:
         no_moves = observation.new_zeros(len(observation), self.actions)
         summary, _ = self.encode(observation, no_moves)
-        hidden = self.hidden(state[:, self.size :].clamp(max=2) / 10)
+        counts = state[:, self.size :].clamp(max=2)  # this also hides the stock's order
+        hidden = self.hidden(counts / 10)
         return self.judge((summary + hidden).relu()).squeeze(1)
 
 
