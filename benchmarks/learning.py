@@ -75,7 +75,7 @@ def side_by_side(variant: str, **settings: Any) -> float:
 
 def speed() -> None:
     """Each way of using two cores against one thread. They take turns, and the median counts."""
-    large = {"num_envs": 4096, "n_steps": 4, "batch_size": 4096}
+    large: dict[str, Any] = {"num_envs": 4096, "n_steps": 4, "batch_size": 4096}
     ways: dict[str, Callable[[str], float]] = {
         "one thread": partial(samples_per_second, threads=1),
         "two threads": partial(samples_per_second, threads=2),
