@@ -49,8 +49,9 @@ def test_a_reference_algorithm_lowers_its_exploitability(name):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ALGORITHMS)
 def test_a_reference_algorithm_learns_double_rummy(name):
-    before, after = learned(name, "american", 100_000)
-    assert before["win_rate"] < 0.03 and after["win_rate"] > 0.08
+    before, after = learned(name, "american", 250_000)
+    floor = 0.3 if name in ("ppo", "mirror_descent") else 0.15  # Par is 0.25.
+    assert before["win_rate"] < 0.03 and after["win_rate"] > floor
 
 
 def test_the_hooks_that_were_measured_are_those_of_the_manual():
