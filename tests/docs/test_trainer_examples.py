@@ -42,8 +42,8 @@ def learned(name, variant, steps, **settings):
 
 @pytest.mark.parametrize("name", ALGORITHMS)
 def test_a_reference_algorithm_lowers_its_exploitability(name):
-    before, after = learned(name, "tiny", 32_768)
-    assert before["nash_conv_likeliest"] > 2 and after["nash_conv_likeliest"] < 1.2
+    before, after = learned(name, "tiny", 98_304)
+    assert before["nash_conv_likeliest"] > 2 and after["nash_conv_likeliest"] < 1.0
 
 
 @pytest.mark.slow
