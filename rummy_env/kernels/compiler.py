@@ -75,8 +75,11 @@ class _EntryLibrary(_Library):
         own = [function.name for function in _defined(module)]
         # Knowing every caller, LLVM drops the error codes and unused arguments of the kernels.
         _link(module, _reached(self, skip_bulky=True), llvm.Linkage.internal)
-        for name in own:
-            module.get_function(name).linkage = llvm.Linkage.external
+        for function in _defined(module):
+            if function.name in own:
+                function.linkage = llvm.Linkage.external
+            else:  # Under the kernel's name, a plain numba function would call this changed copy.
+                function.name += ".copy"
         _aside(lambda: passes.getModulePassManager().run(module, passes))
         _aside(self._finalize_final_module)
 

@@ -89,6 +89,36 @@ def test_only_the_entry_becomes_machine_code_yet_its_kernels_can_print_raise_and
     assert not list(compiled.library.get_defined_functions())
 
 
+SHARED = """
+import numba, numpy as np
+from rummy_env.kernels.jit import entry, kernel
+@kernel
+def inner(unused, numbers, rounds):
+    total = 1
+    for turn in range(rounds):
+        for place in range(len(numbers)):
+            total += numbers[place] * turn % 7 + (total >> 3)
+            numbers[place] = total % 11
+            if total == -1:
+                print(total)
+    return total
+@entry
+def outer(numbers, n):
+    return inner(1, numbers, n) + inner(2, numbers, n + 1) + inner(3, numbers, n + 2)
+outer(np.arange(5), 3)
+plain = numba.njit(lambda numbers, n: inner(0, numbers, n))
+print(plain(np.arange(5), 3), inner(0, np.arange(5), 3))
+"""
+
+
+def test_a_plain_numba_function_never_calls_an_entrys_own_copy_of_a_kernel(tmp_path):
+    """LLVM drops that copy's unused arguments, so such a call gave wrong results or crashed."""
+    (tmp_path / "mine.py").write_text(SHARED)
+    command = [sys.executable, "mine.py"]
+    compiled, python = subprocess.check_output(command, cwd=tmp_path, text=True).split()
+    assert compiled == python != "1"
+
+
 BULKY = """
 from rummy_env.kernels import compiler, jit
 compiler._BULK = 1
