@@ -12,9 +12,9 @@ from matplotlib.figure import Figure
 from benchmarks.figures import TITLES
 from benchmarks.positions import Positions, interval, played_out, positions
 from rummy_agents import Belief, belief
-from rummy_agents.beliefs import inputs
-from rummy_agents.beliefs.fitting import statistics
-from rummy_agents.beliefs.model import fill_weights, forward, hands_in, sample
+from rummy_agents.search.beliefs import inputs
+from rummy_agents.search.beliefs.fitting import statistics
+from rummy_agents.search.beliefs.model import fill_weights, forward, hands_in, sample
 from rummy_env.kernels.jit import Array
 
 PICTURE = Path(__file__).parents[1] / "docs/images/calibration.png"

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import rummy_agents
-from rummy_agents.beliefs.fitting import HISTORY
+from rummy_agents.search.beliefs.fitting import HISTORY
 from rummy_env import BatchEnv, Context
 from rummy_env.kernels.jit import Array
 

@@ -15,8 +15,8 @@ from rummy_agents import Agent, Search, make
 from rummy_env import BatchEnv, Game, Record
 from rummy_env.kernels.jit import Array
 from rummy_training import review
-from rummy_training.table.coach.judging import Coach
-from rummy_training.table.coach.plans import Plan
+from rummy_training.coach.judging import Coach
+from rummy_training.coach.plans import Plan
 from rummy_training.table.hints import continued
 from rummy_training.table.typed import after_actions
 

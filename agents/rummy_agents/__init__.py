@@ -6,16 +6,18 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from rummy_agents import own_network, references, registry, trained
-from rummy_agents.base import Agent
-from rummy_agents.beliefs.fitting import train_belief
-from rummy_agents.beliefs.model import Belief, belief
-from rummy_agents.features import agent as _features_agent
+from rummy_agents import reference as references
+from rummy_agents import registry
+from rummy_agents.agent import Agent
 from rummy_agents.inherited import InheritedAgent
+from rummy_agents.networks import own_network, trained
+from rummy_agents.networks.features import agent as _features_agent
 from rummy_agents.random_agent import RandomAgent
 from rummy_agents.registry import names, register
-from rummy_agents.rollouts import rollout
-from rummy_agents.search import Search
+from rummy_agents.search.beliefs.fitting import train_belief
+from rummy_agents.search.beliefs.model import Belief, belief
+from rummy_agents.search.rollouts import rollout
+from rummy_agents.search.searcher import Search
 from rummy_agents.text import TextAgent
 from rummy_env._util.checks import resolve_seed
 from rummy_env.variant import find_variant, resolve_options, resolve_variant

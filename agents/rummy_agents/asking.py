@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from rummy_agents.base import Agent
-from rummy_agents.references import Adopted
+from rummy_agents.agent import Agent
+from rummy_agents.reference import Adopted
 from rummy_env.context import Context, ask, call, history_length
 from rummy_env.kernels.jit import Array
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from rummy_agents.base import Agent
+from rummy_agents.agent import Agent
 from rummy_agents.registry import as_seen_in
 from rummy_env.context import Context, call, history_length
 from rummy_env.kernels.jit import Array

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rummy_agents.base import Agent
+from rummy_agents.agent import Agent
 from rummy_env.kernels.jit import Array, entry
 from rummy_env.kernels.slices import QUICK, slices
 

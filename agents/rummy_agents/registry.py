@@ -203,7 +203,10 @@ register(
         "ppo": _WEIGHTS / "american.safetensors",
         "selfplay": _WEIGHTS / "american-selfplay.safetensors",
     },
-    inputs={"features": "rummy_agents.features.american", "cards": "rummy_agents.american.facts"},
+    inputs={
+        "features": "rummy_agents.networks.features.american",
+        "cards": "rummy_agents.american.facts",
+    },
     rollouts={
         "rummy_agents.american.heuristic:HeuristicAgent": (
             "rummy_agents.american.rollouts:finish_games"
@@ -224,7 +227,10 @@ register(
         "ppo": _WEIGHTS / "robbers.safetensors",
         "selfplay": _WEIGHTS / "robbers-selfplay.safetensors",
     },
-    inputs={"features": "rummy_agents.features.robbers", "cards": "rummy_agents.robbers.facts"},
+    inputs={
+        "features": "rummy_agents.networks.features.robbers",
+        "cards": "rummy_agents.robbers.facts",
+    },
     rollouts={"rummy_agents.robbers:HeuristicAgent": "rummy_agents.robbers.rollouts:finish_games"},
     gauntlet="rummy_agents.robbers.gauntlet:GAUNTLET",
     belief=_WEIGHTS / "robbers-belief.safetensors",

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rummy_agents.base import Agent
+from rummy_agents.agent import Agent
 from rummy_env.kernels.jit import Array
 
 __all__ = ["SB3Agent"]

@@ -20,8 +20,6 @@ from rummy_env.game.from_observation import (
     sample_games,
 )
 from rummy_env.game.from_position import as_list
-from rummy_env.game.pictures.svg import to_svg
-from rummy_env.game.pictures.text import to_text
 from rummy_env.history import steps_of
 from rummy_env.kernels.dispatch import REFRESH
 from rummy_env.kernels.jit import Array, thread_scratch
@@ -192,9 +190,13 @@ class Game(BaseGame):
                 known[mover, card] = self._spec.view(self._observation)["hand"][card]
 
     def __str__(self) -> str:
+        from rummy_env.render.text import to_text  # Pictures are made of games.
+
         return to_text(self)
 
     def _repr_svg_(self) -> str:
+        from rummy_env.render.svg import to_svg
+
         return to_svg(self)
 
     def __repr__(self) -> str:

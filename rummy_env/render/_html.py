@@ -10,12 +10,12 @@ from typing import Any
 from numpy.typing import ArrayLike, NDArray
 
 from rummy_env._util.files import printable
-from rummy_env.game.pictures.art import Shape
-from rummy_env.game.pictures.changes import rearrangement
-from rummy_env.game.pictures.layout import lay_out
-from rummy_env.game.pictures.svg import document, element
-from rummy_env.game.pictures.view import moments, seat_label, view_of
 from rummy_env.records import Record
+from rummy_env.render.art import Shape
+from rummy_env.render.changes import rearrangement
+from rummy_env.render.layout import lay_out
+from rummy_env.render.svg import document, element
+from rummy_env.render.view import moments, seat_label, view_of
 from rummy_env.variant import find_variant
 
 MAX_HTML_ACTIONS = 10_000

@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from rummy_env.extras import require
 from rummy_env.game import Game
-from rummy_env.game.pictures import art
-from rummy_env.game.pictures.layout import BACKDROP, HEIGHT, WIDTH, lay_out
-from rummy_env.game.pictures.view import View, moments, turn_start, view_of
 from rummy_env.records import Record
+from rummy_env.render import art
+from rummy_env.render.layout import BACKDROP, HEIGHT, WIDTH, lay_out
+from rummy_env.render.view import View, moments, turn_start, view_of
 
 MAX_GIF_TURNS = 1000
 

@@ -13,7 +13,7 @@ import pytest
 
 import rummy_agents
 import rummy_env
-from rummy_agents.features import encode
+from rummy_agents.networks.features import encode
 from rummy_env import BatchEnv, Game, IllegalAction, spec
 from rummy_env.aec import RummyEnv
 from rummy_env.gym import SeatEnv

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import rummy_agents
-from rummy_agents import checkpoint
-from rummy_agents.features.agent import FeaturesAgent
+from rummy_agents.networks import checkpoint
+from rummy_agents.networks.features.agent import FeaturesAgent
 from rummy_env import BatchEnv, Game, IllegalAction, spec
 from rummy_env.gym import SeatEnv
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import rummy_agents
-from rummy_agents.base import Agent
+from rummy_agents.agent import Agent
 from rummy_env import Game, IllegalAction
 from rummy_env._util.checks import next_seed
 

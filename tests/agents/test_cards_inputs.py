@@ -8,8 +8,8 @@ import pytest
 
 import rummy_agents
 from rummy_agents.american import facts as american
-from rummy_agents.cards.encoder import Encoder
-from rummy_agents.inputs import NO_ACTION, Moves
+from rummy_agents.networks.cards.encoder import Encoder
+from rummy_agents.networks.inputs import NO_ACTION, Moves
 from rummy_agents.robbers import facts as robbers
 from rummy_env import BatchEnv, Card, Game, best_play, spec
 from rummy_training import evaluate

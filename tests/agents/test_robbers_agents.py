@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import rummy_agents
-from rummy_agents.features import encode
-from rummy_agents.features.robbers import CONTEXT, MOVE
+from rummy_agents.networks.features import encode
+from rummy_agents.networks.features.robbers import CONTEXT, MOVE
 from rummy_env import BatchEnv, Card, Game, best_play, spec
 from rummy_training import evaluate
 

@@ -3,9 +3,9 @@ import pytest
 from scipy.optimize import minimize
 
 from arena_kit.simulation import schedule_of, simulate, simulated_coverage, true_ratings
-from rummy_training.arena import statistics
-from rummy_training.arena.ratings import fit, rate
-from rummy_training.arena.statistics import MIN_DEALS, Sample, win_shares
+from rummy_training.statistics import intervals as statistics
+from rummy_training.statistics.intervals import MIN_DEALS, Sample, win_shares
+from rummy_training.statistics.ratings import fit, rate
 
 
 def sample_of(strengths, deals, field=0, seed=0, **model):

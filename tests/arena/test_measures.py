@@ -12,8 +12,8 @@ from scipy.stats import ttest_1samp
 
 from arena_kit.simulation import RPS, results_of, round_robin_of, schedule_of, simulate
 from rummy_training import Gauntlet, evaluate, tournament
-from rummy_training.arena.scorecard import Leaderboard
 from rummy_training.cli import main
+from rummy_training.reports.scorecard import Leaderboard
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "tournament-v1"
 

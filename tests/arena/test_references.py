@@ -11,7 +11,7 @@ import pytest
 import rummy_agents
 from arena_kit.agents import Dice, write_checkpoint
 from rummy_agents import random_agent
-from rummy_agents.features.agent import FeaturesAgent
+from rummy_agents.networks.features.agent import FeaturesAgent
 from rummy_env import Game, Record
 from rummy_env.gym import SeatEnv
 from rummy_training import Sweep, evaluate, exploit, gauntlet, sweep, tournament, train

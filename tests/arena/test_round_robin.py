@@ -11,7 +11,7 @@ import pytest
 from arena_kit.simulation import RPS, round_robin_of
 from rummy_training import Results, evaluate, tournament
 from rummy_training.arena import settings
-from rummy_training.arena.pairings import nash_average
+from rummy_training.statistics.pairings import nash_average
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "tournament-v2"
 NAMES = "rock", "paper", "scissors"

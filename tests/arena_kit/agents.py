@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from rummy_agents import checkpoint
-from rummy_agents.features import network
+from rummy_agents.networks import checkpoint
+from rummy_agents.networks.features import network
 
 
 class Dice:

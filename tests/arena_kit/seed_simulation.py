@@ -7,7 +7,7 @@ import sys
 
 import numpy as np
 
-from rummy_training.experiments.sweeps.seeds import estimate
+from rummy_training.statistics.seeds import estimate
 
 
 def normal(generator, seeds):

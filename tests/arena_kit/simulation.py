@@ -11,10 +11,10 @@ import numpy as np
 
 from rummy_env.rules import resolve_options
 from rummy_training import Results, tournament
-from rummy_training.arena.ratings import ELO, rate
 from rummy_training.arena.rows import GAME_COLUMNS
 from rummy_training.arena.schedule import Schedule
-from rummy_training.arena.statistics import Sample
+from rummy_training.statistics.intervals import Sample
+from rummy_training.statistics.ratings import ELO, rate
 
 RPS = np.array([[0, -1, 1], [1, 0, -1], [-1, 1, 0]])  # rock, paper, scissors
 

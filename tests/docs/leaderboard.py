@@ -9,7 +9,7 @@ from pathlib import Path
 
 from rummy_env._util.files import write_atomic
 from rummy_training import leaderboard
-from rummy_training.arena.scorecard import Leaderboard
+from rummy_training.reports.scorecard import Leaderboard
 
 PAGE = Path(__file__).parents[2] / "docs" / "gauntlet.md"
 # The agents by their deals, None being the standard. Wide gaps need few, and search is slow.

@@ -17,7 +17,7 @@ from stable_baselines3.common.callbacks import BaseCallback, CheckpointCallback 
 from stable_baselines3.common.logger import configure  # noqa: E402
 
 import rummy_agents  # noqa: E402
-from rummy_agents import checkpoint  # noqa: E402
+from rummy_agents.networks import checkpoint  # noqa: E402
 from rummy_env import BatchEnv  # noqa: E402
 from rummy_training import (  # noqa: E402
     Run,

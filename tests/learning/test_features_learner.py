@@ -7,7 +7,7 @@ import gymnasium  # noqa: E402
 from sb3_contrib import MaskablePPO  # noqa: E402
 
 import rummy_agents  # noqa: E402
-from rummy_agents.features.agent import FeaturesAgent  # noqa: E402
+from rummy_agents.networks.features.agent import FeaturesAgent  # noqa: E402
 from rummy_agents.sb3 import SB3Agent  # noqa: E402
 from rummy_env import BatchEnv  # noqa: E402
 from rummy_training import evaluate, tournament  # noqa: E402

@@ -9,9 +9,9 @@ import pytest
 import safetensors.numpy
 
 import rummy_agents
-from rummy_agents import checkpoint, features, scoring, trained
-from rummy_agents.features import network
-from rummy_agents.features.agent import FeaturesAgent
+from rummy_agents.networks import checkpoint, features, scoring, trained
+from rummy_agents.networks.features import network
+from rummy_agents.networks.features.agent import FeaturesAgent
 from rummy_env import BatchEnv
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "run-v1" / "best.safetensors"

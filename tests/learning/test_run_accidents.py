@@ -13,7 +13,7 @@ torch = pytest.importorskip("torch")
 import psutil  # noqa: E402
 
 import rummy_training  # noqa: E402
-from rummy_agents import checkpoint  # noqa: E402
+from rummy_agents.networks import checkpoint  # noqa: E402
 from rummy_env import BatchEnv  # noqa: E402
 from rummy_training import cli, evaluate, sweep, tournament  # noqa: E402
 from rummy_training.learning import Run, loop, metrics  # noqa: E402

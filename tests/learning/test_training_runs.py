@@ -18,7 +18,7 @@ from short_runs import contents
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from rummy_agents import checkpoint, trained
+from rummy_agents.networks import checkpoint, trained
 from rummy_training import cli, evaluate, exploit, train
 from rummy_training.learning import Run, league
 from rummy_training.learning.metrics import Metrics

@@ -18,8 +18,8 @@ RELEASED = """
     rummy_env.cards:Card,parse_cards rummy_env.game:Game,IllegalAction rummy_env.records:Record
     rummy_env.melds:FoundMelds,Meld,find_melds rummy_env.rules:VARIANTS,resolve_options
     rummy_env.spaces:Section,Spec,spec rummy_env.render:to_gif,to_html,to_rgb,to_svg,to_text
-    rummy_agents:NAMES,Agent,make rummy_agents.base:Agent rummy_agents.sb3:SB3Agent
-    rummy_agents.features:encode,sizes rummy_training.vec_env:SeatVecEnv
+    rummy_agents:NAMES,Agent,make rummy_agents.agent:Agent rummy_agents.sb3:SB3Agent
+    rummy_agents.networks.features:encode,sizes rummy_training.vec_env:SeatVecEnv
     rummy_training:AgentError,Evaluation,Results,Run,TrainConfig,demo,evaluate,exploit,sweep
     rummy_training:tournament,train rummy_training.learning:Run,TrainConfig,demo,exploit,train
 """

@@ -10,10 +10,9 @@ import pytest
 
 from rummy_env import Game, Record
 from rummy_env.cards import CARD_NAMES
-from rummy_env.game.pictures import layout
-from rummy_env.game.pictures.art import CARD_HEIGHT, CARD_WIDTH, INDEX_HEIGHT, INDEX_WIDTH, Stamp
-from rummy_env.game.pictures.view import view_of
-from rummy_env.render import to_gif, to_html, to_rgb, to_svg, to_text
+from rummy_env.render import layout, to_gif, to_html, to_rgb, to_svg, to_text
+from rummy_env.render.art import CARD_HEIGHT, CARD_WIDTH, INDEX_HEIGHT, INDEX_WIDTH, Stamp
+from rummy_env.render.view import view_of
 
 SVG = "{http://www.w3.org/2000/svg}"
 DECK = CARD_NAMES[:52]

@@ -14,7 +14,7 @@ import pytest
 from test_pins import PINS, TABLES
 
 import rummy_agents
-from rummy_agents.scoring import ScoringAgent
+from rummy_agents.networks.scoring import ScoringAgent
 from rummy_env import BatchEnv, Game
 
 EXPERT_PINS = Path(__file__).with_name("expert.npz")

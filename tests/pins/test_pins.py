@@ -12,8 +12,8 @@ import numpy as np
 import pytest
 
 import rummy_agents
-from rummy_agents.cards.encoder import Encoder
-from rummy_agents.features import encode
+from rummy_agents.networks.cards.encoder import Encoder
+from rummy_agents.networks.features import encode
 from rummy_env import Game, IllegalAction, render
 
 PINS = Path(__file__).with_name("pins.npz")

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from arena_kit.seed_simulation import coverage
-from rummy_training.experiments.sweeps.seeds import estimate, improvement
+from rummy_training.statistics.seeds import estimate, improvement
 
 
 def without_deal_luck(means):

@@ -18,8 +18,8 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 from rummy_training import Results, Sweep
-from rummy_training.arena import markup
 from rummy_training.cli import main
+from rummy_training.reports import markup
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "sweep-v1"
 ARMS = FIRST, SECOND = "50% & $x_1", "=<b>|_[x]*"

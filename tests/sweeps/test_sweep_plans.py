@@ -12,7 +12,7 @@ from rummy_training import sweep
 from rummy_training.arena.sweep_folder import run_name
 from rummy_training.cli import main
 from rummy_training.commands._settings import pairs
-from rummy_training.experiments.sweeps.plan import make_plan, read
+from rummy_training.sweeps.plan import make_plan, read
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "sweep-v1.toml"
 

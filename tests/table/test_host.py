@@ -10,7 +10,7 @@ import pytest
 import rummy_agents
 import rummy_training
 from rummy_env import Game, Record
-from rummy_env.game.pictures.view import Snapshot
+from rummy_env.render.view import Snapshot
 from rummy_training.table.host import Host
 from rummy_training.table.lineup import made
 from rummy_training.table.sitting import Sitting

@@ -159,7 +159,7 @@ def test_greedy_goes_out_or_keeps_its_lowest_cards(hand, upcard, moves):
 
 
 def test_small_scores_are_printed_with_two_decimals():
-    result = pytest.importorskip("rummy_training.arena.statistics").Evaluation(
+    result = pytest.importorskip("rummy_training.statistics.intervals").Evaluation(
         0.5, (0.4, 0.6), 0.11, (0.08, 0.14), 0.5, 20_000
     )
     assert "mean score +0.11 [+0.08, +0.14]" in str(result)

@@ -14,9 +14,9 @@ from pettingzoo.test import api_test
 import rummy_agents
 import rummy_env
 from rummy_agents import registry
-from rummy_agents.cards.encoder import Encoder
-from rummy_agents.features import encode
 from rummy_agents.gauntlet import suite
+from rummy_agents.networks.cards.encoder import Encoder
+from rummy_agents.networks.features import encode
 from rummy_agents.text import rules_text
 from rummy_env import BatchEnv, Game, IllegalAction, Record, render, spec
 from rummy_env.american import DoubleRummy, observation

@@ -7,23 +7,23 @@ from rummy_env.extras import require
 if TYPE_CHECKING:
     from rummy_training.arena.exploitability import Exploitability, exploitability, is_solvable
     from rummy_training.arena.gauntlet import gauntlet, leaderboard
-    from rummy_training.arena.results import Results
     from rummy_training.arena.runner import AgentError
-    from rummy_training.arena.scorecard import Gauntlet
-    from rummy_training.arena.statistics import Evaluation
     from rummy_training.arena.tournament import evaluate, tournament
+    from rummy_training.coach.judging import advise
+    from rummy_training.coach.review import Review
+    from rummy_training.coach.reviewing import review
     from rummy_training.experiments.best_response import exploit
     from rummy_training.experiments.demo import demo
-    from rummy_training.experiments.sweeps import Sweep, sweep
     from rummy_training.learning import Run, TrainConfig, train
     from rummy_training.learning.cards import Cards
     from rummy_training.learning.minibatch import Minibatch
     from rummy_training.learning.networks import load_network, save_network
     from rummy_training.learning.planes import Planes
-    from rummy_training.reviewing import review
+    from rummy_training.reports.results import Results
+    from rummy_training.reports.scorecard import Gauntlet
     from rummy_training.selfplay import SelfPlay, Steps, Turn, gae
-    from rummy_training.table.coach.judging import advise
-    from rummy_training.table.coach.review import Review
+    from rummy_training.statistics.intervals import Evaluation
+    from rummy_training.sweeps import Sweep, sweep
     from rummy_training.table.notebook import play, replay
     from rummy_training.table.opinions import Decision, compare
 
@@ -31,20 +31,20 @@ _MODULES = {
     "AgentError": "arena.runner",
     "Cards": "learning.cards",
     "Decision": "table.opinions",
-    "Evaluation": "arena.statistics",
+    "Evaluation": "statistics.intervals",
     "Exploitability": "arena.exploitability",
-    "Gauntlet": "arena.scorecard",
+    "Gauntlet": "reports.scorecard",
     "Minibatch": "learning.minibatch",
     "Planes": "learning.planes",
-    "Results": "arena.results",
-    "Review": "table.coach.review",
+    "Results": "reports.results",
+    "Review": "coach.review",
     "Run": "learning",
     "SelfPlay": "selfplay",
     "Steps": "selfplay",
-    "Sweep": "experiments.sweeps",
+    "Sweep": "sweeps",
     "TrainConfig": "learning",
     "Turn": "selfplay",
-    "advise": "table.coach.judging",
+    "advise": "coach.judging",
     "compare": "table.opinions",
     "demo": "experiments.demo",
     "evaluate": "arena.tournament",
@@ -57,9 +57,9 @@ _MODULES = {
     "load_network": "learning.networks",
     "play": "table.notebook",
     "replay": "table.notebook",
-    "review": "reviewing",
+    "review": "coach.reviewing",
     "save_network": "learning.networks",
-    "sweep": "experiments.sweeps",
+    "sweep": "sweeps",
     "tournament": "arena.tournament",
     "train": "learning",
 }

@@ -1,14 +1,14 @@
 """The `rummy` command: picks a subcommand, and turns its failures into one line."""
 
 import argparse
-import importlib
 import importlib.metadata
 import io
 import os
 import sys
 
-from rummy_agents.references import import_from
+from rummy_agents.reference import import_from
 from rummy_env._util.files import printable
+from rummy_env.extras import require
 
 # Each is a module of `rummy_training.commands`, imported only when chosen.
 COMMANDS = {
@@ -27,6 +27,7 @@ COMMANDS = {
     "solve": "find the best Robbers' play for a table and a hand",
     "warm-up": "compile the games and agents ahead of time, for an image or a cluster",
 }
+TRAINING = ("demo", "train", "sweep", "exploit")
 
 USAGE_ERROR = 2
 INTERRUPTED = 130
@@ -50,7 +51,8 @@ def main(argv: list[str] | None = None) -> int:
     try:
         for name in args.modules:
             import_from(name)
-        module = importlib.import_module(f"rummy_training.commands.{command.replace('-', '_')}")
+        extra = "train" if command in TRAINING else "tournament"
+        module = require(f"rummy_training.commands.{command.replace('-', '_')}", extra)
         status: int = module.main(argv[start + 1 :])
         sys.stdout.flush()
     except KeyboardInterrupt as interrupt:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import rummy_agents
-from rummy_agents.references import is_object
+from rummy_agents.reference import is_object
 from rummy_env import BatchEnv
 from rummy_env.batch import slot_seeds
 from rummy_env.extras import require

@@ -7,7 +7,7 @@ lack, and one for each further place, except that a held card can begin each fur
 
 import numpy as np
 
-from rummy_agents.inputs import columns
+from rummy_agents.networks.inputs import columns
 from rummy_env.american.lookahead import list_items
 from rummy_env.american.mask import layoffs
 from rummy_env.american.moves import penalty_of

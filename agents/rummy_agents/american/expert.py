@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from rummy_agents import make
-from rummy_agents.base import Agent
-from rummy_agents.lookahead import looking_ahead
+from rummy_agents.agent import Agent
+from rummy_agents.search.expectimax import looking_ahead
 from rummy_env.american.actions import DISCARD, FIRST_ACTION
 from rummy_env.american.moves import SCALE
 from rummy_env.kernels.bitboards import JOKER, NATURALS, completers, high_value, partners

@@ -7,7 +7,7 @@ import numpy as np
 
 from rummy_agents.american.card_counting import copies_in, find_unseen
 from rummy_agents.american.distance import DISTANCE, WHOLE_HAND, measure
-from rummy_agents.inputs import NO_ACTION, columns
+from rummy_agents.networks.inputs import NO_ACTION, columns
 from rummy_env.american import actions as moves
 from rummy_env.american import melding, state
 from rummy_env.american.inverse import is_legal, rebuild

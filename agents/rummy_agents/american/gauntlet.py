@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from rummy_agents.agent import Agent
 from rummy_agents.american.greedy import GreedyAgent
 from rummy_agents.american.heuristic import HeuristicAgent
 from rummy_agents.american.params import PARAMS, Params
-from rummy_agents.base import Agent
 from rummy_agents.gauntlet import Row, Suite
 from rummy_env.american.actions import DISCARD, DRAW, FIRST_ACTION
 from rummy_env.kernels.jit import Array

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from rummy_agents.agent import Agent
 from rummy_agents.american.hand_eval import NO_SPLIT, SCRATCH, card_penalty
 from rummy_agents.american.partitions import SLACK, find_partitions, next_step, some_action
-from rummy_agents.base import Agent
 from rummy_env.american.actions import DISCARD, DRAW, FIRST_ACTION, GROUP_OF, ONTO, SWAP, TAKE
 from rummy_env.american.inverse import FULL_HAND, allowed, is_legal, rebuild
 from rummy_env.american.melding import add_or_swap

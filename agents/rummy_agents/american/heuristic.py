@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
+from rummy_agents.agent import Agent
 from rummy_agents.american import partitions
 from rummy_agents.american.card_counting import live, look
 from rummy_agents.american.hand_eval import NO_DISCARD, NO_SPLIT, SCRATCH, best_discard, weigh_hand
 from rummy_agents.american.params import TUNED
-from rummy_agents.base import Agent
 from rummy_env.american.actions import DISCARD, DRAW, FIRST_ACTION, GROUP_OF, ONTO, SWAP, TAKE
 from rummy_env.american.inverse import allowed, is_legal, rebuild
 from rummy_env.american.melding import add_or_swap, is_opening

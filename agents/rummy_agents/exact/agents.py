@@ -4,10 +4,10 @@ import functools
 
 import numpy as np
 
-from rummy_agents.base import Agent
+from rummy_agents.agent import Agent
 from rummy_agents.exact.strategies import cfr_plus
+from rummy_agents.exact.tree import Tree, tree_of
 from rummy_env.game.from_observation import observed_options
-from rummy_env.game.tree import Tree, tree_of
 from rummy_env.kernels.jit import Array
 from rummy_env.variant import find_variant
 from rummy_env.variant.restoring import fields_of

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rummy_env.game.tree import Tree
+from rummy_agents.exact.tree import Tree
 from rummy_env.kernels.jit import Array, entry
 
 _CHECK_EVERY = 20

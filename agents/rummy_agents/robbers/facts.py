@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from rummy_agents.inputs import NO_ACTION, columns
+from rummy_agents.networks.inputs import NO_ACTION, columns
 from rummy_agents.robbers import analysis as ask
 from rummy_env.kernels import bitboards as bits
 from rummy_env.kernels.jit import (

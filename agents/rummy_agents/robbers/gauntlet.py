@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rummy_agents.base import Agent
+from rummy_agents.agent import Agent
 from rummy_agents.gauntlet import Row, Suite
 from rummy_agents.robbers import GreedyAgent, HeuristicAgent
 from rummy_agents.robbers.play import DISCARDS, DRAWING, ENDING, PLAYS

@@ -1,6 +1,6 @@
 """`rollout` for the heuristic, by the compiled loop of `search`."""
 
-from rummy_agents.base import Agent
+from rummy_agents.agent import Agent
 from rummy_agents.robbers.analysis import ANALYSIS
 from rummy_agents.robbers.playout import _PLAYOUT, _finish
 from rummy_env.kernels.jit import Array, entry, thread_scratch

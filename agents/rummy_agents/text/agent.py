@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from rummy_agents.base import Agent
+from rummy_agents.agent import Agent
 from rummy_agents.text.prompts import REQUEST, prompt
 from rummy_agents.text.replies import read_reply
 from rummy_env import Context, IllegalAction

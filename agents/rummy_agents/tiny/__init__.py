@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rummy_agents.base import Agent
+from rummy_agents.agent import Agent
 from rummy_env.kernels.bitboards import FACE_VALUES
 from rummy_env.kernels.jit import Array
 from rummy_env.tiny.actions import CARDS, DISCARD, DRAW, FIRST_ACTION, MELD, MELDS, TAKE

@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 
 import rummy_agents
-from rummy_agents import references
-from rummy_agents.own_network import OwnNetworkAgent, is_network
+from rummy_agents import reference as references
+from rummy_agents.networks.own_network import OwnNetworkAgent, is_network
 from rummy_env._util.files import printable
 from rummy_training.arena import sweep_folder
 from rummy_training.arena.schedule import MAX_ENTRANTS, MAX_LABEL, derive_seed

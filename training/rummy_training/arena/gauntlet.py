@@ -9,14 +9,15 @@ import numpy as np
 from rummy_agents.gauntlet import Suite, suite
 from rummy_env import spec
 from rummy_env.variant import resolve_options, resolve_variant
-from rummy_training.arena import measures, provenance
+from rummy_training.arena import provenance
 from rummy_training.arena.entrants import Entrant, resolve, with_distinct_labels
 from rummy_training.arena.matches import FIELD_MARK, Match, play_matches
 from rummy_training.arena.rows import Array
 from rummy_training.arena.schedule import DEFAULT_BLOCK, MAX_SEED, Schedule, count, derive_seed
-from rummy_training.arena.scorecard import REFERENCE, Gauntlet, Leaderboard
-from rummy_training.arena.statistics import Sample, score_swing
 from rummy_training.arena.workers import Workers
+from rummy_training.reports.scorecard import REFERENCE, Gauntlet, Leaderboard
+from rummy_training.statistics import measures
+from rummy_training.statistics.intervals import Sample, score_swing
 
 LEAST_DEALS, MOST_DEALS = 3, 100_000
 MOST_AGENTS = 64

@@ -13,9 +13,9 @@ from rummy_training.arena.entrants import Entrant, resolve, with_distinct_labels
 from rummy_training.arena.rows import Array, Block, Rows, join
 from rummy_training.arena.runner import AgentError, agent_error, play_block
 from rummy_training.arena.schedule import MAX_BLOCK, MAX_GAMES, MAX_SEED, Schedule, count
-from rummy_training.arena.statistics import Sample
 from rummy_training.arena.stopwatch import Overdue
 from rummy_training.arena.workers import Workers
+from rummy_training.statistics.intervals import Sample
 
 FIELD_MARK = " (field)"
 

@@ -14,7 +14,7 @@ from functools import cache
 from itertools import islice
 from typing import Any
 
-from rummy_agents.references import explain
+from rummy_agents.reference import explain
 from rummy_env.extras import require
 from rummy_training.arena import stopwatch
 from rummy_training.arena.registrations import Registrations

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numba.core.event import install_listener
 
-from rummy_agents.references import explain
+from rummy_agents.reference import explain
 from rummy_env import BatchEnv, Record, spec
 from rummy_env.context import ask, history_length
 from rummy_training.arena.entrants import Entrant
@@ -22,7 +22,7 @@ from rummy_training.arena.schedule import Schedule, derive_seed, seat_names
 from rummy_training.arena.stopwatch import COMPILING, Stopwatch
 
 if TYPE_CHECKING:
-    from rummy_training.arena.results import Results
+    from rummy_training.reports.results import Results
 
 FAULT_FILE = "failed-game.json"
 

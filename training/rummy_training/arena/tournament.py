@@ -5,16 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 from rummy_env._util.files import StrPath
 from rummy_env.extras import require
-from rummy_training.arena import measures
 from rummy_training.arena.matches import play_blocks, play_matches, prepare
 from rummy_training.arena.runner import FAULT_FILE, AgentError
 from rummy_training.arena.schedule import DEFAULT_BLOCK
-from rummy_training.arena.statistics import Evaluation
 from rummy_training.arena.store import Store
 from rummy_training.arena.workers import Workers
+from rummy_training.statistics import measures
+from rummy_training.statistics.intervals import Evaluation
 
 if TYPE_CHECKING:
-    from rummy_training.arena.results import Results
+    from rummy_training.reports.results import Results
 
 
 def evaluate(
@@ -91,7 +91,7 @@ def tournament(
     Raises:
         AgentError: An agent raised an exception, played an illegal move or ran out of time.
     """
-    from rummy_training.arena.results import Results
+    from rummy_training.reports.results import Results
 
     crew = Workers(workers, ray_address, ray_gpus, time_limit)
     match = prepare(entrants, variant, opponents, games, seed, block, options, round_robin)

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from rummy_agents.references import CLASS_PATH
+from rummy_agents.reference import CLASS_PATH
 from rummy_env._util.files import printable
 from rummy_training.arena.entrants import is_built_in
 from rummy_training.arena.runner import AgentError

@@ -12,9 +12,9 @@ from rummy_env._util.files import printable
 from rummy_env.cards import parse_cards
 from rummy_env.render import to_text
 from rummy_env.variant import find_variant, game_names
+from rummy_training.coach.judging import Option, advise, unit_of
+from rummy_training.coach.report import figure, signed
 from rummy_training.commands._options import add_rule_options, chatter_to_stderr, rule_options
-from rummy_training.table.coach.judging import Option, advise, unit_of
-from rummy_training.table.coach.report import figure, signed
 
 _SHOWN = 4
 _EXAMPLE = """example:

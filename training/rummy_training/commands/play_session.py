@@ -10,9 +10,9 @@ from pathlib import Path
 from rummy_env import Record, spec
 from rummy_env._util.files import printable
 from rummy_env.cards import cards_text
-from rummy_env.game.pictures.text import WIDTH
-from rummy_env.game.pictures.view import caption, counted
 from rummy_env.render import to_text
+from rummy_env.render.text import WIDTH
+from rummy_env.render.view import caption, counted
 from rummy_env.variant import find_variant
 from rummy_training.table.sitting import Sitting
 from rummy_training.table.typed import COMMANDS, after_typing, choices

@@ -6,8 +6,8 @@ import webbrowser
 import rummy_agents
 from rummy_env import Record
 from rummy_env._util.files import printable, user_path, write_atomic
-from rummy_env.game.pictures.view import caption, check_player, seat_label
 from rummy_env.render import to_gif, to_html, to_text
+from rummy_env.render.view import caption, check_player, seat_label
 from rummy_training.table.opinions import compare, widest
 
 

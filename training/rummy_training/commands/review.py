@@ -7,8 +7,8 @@ import rummy_training
 from rummy_env import Record
 from rummy_env._util.files import printable, user_path, write_atomic
 from rummy_env._util.shell import command_line
+from rummy_training.coach.report import costliest
 from rummy_training.commands.advise import add_playout_options, playout_options
-from rummy_training.table.coach.report import costliest
 
 
 def main(argv: list[str]) -> int:

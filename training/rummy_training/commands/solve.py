@@ -6,7 +6,7 @@ from collections import Counter
 
 from rummy_env import best_play
 from rummy_env.cards import parse_cards
-from rummy_env.game.pictures.view import counted, in_order
+from rummy_env.render.view import counted, in_order
 
 
 def main(argv: list[str]) -> int:

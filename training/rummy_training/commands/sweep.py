@@ -10,7 +10,7 @@ from rummy_env._util.files import printable
 from rummy_env.variant import REGISTRY, game_names
 from rummy_training.commands._options import add_worker_options, chatter_to_stderr
 from rummy_training.commands._settings import add_settings, number, pairs, parse, settings
-from rummy_training.experiments.sweeps import Sweep, sweep
+from rummy_training.sweeps import Sweep, sweep
 
 USAGE = """rummy sweep GAME [--arm NAME KEY=VALUE...]... [--seeds N...] [options]
        rummy sweep FILE.toml [options]

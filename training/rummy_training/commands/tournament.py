@@ -12,7 +12,6 @@ from rummy_env._util.files import printable
 from rummy_env._util.shell import command_line
 from rummy_env.variant import REGISTRY, game_names
 from rummy_training.arena import settings
-from rummy_training.arena.results import Results
 from rummy_training.arena.runner import AgentError
 from rummy_training.arena.store import MANIFEST
 from rummy_training.arena.tournament import tournament
@@ -23,6 +22,7 @@ from rummy_training.commands._options import (
     rule_options,
 )
 from rummy_training.commands._settings import given, number, parse
+from rummy_training.reports.results import Results
 
 USAGE = """rummy tournament GAME ENTRANT... [options]
        rummy tournament FILE.toml [ENTRANT...] [options]

@@ -6,21 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from rummy_agents import checkpoint
-from rummy_agents.references import as_text, code_of, with_network
-from rummy_agents.scoring import ScoringAgent
-from rummy_agents.trained import path_of, settings_of
+from rummy_agents.networks import checkpoint
+from rummy_agents.networks.scoring import ScoringAgent
+from rummy_agents.networks.trained import path_of, settings_of
+from rummy_agents.reference import as_text, code_of, with_network
 from rummy_env._util.files import StrPath, printable
-from rummy_training.arena import markup
-from rummy_training.arena.cells import figure
 from rummy_training.arena.entrants import is_built_in
-from rummy_training.arena.measures import both
-from rummy_training.arena.statistics import Evaluation
 from rummy_training.arena.tournament import evaluate
 from rummy_training.learning.config import ConfigSource, merge_settings, resolve_config
 from rummy_training.learning.folder import Run, unused_folder
 from rummy_training.learning.league import make_agent
 from rummy_training.learning.run import train
+from rummy_training.reports import markup
+from rummy_training.reports.cells import figure
+from rummy_training.statistics.intervals import Evaluation
+from rummy_training.statistics.measures import both
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from rummy_training.learning.folder import check_empty, unused_folder
 from rummy_training.learning.run import train
 
 if TYPE_CHECKING:
-    from rummy_training.arena.results import Results
+    from rummy_training.reports.results import Results
 
 GAMES = ("american", "robbers")
 RIVALS = ("heuristic", "greedy", "random")

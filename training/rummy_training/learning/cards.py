@@ -1,4 +1,4 @@
-"""The `cards` network in torch. `rummy_agents.cards` plays the same weights in numpy."""
+"""The `cards` network in torch. `rummy_agents.networks.cards` plays the same weights in numpy."""
 
 from collections.abc import Iterable
 from functools import partial
@@ -8,10 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from rummy_agents.base import checked_rows
-from rummy_agents.cards import network
-from rummy_agents.cards.agent import plan
-from rummy_agents.inputs import NO_HISTORY, Inputs, Moves
+from rummy_agents.agent import checked_rows
+from rummy_agents.networks.cards import network
+from rummy_agents.networks.cards.agent import plan
+from rummy_agents.networks.inputs import NO_HISTORY, Inputs, Moves
 from rummy_env.spaces import Spec
 from rummy_training.learning.legal_moves import dense, tensors
 

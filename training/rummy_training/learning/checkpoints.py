@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from rummy_agents import checkpoint, trained
-from rummy_agents.checkpoint import Tensors
-from rummy_agents.references import with_network
-from rummy_agents.trained import FEATURES, settings_of
+from rummy_agents.networks import checkpoint, trained
+from rummy_agents.networks.checkpoint import Tensors
+from rummy_agents.networks.trained import FEATURES, settings_of
+from rummy_agents.reference import with_network
 from rummy_env._util.files import printable, write_atomic
 from rummy_training.learning.folder import Run, metrics_path, snapshot_path
 from rummy_training.learning.learner import Learner

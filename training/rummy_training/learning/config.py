@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any, Self
 
 from rummy_agents import registry
-from rummy_agents.own_network import PLANES, is_module
-from rummy_agents.references import CLASS_PATH, Named, code_of, is_object
-from rummy_agents.trained import BUILT_IN, FEATURES, network_name
+from rummy_agents.networks.own_network import PLANES, is_module
+from rummy_agents.networks.trained import BUILT_IN, FEATURES, network_name
+from rummy_agents.reference import CLASS_PATH, Named, code_of, is_object
 from rummy_env._util.checks import suggestion
 from rummy_env._util.files import StrPath, printable, read_toml
 from rummy_env.extras import require

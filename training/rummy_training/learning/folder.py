@@ -10,7 +10,7 @@ from json import dumps
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rummy_agents import features
+from rummy_agents.networks import features
 from rummy_env import spec
 from rummy_env._util.files import is_draft, is_litter, printable, read_text, user_path, write_atomic
 from rummy_env.extras import require

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from rummy_agents.references import code_of, hook_name, naming_errors
+from rummy_agents.reference import code_of, hook_name, naming_errors
 from rummy_env import spec
 from rummy_env._util.files import printable
 from rummy_env.kernels.jit import Array

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 import rummy_agents
-from rummy_agents.base import Agent
-from rummy_agents.trained import FEATURES
+from rummy_agents.agent import Agent
+from rummy_agents.networks.trained import FEATURES
 from rummy_env.context import history_length
 from rummy_training.learning.config import TrainConfig
 from rummy_training.selfplay.opponents import PAST, SELF, Opponents

@@ -13,9 +13,9 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.type_aliases import MaybeCallback
 from stable_baselines3.common.utils import FloatSchedule
 
-from rummy_agents import checkpoint, own_network, trained
-from rummy_agents.checkpoint import Tensors
-from rummy_agents.scoring import ScoringAgent
+from rummy_agents.networks import checkpoint, own_network, trained
+from rummy_agents.networks.checkpoint import Tensors
+from rummy_agents.networks.scoring import ScoringAgent
 from rummy_env import Context
 from rummy_env.history import COLUMNS, fresh_keys
 from rummy_env.kernels.jit import Array

@@ -11,7 +11,7 @@ from rich.progress import Progress, TextColumn, TimeElapsedColumn
 from stable_baselines3.common.type_aliases import MaybeCallback
 from threadpoolctl import threadpool_limits
 
-from rummy_agents.trained import FEATURES
+from rummy_agents.networks.trained import FEATURES
 from rummy_env._util.files import printable
 from rummy_training.arena.exploitability import exploitability, is_solvable
 from rummy_training.arena.tournament import evaluate

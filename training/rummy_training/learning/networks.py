@@ -10,10 +10,11 @@ import numpy as np
 import torch
 from torch import nn
 
-from rummy_agents import checkpoint, own_network, references, trained
-from rummy_agents.cards.agent import CardsAgent, plan
-from rummy_agents.own_network import OwnNetworkAgent
-from rummy_agents.trained import BUILT_IN, CARDS
+from rummy_agents import reference as references
+from rummy_agents.networks import checkpoint, own_network, trained
+from rummy_agents.networks.cards.agent import CardsAgent, plan
+from rummy_agents.networks.own_network import OwnNetworkAgent
+from rummy_agents.networks.trained import BUILT_IN, CARDS
 from rummy_env import spec
 from rummy_env._util.files import StrPath, printable, user_path
 from rummy_env.history import COLUMNS

@@ -7,11 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from rummy_agents import own_network
-from rummy_agents.checkpoint import Tensors
-from rummy_agents.inputs import Inputs, Moves
-from rummy_agents.references import naming_errors
-from rummy_agents.scoring import best_moves
+from rummy_agents.networks import own_network
+from rummy_agents.networks.checkpoint import Tensors
+from rummy_agents.networks.inputs import Inputs, Moves
+from rummy_agents.networks.scoring import best_moves
+from rummy_agents.reference import naming_errors
 from rummy_env.kernels.jit import Array
 from rummy_env.spaces import Spec
 from rummy_training.learning.cards import Cards

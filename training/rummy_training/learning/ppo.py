@@ -16,8 +16,8 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.utils import explained_variance
 from torch import Tensor
 
-from rummy_agents import trained
-from rummy_agents.references import code_of
+from rummy_agents.networks import trained
+from rummy_agents.reference import code_of
 from rummy_env import spec
 from rummy_env.kernels.jit import Array
 from rummy_training.learning import hooks, league, networks

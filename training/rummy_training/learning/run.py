@@ -7,8 +7,8 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
-from rummy_agents.references import is_out_of_memory
-from rummy_agents.trained import FEATURES
+from rummy_agents.networks.trained import FEATURES
+from rummy_agents.reference import is_out_of_memory
 from rummy_env._util.files import StrPath, printable
 from rummy_env._util.shell import command_line
 from rummy_env.extras import require

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from rummy_agents import own_network, trained
-from rummy_agents.references import naming_errors
+from rummy_agents.networks import own_network, trained
+from rummy_agents.reference import naming_errors
 from rummy_training.learning import networks
 from rummy_training.learning.policy import Policy
 from rummy_training.learning.ppo import SelfPlayPPO

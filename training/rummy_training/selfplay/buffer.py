@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rummy_agents.inputs import Inputs
+from rummy_agents.networks.inputs import Inputs
 from rummy_env.kernels.jit import Array
 from rummy_training.selfplay.steps import NO_NEXT, Steps
 

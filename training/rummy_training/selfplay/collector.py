@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from rummy_agents.base import Agent
-from rummy_agents.inputs import Inputs
-from rummy_agents.references import hook_name, naming_errors
+from rummy_agents.agent import Agent
+from rummy_agents.networks.inputs import Inputs
+from rummy_agents.reference import hook_name, naming_errors
 from rummy_env import IllegalAction, spec
 from rummy_env._util.checks import resolve_seed
 from rummy_env.context import ask, history_length

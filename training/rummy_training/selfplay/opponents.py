@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 import rummy_agents
-from rummy_agents.base import Agent
-from rummy_agents.references import code_of, is_object
+from rummy_agents.agent import Agent
+from rummy_agents.reference import code_of, is_object
 
 SELF, PAST = "self", "past"
 # Each distinct opponent splits the batches, so only a few of the snapshots play at a time.

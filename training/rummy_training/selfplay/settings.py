@@ -6,7 +6,7 @@ import os
 from collections.abc import Container, Iterable, Mapping
 from typing import Any, NamedTuple
 
-from rummy_agents.references import Named, as_text, is_object
+from rummy_agents.reference import Named, as_text, is_object
 from rummy_env._util.files import printable
 from rummy_env.variant import resolve_options
 

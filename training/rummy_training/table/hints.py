@@ -10,9 +10,9 @@ from typing import NamedTuple
 from rummy_agents import Agent
 from rummy_env import Card, Game, Meld, find_melds, spec
 from rummy_env.cards import cards_on, cards_text, parse_cards
-from rummy_env.game.pictures.changes import difference, listed, rearrangement
-from rummy_env.game.pictures.view import counted, in_order, view_of
 from rummy_env.kernels.bitboards import JOKER
+from rummy_env.render.changes import difference, listed, rearrangement
+from rummy_env.render.view import counted, in_order, view_of
 from rummy_env.variant import Action, find_variant
 from rummy_training.table.clicks import has_melds, rearranges, usable
 from rummy_training.table.lineup import choice

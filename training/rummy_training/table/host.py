@@ -10,15 +10,15 @@ from pathlib import Path
 from typing import Any
 
 from rummy_agents import Agent
-from rummy_agents.references import explain
+from rummy_agents.reference import explain
 from rummy_env import Card, IllegalAction, spec
 from rummy_env._util.files import printable
 from rummy_env.cards import parse_cards
 from rummy_env.variant import find_variant
 from rummy_env.variant.restoring import fields_of
+from rummy_training.coach.guesses import guesses
+from rummy_training.coach.review import Reviewer
 from rummy_training.table import clicks
-from rummy_training.table.coach.guesses import guesses
-from rummy_training.table.coach.review import Reviewer
 from rummy_training.table.hints import Advice
 from rummy_training.table.meld_order import MeldOrder
 from rummy_training.table.opening import opening_remark

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from rummy_env import Game, Meld
-from rummy_env.game.pictures.changes import listed
+from rummy_env.render.changes import listed
 
 
 class MeldOrder:

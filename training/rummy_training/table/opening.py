@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from rummy_env import Card, Game, best_play, spec
-from rummy_env.game.pictures.view import latest_turn
+from rummy_env.render.view import latest_turn
 from rummy_env.variant.restoring import listed
 from rummy_training.table.clicks import LAYING, rearranges
 

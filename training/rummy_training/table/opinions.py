@@ -11,7 +11,7 @@ from rummy_agents import Agent
 from rummy_agents.asking import answer, probabilities_of
 from rummy_env import Context, Game, Record
 from rummy_env._util.files import StrPath
-from rummy_env.game.pictures.view import check_player
+from rummy_env.render.view import check_player
 from rummy_training.table.lineup import made
 from rummy_training.table.typed import after_actions
 

@@ -5,8 +5,8 @@ from itertools import islice
 from typing import Any
 
 from rummy_env import Record
-from rummy_env.game.pictures.changes import rearrangement
-from rummy_env.game.pictures.view import turn_start
+from rummy_env.render.changes import rearrangement
+from rummy_env.render.view import turn_start
 from rummy_training.table.lineup import labels, named
 from rummy_training.table.opinions import compare, widest
 from rummy_training.table.scene import Scene, cards_scene, inside_scene

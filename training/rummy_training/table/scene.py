@@ -6,10 +6,10 @@ from typing import Any
 
 from rummy_env import Game, spec
 from rummy_env.cards import cards_text
-from rummy_env.game.pictures.view import Shown, Snapshot, card_chances, view_of
+from rummy_env.render.view import Shown, Snapshot, card_chances, view_of
 from rummy_env.variant import find_variant
-from rummy_training.table.coach import report
-from rummy_training.table.coach.review import Review
+from rummy_training.coach import report
+from rummy_training.coach.review import Review
 from rummy_training.table.opinions import Decision
 from rummy_training.table.typed import as_said
 

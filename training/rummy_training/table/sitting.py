@@ -12,10 +12,10 @@ import rummy_agents
 from rummy_env import Card, Game, IllegalAction, Meld, Record
 from rummy_env._util.checks import next_seed, whole_number
 from rummy_env._util.files import printable
-from rummy_env.game.pictures.changes import rearrangement
-from rummy_env.game.pictures.view import Snapshot, in_order
 from rummy_env.kernels.jit import Array
 from rummy_env.records import MAX_NAME_LENGTH
+from rummy_env.render.changes import rearrangement
+from rummy_env.render.view import Snapshot, in_order
 from rummy_env.variant import find_variant
 from rummy_training.table.clicks import has_melds
 from rummy_training.table.hints import Advice, advise

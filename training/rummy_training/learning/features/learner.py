@@ -9,10 +9,10 @@ import torch
 from numpy.typing import NDArray
 from stable_baselines3.common.callbacks import BaseCallback
 
-from rummy_agents.base import Agent
-from rummy_agents.features import Features, encode, sizes
-from rummy_agents.features.agent import FeaturesAgent
-from rummy_agents.scoring import best_moves
+from rummy_agents.agent import Agent
+from rummy_agents.networks.features import Features, encode, sizes
+from rummy_agents.networks.features.agent import FeaturesAgent
+from rummy_agents.networks.scoring import best_moves
 from rummy_env import spec
 from rummy_training.learning import league
 from rummy_training.learning.features.buffer import FeatureArrays, FeatureBuffer

@@ -1,12 +1,12 @@
-"""The policy and its critic in torch. `rummy_agents.features.network` is its numpy twin."""
+"""The policy and its critic in torch. `rummy_agents.networks.features` has its numpy twin."""
 
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from rummy_agents import own_network
-from rummy_agents.checkpoint import Tensors
+from rummy_agents.networks import own_network
+from rummy_agents.networks.checkpoint import Tensors
 from rummy_training.learning.learner import arrays, load_moments, moments
 from rummy_training.learning.legal_moves import log_softmax
 

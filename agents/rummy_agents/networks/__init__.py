@@ -1,0 +1,1 @@
+"""Trained networks as agents, and the checkpoints that hold them. Nothing here needs torch."""

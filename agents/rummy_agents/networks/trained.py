@@ -1,0 +1,104 @@
+"""From a checkpoint of any network to its agent."""
+
+from typing import Any
+
+import numpy as np
+
+from rummy_agents import registry
+from rummy_agents.networks import checkpoint, own_network
+from rummy_agents.networks.cards import encoder
+from rummy_agents.networks.cards.agent import CardsAgent
+from rummy_agents.networks.checkpoint import Tensors
+from rummy_agents.networks.features.agent import FeaturesAgent
+from rummy_agents.networks.own_network import PLANES, PLANES_CLASS, OwnNetworkAgent
+from rummy_agents.networks.scoring import ScoringAgent
+from rummy_agents.reference import as_text
+from rummy_env._util.files import StrPath, printable
+from rummy_env.extras import require
+
+FEATURES, CARDS = "features", "cards"
+BUILT_IN = FEATURES, CARDS, PLANES
+_CLASSES = {"rummy_training.learning.cards:Cards": CARDS, PLANES_CLASS: PLANES}
+
+
+def network_name(network: type) -> str:
+    """The text by which configs and checkpoints name a class of network."""
+    text = as_text(network)
+    return _CLASSES.get(text, text)
+
+
+def path_of(source: StrPath, variant: str) -> StrPath:
+    """The file of a shipped agent's name; any other path as it is."""
+    path: StrPath = _located(source, variant).value
+    return path
+
+
+def read(source: StrPath, variant: str) -> tuple[Tensors, dict[str, Any]]:
+    """The checkpoint of a path or of a shipped agent's name, which the game may have inherited."""
+    return checkpoint.read(*_located(source, variant))
+
+
+def _located(source: StrPath, variant: str) -> registry.Found:
+    found = registry.find(variant, "weights", source) if isinstance(source, str) else None
+    return found or registry.Found(source, variant)
+
+
+def about(network: str, options: dict[str, Any]) -> dict[str, Any]:
+    """What a checkpoint says of a network other than `features`."""
+    inputs = {"inputs_version": encoder.VERSION} if network == CARDS else {}
+    return {"network": str(network), "network_options": options, **inputs}
+
+
+def settings_of(weights: Tensors, details: dict[str, Any]) -> dict[str, Any]:
+    """The settings of a run that goes on from a checkpoint."""
+    if "network" not in details:
+        return {"network": FEATURES, "width": len(weights.get("hidden.bias", ()))}
+    options = dict(details.get("network_options", {}))
+    width = {"width": options.pop("width", None)} if details["network"] in BUILT_IN else {}
+    return {"network": details["network"], "network_options": options, **width}
+
+
+def load(source: StrPath, variant: str, seed: int = 0, network: Any = None) -> ScoringAgent:
+    """The agent of a checkpoint. Only one of a user's network needs, or looks at, `network`."""
+    path = path_of(source, variant)
+    weights, details = read(source, variant)
+    try:
+        return agent_of(variant, weights, details, seed, network)
+    except ValueError as error:
+        raise ValueError(f"cannot play {printable(path)}: {error}") from error
+
+
+def agent_of(
+    variant: str, weights: Tensors, details: dict[str, Any], seed: int = 0, network: Any = None
+) -> ScoringAgent:
+    name, options = details.get("network", FEATURES), details.get("network_options", {})
+    if not isinstance(options, dict):
+        raise ValueError("it is damaged: its network_options are not a mapping")
+    if name == FEATURES:
+        return FeaturesAgent(variant, weights, seed)
+    if name == CARDS:
+        if (version := details.get("inputs_version")) != encoder.VERSION:
+            raise ValueError(f"its inputs have version {printable(version)}, not {encoder.VERSION}")
+        return CardsAgent(variant, weights, seed, options)
+    network = PLANES if name == PLANES else network
+    if network is None:
+        raise ValueError(
+            f"it holds the network {printable(name)}, and a file never imports code. Pass "
+            "network=ThatClass, or write the agent as PATH@module:Class"
+        )
+    with require("torch", "train").random.fork_rng(devices=[]):
+        module = own_network.build(network, variant, options)
+    try:
+        own_network.load_weights(module, weights)
+    except ValueError as error:
+        advice = "Save it with its network_options, or pass a module of the right sizes as network"
+        raise ValueError(f"{error} {advice}" if name != PLANES else error) from None
+    agent = OwnNetworkAgent(variant, module, seed)
+    agent.weights = weights
+    if "probe" in details and not np.allclose(own_network.probe(agent), details["probe"], 0, 1e-3):
+        raise ValueError(
+            f"with its weights, {type(module).__name__} plays another policy than the module that "
+            "was saved. Pass a module that is built like that one as network, and keep every "
+            "random tensor in the state_dict"
+        )
+    return agent

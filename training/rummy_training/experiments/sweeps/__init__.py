@@ -1,6 +1,0 @@
-"""`sweep`: several training recipes with several seeds each, from the runs to a paper's figure."""
-
-from rummy_training.experiments.sweeps.results import Sweep
-from rummy_training.experiments.sweeps.running import sweep
-
-__all__ = ["Sweep", "sweep"]

@@ -1,0 +1,1 @@
+"""Results as documents, written as text, Markdown, HTML or LaTeX."""

@@ -1,0 +1,1 @@
+"""Estimates from stored games. Nothing here writes text or files."""
