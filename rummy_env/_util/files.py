@@ -8,15 +8,17 @@ import re
 import secrets
 import stat
 import tomllib
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 MAX_BYTES = 4 * 2**20
-MAX_DEPTH = 20
 
 _LITTER = ("thumbs.db", "desktop.ini", "icon\r", "__macosx", "lost+found", "$recycle.bin")
 
 StrPath = str | os.PathLike[str]
+Parsed = TypeVar("Parsed")
 
 
 def printable(text: object, limit: int = 200) -> str:
@@ -89,49 +91,38 @@ def _replace(path: Path, content: bytes, old: os.stat_result | None) -> None:
 
 
 def read_text(path: StrPath, max_bytes: int = MAX_BYTES) -> str:
-    """The text of a UTF-8 or UTF-16 file, without its byte order mark and with plain newlines."""
-    with open(user_path(path), "rb") as file:
-        data = file.read(max_bytes + 1)
-    if len(data) > max_bytes:
-        raise ValueError(f"{printable(path)} is larger than the limit of {max_bytes:,} bytes")
-    try:
-        return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data)).read()
-    except UnicodeError:
-        raise ValueError(f"{printable(path)} is not UTF-8 or UTF-16 text") from None
+    """The text of a UTF-8 file, without its byte order mark and with plain newlines."""
+    return _read(path, max_bytes, "text", _as_text)
 
 
 def read_json(path: StrPath, max_bytes: int = MAX_BYTES) -> Any:
     """The data of a JSON file. A key given twice is refused."""
-    return _parse(path, max_bytes, "JSON")
+    return _read(path, max_bytes, "JSON", partial(json.loads, object_pairs_hook=_unique_keys))
 
 
 def read_toml(path: StrPath, max_bytes: int = 2**16) -> dict[str, Any]:
     """The data of a TOML file."""
-    data: dict[str, Any] = _parse(path, max_bytes, "TOML")
-    return data
+    return _read(path, max_bytes, "TOML", lambda data: tomllib.loads(_as_text(data)))
 
 
-def _parse(path: StrPath, max_bytes: int, language: str) -> Any:
-    text = read_text(path, max_bytes)
-    too_deep = ValueError(f"{printable(path)} is nested deeper than the limit of {MAX_DEPTH}")
+def _as_text(data: bytes) -> str:
+    return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read()
+
+
+def _read(path: StrPath, max_bytes: int, kind: str, parse: Callable[[bytes], Parsed]) -> Parsed:
+    name = printable(path)
+    with open(user_path(path), "rb") as file:
+        data = file.read(max_bytes + 1)
+    if len(data) > max_bytes:
+        raise ValueError(f"{name} is larger than the limit of {max_bytes:,} bytes")
     try:
-        if language == "JSON":
-            data = json.loads(text, object_pairs_hook=_unique_keys)
-        else:
-            data = tomllib.loads(text)
+        return parse(data)
+    except UnicodeError:
+        raise ValueError(f"{name} is not UTF-8 text: save it as UTF-8") from None
     except RecursionError:
-        raise too_deep from None
+        raise ValueError(f"{name} is nested too deeply") from None
     except ValueError as error:
-        raise ValueError(f"{printable(path)} is not valid {language}: {printable(error)}") from None
-    level = [data]
-    for _ in range(MAX_DEPTH + 1):
-        groups = (item for item in level if isinstance(item, dict | list))
-        level = [
-            x for group in groups for x in (group.values() if isinstance(group, dict) else group)
-        ]
-    if level:
-        raise too_deep
-    return data
+        raise ValueError(f"{name} is not valid {kind}: {printable(error)}") from None
 
 
 def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -98,11 +98,10 @@ def test_a_faulty_record_is_refused_with_the_file_and_the_cause(tmp_path, change
         (b"", "not valid JSON"),
         (b"GIF89a\xff\x00", "not UTF-8"),
         (b'{"seed": 1, "seed": 2}', "given twice"),
-        (b"[" * 30 + b"]" * 30, "nested deeper"),
-        (b"[" * 10**6, "nested deeper"),
+        (b"[" * 10**6, "nested too deeply"),
         (b" " * (4 * 2**20 + 1), "larger than the limit"),
     ],
-    ids=["empty", "binary", "twice", "nested", "bottomless", "oversized"],
+    ids=["empty", "binary", "twice", "bottomless", "oversized"],
 )
 def test_other_files_are_refused(tmp_path, content, message):
     (tmp_path / "other.json").write_bytes(content)
