@@ -16,6 +16,7 @@ from rummy_env.melds import Meld, find_melds
 from rummy_env.records import Record
 from rummy_env.robbers.arrange import best_play
 from rummy_env.rules import register
+from rummy_env.seeds import game_seeds
 from rummy_env.spaces import spec
 from rummy_env.variant import Variant, restoring
 
@@ -32,6 +33,7 @@ __all__ = [
     "decisions",
     "env",
     "find_melds",
+    "game_seeds",
     "history_planes",
     "register",
     "spec",

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rummy_env._util.checks import resolve_seed, whole_number
+from rummy_env._util.checks import check_range, integers, whole_number
 from rummy_env._util.dtypes import checked_dtype
 from rummy_env.context import Context
 from rummy_env.game import Game, IllegalAction
@@ -15,8 +15,9 @@ from rummy_env.history import EventLog, checked_length
 from rummy_env.kernels.dispatch import DEAL, REFRESH
 from rummy_env.kernels.jit import Array
 from rummy_env.kernels.piles import BLOCKED, LIVE, TRUNCATED
-from rummy_env.kernels.rng import SEED_LIMIT, next_seeds
+from rummy_env.kernels.rng import next_seeds
 from rummy_env.kernels.slices import QUICK, share, slices
+from rummy_env.seeds import slot_seeds
 from rummy_env.spaces import blank_games, spec
 from rummy_env.variant import resolve_options
 
@@ -55,13 +56,13 @@ class Outcomes(NamedTuple):
 class BatchEnv:
     """A batch of `num_envs` games with the same options.
 
-    Slot `i` first plays the game of seed `seed + i`. A finished game restarts automatically, with a
-    seed derived from its own. With `auto_reset=False` it stays finished until `reset`. Methods that
-    take `envs` work only on those slots, and return their rows in that order. `history` is the
-    number of public events to keep per game, and `observation_dtype` is "int8" or "float32".
+    `seed` is one number for the whole batch, or a list that names each slot's first game. Batches
+    with different seeds share no games, and without a seed a random one is used.
 
-    Batches with nearby seeds share most of their games. With `independent_seeds=True` the seed is
-    hashed first, so they share none.
+    A finished game restarts automatically, with a seed derived from its own. With
+    `auto_reset=False` it stays finished until `reset`. Methods that take `envs` work only on those
+    slots, and return their rows in that order. `history` is the number of public events to keep per
+    game, and `observation_dtype` is "int8" or "float32".
 
     If Ctrl-C interrupts a `step` or `reset`, its games raise an error until they are reset.
     """
@@ -70,12 +71,11 @@ class BatchEnv:
         self,
         variant: str,
         num_envs: int,
-        seed: int | None = None,
+        seed: ArrayLike | None = None,
         *,
         threads: int = 1,
         auto_reset: bool = True,
         history: int = 0,
-        independent_seeds: bool = False,
         observation_dtype: Any = "int8",
         **options: Any,
     ) -> None:
@@ -85,11 +85,11 @@ class BatchEnv:
         self.players: int = self._options["players"]
         self.num_envs = whole_number("num_envs", num_envs, 1, MAX_ENVS)
         self.threads = whole_number("threads", threads, 1, MAX_THREADS)
-        self.auto_reset, self.independent_seeds = bool(auto_reset), bool(independent_seeds)
+        self.auto_reset = bool(auto_reset)
         self._dtype = checked_dtype(observation_dtype)
         self._all = np.arange(self.num_envs, dtype=np.int64)
         self._games = blank_games(self._spec, self._options, self.num_envs)
-        self._games["seed"] = slot_seeds(resolve_seed(seed), self._all, self.independent_seeds)
+        self._games["seed"] = slot_seeds(seed, self._all)
         self._dealt = np.zeros(self.num_envs, bool)
         self._log: EventLog | None = None
         self.keep_history(history)
@@ -116,20 +116,19 @@ class BatchEnv:
         cls,
         variant: str,
         observations: ArrayLike,
-        seed: ArrayLike | None = 0,
+        seed: ArrayLike | None = None,
         *,
         threads: int = 1,
         history: int = 0,
     ) -> Self:
         """`Game.from_observation` for each row, as a batch with `auto_reset=False`.
 
-        Row `i` is dealt from `seed + i`, or from its own entry of a list of seeds. The deals are
-        uniform, which in Double Rummy overrates the observer by about 70 points;
-        `rummy_agents.belief` deals realistic hands.
+        `seed` is one number for the whole batch, or one per row. The hidden cards are dealt
+        uniformly. For a search, use `rummy_agents.belief`, which deals realistic hands.
         """
         rows = checked_observations(spec(variant), observations, 2)
         slots = np.arange(whole_number("the number of observations", len(rows), 1, MAX_ENVS))
-        options, states = sample_games(spec(variant), rows, slot_seeds(seed, slots, False))
+        options, states = sample_games(spec(variant), rows, slot_seeds(seed, slots))
         return cls._of_states(variant, options, states, threads, history)
 
     @classmethod
@@ -147,8 +146,8 @@ class BatchEnv:
 
     def copies(self, envs: ArrayLike) -> Self:
         """A new batch of these slots' games, with `auto_reset=False`. A slot may come often."""
-        slots = _integers("envs", envs, np.size(envs))
-        _check_range("envs", slots, self.num_envs)
+        slots = integers("envs", envs, np.size(envs))
+        check_range("envs", slots, self.num_envs)
         rows = self.kernel_states().view(np.uint8).reshape(self.num_envs, -1)[slots]
         states = rows.view(self._games.dtype)[:, 0]
         batch = self._of_states(self.variant, self._options, states, self.threads, self.history)
@@ -170,14 +169,11 @@ class BatchEnv:
     def reset(self, seed: ArrayLike | None = None, *, envs: ArrayLike | None = None) -> BatchStep:
         """Deal new games.
 
-        `seed` is one number, to which each slot adds its index, or one number per game. Without it,
-        each slot's previous seed determines the next.
+        `seed` is one number for the whole batch, or one number per game. Without it, each slot's
+        previous seed determines the next.
         """
         slots = self._slots(envs, dealt=False)
-        if seed is None:
-            seeds = self._next_seeds(slots)
-        else:
-            seeds = slot_seeds(seed, slots, self.independent_seeds)
+        seeds = self._next_seeds(slots) if seed is None else slot_seeds(seed, slots)
         self._dealt[slots] = False
         self._games["seed"][slots] = seeds
         if self._log:
@@ -206,7 +202,7 @@ class BatchEnv:
     def step(self, actions: ArrayLike, *, envs: ArrayLike | None = None) -> BatchStep:
         """Take one action per game. If any is illegal, raise `IllegalAction` and change no game."""
         slots = self._slots(envs)
-        chosen = _integers("actions", actions, len(slots))
+        chosen = integers("actions", actions, len(slots))
         row = self._spec._entries.first_illegal(self._games, slots, chosen)
         if row >= 0:
             reason = self.game(slots[row])._why_illegal(int(chosen[row]))
@@ -321,8 +317,8 @@ class BatchEnv:
         if players is None:
             return self._games["player"][slots].astype(np.int64)
         given = np.full(len(slots), players) if np.ndim(players) == 0 else players
-        seats = _integers("players", given, len(slots))
-        _check_range("players", seats, self.players)
+        seats = integers("players", given, len(slots))
+        check_range("players", seats, self.players)
         return seats
 
     def state(self, *, envs: ArrayLike | None = None) -> Array:
@@ -366,8 +362,8 @@ class BatchEnv:
     def _slots(self, envs: ArrayLike | None, dealt: bool = True) -> Array:
         slots = self._all
         if envs is not None:
-            slots = _integers("envs", envs, np.size(envs))
-            _check_range("envs", slots, self.num_envs)
+            slots = integers("envs", envs, np.size(envs))
+            check_range("envs", slots, self.num_envs)
             if not (slots[1:] > slots[:-1]).all() and len(np.unique(slots)) < len(slots):
                 raise ValueError("envs names a game twice")
         if dealt and not (self._dealt if envs is None else self._dealt[slots]).all():
@@ -378,31 +374,3 @@ class BatchEnv:
 
     def __repr__(self) -> str:
         return f"<BatchEnv {self.variant}, {self.num_envs} games of {self.players} players>"
-
-
-def _integers(name: str, values: ArrayLike, size: int) -> Array:
-    array = np.asarray(values)
-    if array.shape != (size,) or (size and array.dtype.kind not in "iu"):
-        raise ValueError(
-            f"{name} must be {size} integers, one per game, "
-            f"not {array.dtype} of shape {array.shape}"
-        )
-    return np.array(array, np.int64)  # A copy, so that nothing changes between check and use.
-
-
-def _check_range(name: str, values: Array, limit: int) -> None:
-    if len(values) and (values.min() < 0 or int(values.max()) >= limit):
-        wrong = values.min() if values.min() < 0 else values.max()
-        raise ValueError(f"{name} must be from 0 to {limit - 1}, not {wrong}")
-
-
-def slot_seeds(seed: Any, slots: Array, independent: bool) -> Array:
-    """The seeds of these slots' games, from one seed or from one for each."""
-    if np.ndim(seed) == 0:
-        first = resolve_seed(seed)
-        if independent:
-            first = int(np.random.SeedSequence(first).generate_state(1, np.uint64)[0]) >> 1
-        return (slots + first) & (SEED_LIMIT - 1)
-    seeds = _integers("seed", seed, len(slots))
-    _check_range("seed", seeds, SEED_LIMIT)
-    return seeds

@@ -11,7 +11,7 @@ from gymnasium.vector.utils import batch_space
 
 from rummy_env._util.checks import resolve_seed, whole_number
 from rummy_env.aec import RENDER_MODES
-from rummy_env.batch import BatchEnv, slot_seeds
+from rummy_env.batch import BatchEnv
 from rummy_env.context import Context
 from rummy_env.gym.opponents import (
     Opponent,
@@ -24,6 +24,7 @@ from rummy_env.gym.opponents import (
 from rummy_env.gym.seats import SeatBatch, put_rows
 from rummy_env.kernels.jit import Array
 from rummy_env.rules import registry_id
+from rummy_env.seeds import slot_seeds
 
 __all__ = ["SeatVectorEnv"]
 
@@ -34,7 +35,7 @@ class SeatVectorEnv(SeatBatch, VectorEnv[Any, Array, Array]):
     It takes the arguments of `SeatEnv`. A seed gives the same deals and seats as in Gymnasium's own
     vector envs. The step after an episode ends ignores its action and starts the next episode. With
     `skip_forced=True`, the env acts for the learner whenever only one action is legal. `threads`
-    and `independent_seeds` are as in `BatchEnv`.
+    is as in `BatchEnv`.
     """
 
     metadata = {  # noqa: RUF012
@@ -54,7 +55,6 @@ class SeatVectorEnv(SeatBatch, VectorEnv[Any, Array, Array]):
         on_illegal: str = "raise",
         observation_dtype: Any = "int8",
         skip_forced: bool = False,
-        independent_seeds: bool = False,
         threads: int = 1,
         history: int = 0,
         **options: Any,
@@ -65,7 +65,6 @@ class SeatVectorEnv(SeatBatch, VectorEnv[Any, Array, Array]):
             threads=threads,
             auto_reset=False,
             history=history,
-            independent_seeds=independent_seeds,
             **options,
         )
         super().__init__(
@@ -125,7 +124,7 @@ class SeatVectorEnv(SeatBatch, VectorEnv[Any, Array, Array]):
             seeds = self.np_random.integers(2**63, size=len(slots))
         elif np.ndim(seed) == 0:
             VectorEnv.reset(self, seed=resolve_seed(seed))
-            seeds = slot_seeds(seed, slots, self.batch.independent_seeds)
+            seeds = slot_seeds(seed, slots)
         elif len(seed) == self.num_envs:
             given = {i: resolve_seed(seed[i]) for i in slots.tolist() if seed[i] is not None}
             seeds = self.batch._next_seeds(slots)

@@ -5,8 +5,10 @@ import secrets
 from collections.abc import Iterable
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from rummy_env._util.files import printable
+from rummy_env.kernels.jit import Array
 from rummy_env.kernels.rng import SEED_LIMIT, next_seeds
 
 
@@ -23,6 +25,23 @@ def whole_number(name: str, value: object, low: int, high: int) -> int:
         return int(value)
     shown = printable(value if isinstance(value, np.integer) else repr(value), 40)
     raise ValueError(f"{name} must be a whole number from {low} to {high}, not {shown}")
+
+
+def integers(name: str, values: ArrayLike, size: int) -> Array:
+    """An int64 copy of `size` whole numbers, so that nothing changes between check and use."""
+    array = np.asarray(values)
+    if array.shape != (size,) or (size and array.dtype.kind not in "iu"):
+        raise ValueError(
+            f"{name} must be {size} integers, one per game, "
+            f"not {array.dtype} of shape {array.shape}"
+        )
+    return np.array(array, np.int64)
+
+
+def check_range(name: str, values: Array, limit: int) -> None:
+    if len(values) and (values.min() < 0 or int(values.max()) >= limit):
+        wrong = values.min() if values.min() < 0 else values.max()
+        raise ValueError(f"{name} must be from 0 to {limit - 1}, not {wrong}")
 
 
 def resolve_seed(seed: object) -> int:

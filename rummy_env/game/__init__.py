@@ -83,7 +83,9 @@ class Game(BaseGame):
         return game
 
     @classmethod
-    def from_observation(cls, variant: str, observation: ArrayLike, seed: int | None = 0) -> Game:
+    def from_observation(
+        cls, variant: str, observation: ArrayLike, seed: int | None = None
+    ) -> Game:
         """A game that the observing seat cannot tell from the real one, its history starting here.
 
         `seed` deals the hidden cards uniformly, which in Double Rummy overrates the observer by

@@ -8,6 +8,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike
 
+from rummy_env._util.checks import integers
 from rummy_env._util.dtypes import checked_dtype, warn_if_cut
 from rummy_env.aec import (
     FORFEIT_REWARD,
@@ -17,7 +18,7 @@ from rummy_env.aec import (
     show,
     starting_game,
 )
-from rummy_env.batch import BatchEnv, BatchStep, _integers
+from rummy_env.batch import BatchEnv, BatchStep
 from rummy_env.context import ask, history_length
 from rummy_env.game import IllegalAction
 from rummy_env.gym import MAX_DEALS, idle_mask, unmasked
@@ -132,7 +133,7 @@ class SeatBatch:
 
     def _move(self, actions: ArrayLike, moving: Array | None = None) -> BatchStep:
         """Play the learners' actions: all, or those where `moving`. Each slot gets a row."""
-        chosen, size = _integers("actions", actions, len(self._all)), len(self._all)
+        chosen, size = integers("actions", actions, len(self._all)), len(self._all)
         slots = self._all if moving is None else self._all[moving]
         offenders = slots[:0]
         if self._forfeits:

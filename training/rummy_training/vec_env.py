@@ -2,7 +2,6 @@
 
 import functools
 import math
-import warnings
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -12,10 +11,10 @@ from numpy.typing import NDArray
 import rummy_agents
 from rummy_agents.reference import is_object
 from rummy_env import BatchEnv
-from rummy_env.batch import slot_seeds
 from rummy_env.extras import require
 from rummy_env.gym.opponents import Seated
 from rummy_env.gym.seats import Endings, SeatBatch
+from rummy_env.seeds import slot_seeds
 
 if TYPE_CHECKING:
     from stable_baselines3.common.vec_env import VecEnv
@@ -31,14 +30,6 @@ Pool = Opponent | Iterable[Opponent] | Mapping[Any, float]
 Slots = NDArray[np.intp]
 
 
-class _DefaultSeed(int):
-    """Tells a seed that was left out from the same one given."""
-
-
-_DEFAULT_SEED = _DefaultSeed(0)
-_made_without_seed: set[str] = set()
-
-
 class SeatVecEnv(SeatBatch, VecEnv):
     """Many games, each seen from one seat. The other seats move in batches between steps.
 
@@ -46,10 +37,9 @@ class SeatVecEnv(SeatBatch, VecEnv):
         variant: The name of the game, such as "american".
         num_envs: The number of games, or slots. A slot is one seat's own trajectory.
         opponents: The pool, as for `set_opponents`.
-        seed: Slot `i` first plays the game of `seed + i`, as in `BatchEnv`.
+        seed: As in `BatchEnv`.
         skip_forced: Play the learner's move automatically whenever only one is legal.
         threads: Threads for the engine.
-        independent_seeds: Hash the seed first, so that neighbouring seeds share no games.
         observation_dtype: "int8", or "float32", which `VecNormalize` needs.
         render_mode, on_illegal, history: As for `SeatEnv`.
         options: Rule options.
@@ -63,11 +53,10 @@ class SeatVecEnv(SeatBatch, VecEnv):
         variant: str,
         num_envs: int,
         opponents: Pool = "heuristic",
-        seed: int | None = _DEFAULT_SEED,
+        seed: int | None = None,
         *,
         skip_forced: bool = False,
         threads: int = 1,
-        independent_seeds: bool = False,
         observation_dtype: Any = "int8",
         render_mode: str | None = None,
         on_illegal: str = "raise",
@@ -81,7 +70,6 @@ class SeatVecEnv(SeatBatch, VecEnv):
             threads=threads,
             auto_reset=False,
             history=history,
-            independent_seeds=independent_seeds,
             **options,
         )
         SeatBatch.__init__(
@@ -97,14 +85,6 @@ class SeatVecEnv(SeatBatch, VecEnv):
         self._rng = np.random.default_rng(seed)
         self.set_opponents(opponents)
         self.seed(seed)
-        if seed is _DEFAULT_SEED:
-            if batch.variant in _made_without_seed:
-                warnings.warn(
-                    "a second SeatVecEnv without a seed deals the same games as the first: give "
-                    "each its own seed, and independent_seeds=True",
-                    stacklevel=2,
-                )
-            _made_without_seed.add(batch.variant)
 
     def set_opponents(self, opponents: Pool) -> None:
         """Set the pool from which the opponents of each new game are sampled.
@@ -133,7 +113,7 @@ class SeatVecEnv(SeatBatch, VecEnv):
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         """Set the seed of the next `reset`. Returns the seed of each slot's game."""
         first = super().seed(seed)[0]
-        return list(slot_seeds(first, self._all, self.batch.independent_seeds).tolist())
+        return list(slot_seeds(first, self._all).tolist())
 
     def reset(self) -> Any:
         """Deal, or use the `position` of `set_options`, and play up to the learner's turn."""
