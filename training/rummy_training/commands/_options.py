@@ -30,7 +30,9 @@ def add_rule_options(parser: argparse.ArgumentParser) -> None:
 
 def rule_options(args: argparse.Namespace) -> dict[str, Any]:
     """The rule options that the user gave, as keyword arguments for `Game`."""
-    return {name: value for name in option_names() if (value := getattr(args, name)) is not None}
+    return {
+        name: value for name in option_names() if (value := getattr(args, name, None)) is not None
+    }
 
 
 def add_worker_options(parser: argparse.ArgumentParser, *, ray: bool = True) -> None:

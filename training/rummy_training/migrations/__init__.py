@@ -1,0 +1,1 @@
+"""Reading what earlier releases stored. Each module turns its formats into the current one."""
