@@ -20,6 +20,7 @@ from rummy_training.selfplay.buffer import Buffer
 from rummy_training.selfplay.games import MixedGames
 from rummy_training.selfplay.late_starts import LateStarts
 from rummy_training.selfplay.opponents import SELF, Opponents
+from rummy_training.selfplay.serving import note_move
 from rummy_training.selfplay.settings import checked, opponent_shares, setups_of
 from rummy_training.selfplay.steps import EPISODE, NO_NEXT, Steps, Turn
 
@@ -136,6 +137,7 @@ class SelfPlay:
         self._may_differ = True
         while (buffer.finished if whole_games else buffer.settled) < count:
             self._step(policy)
+            note_move()
         found = buffer.take_games(self._numbers) if whole_games else buffer.take_oldest(count)
         episodes, self._episodes = np.concatenate([np.zeros(0, EPISODE), *self._episodes]), []
         found = replace(found, episodes=episodes)

@@ -1,9 +1,14 @@
 """The layers of the `cards` network, written once for numpy and for torch."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from rummy_agents.networks.cards.encoder import Encoder
+from rummy_agents.networks.inputs import starts_of
+from rummy_env.kernels.jit import Array
 
 
 class Operations(NamedTuple):
@@ -14,6 +19,27 @@ class Operations(NamedTuple):
     """The rows of an array at some indices."""
     mean: Callable[..., Any]
     """The mean of each decision's rows, given their counts."""
+
+
+NUMPY = Operations(
+    relu=lambda x: np.maximum(x, 0, out=x),
+    take=lambda x, indices: x.take(indices, axis=0),
+    mean=lambda x, counts: np.add.reduceat(x, starts_of(counts)) / counts[:, None].astype(x.dtype),
+)
+
+
+def numpy_layers(weights: Mapping[str, Array]) -> dict[str, Any]:
+    names = [key.split(".")[1] for key in weights if key.endswith(".weight")]
+    return {
+        name: partial(_linear, weights[f"layers.{name}.weight"], weights[f"layers.{name}.bias"])
+        for name in sorted(names, key=lambda name: (len(name), name))
+    }
+
+
+def _linear(weight: Array, bias: Array, inputs: Array) -> Array:
+    outputs: Array = inputs @ weight.T
+    outputs += bias
+    return outputs
 
 
 def layer_sizes(encoder: Encoder, width: int, depth: int) -> dict[str, tuple[int, int]]:

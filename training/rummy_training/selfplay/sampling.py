@@ -1,0 +1,71 @@
+"""Drawing moves from a network's logits, and a `cards` network that plays without torch."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from rummy_agents.networks.cards import network
+from rummy_agents.networks.cards.encoder import Encoder
+from rummy_agents.networks.inputs import Moves
+from rummy_env.kernels.jit import Array, entry
+from rummy_training.selfplay.steps import Turn
+
+
+def sample_moves(logits: Array, offsets: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+    """For each decision, the place of a drawn move among its legal ones, and its log-probability.
+
+    Decision `i` has the finite logits from `offsets[i]` up to `offsets[i + 1]`.
+    """
+    size = len(offsets) - 1
+    places, log_probs = np.empty(size, np.int64), np.empty(size, np.float32)
+    given = np.array(logits, np.float32), np.array(offsets, np.int64)
+    _draw(*given, rng.random(size), places, log_probs)
+    return places, log_probs
+
+
+@entry
+def _draw(logits: Array, offsets: Array, luck: Array, places: Array, log_probs: Array) -> None:
+    for decision in range(len(places)):
+        start, stop = offsets[decision], offsets[decision + 1]
+        highest, total, chosen = logits[start], 0.0, start
+        for move in range(start, stop):
+            highest = max(highest, logits[move])
+        for move in range(start, stop):
+            total += math.exp(logits[move] - highest)
+        rest = luck[decision] * total
+        for move in range(start, stop):
+            if (odds := math.exp(logits[move] - highest)) > 0:
+                chosen, rest = move, rest - odds
+                if rest < 0:
+                    break
+        places[decision] = chosen - start
+        log_probs[decision] = logits[chosen] - highest - math.log(total)
+
+
+class CardsSampler:
+    """A policy for `SelfPlay` that samples from a `cards` network in numpy.
+
+    Its extras are the encoded "inputs", the move's "place" among the legal ones, its "log_prob",
+    and the "value".
+    """
+
+    def __init__(self, variant: str, options: Mapping[str, Any], rng: np.random.Generator) -> None:
+        self._encode = Encoder(variant, options.get("facts", True), options.get("history", 0))
+        self._rng, self.history = rng, self._encode.history
+
+    def load(self, weights: Mapping[str, Array]) -> None:
+        """Play with these weights, named as in the `state_dict` of `Cards`."""
+        self._layers = network.numpy_layers(weights)
+
+    def __call__(self, turn: Turn) -> tuple[Array, dict[str, Any]]:
+        inputs = self._encode(turn.observation, turn.action_mask.view(np.int8), turn.history)
+        moves = Moves.of(inputs, self._encode.kinds)
+        logits, values = network.forward(self._layers, network.NUMPY, inputs, moves)
+        for name, outputs in (("logits", logits), ("value", values)):
+            if not np.isfinite(outputs).all():
+                raise ValueError(f"Cards returned NaN or infinity in its {name}")
+        places, log_probs = sample_moves(logits, moves.offsets, self._rng)
+        extras = {"inputs": inputs, "place": places, "log_prob": log_probs, "value": values}
+        return moves.actions[moves.offsets[:-1] + places], extras
