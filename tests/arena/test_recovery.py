@@ -19,7 +19,8 @@ import rummy_agents
 from arena_kit.agents import Dice, Failing, Saboteur, leave_tokens, write_checkpoint
 from rummy_env import Record
 from rummy_training import AgentError, Results, evaluate, tournament
-from rummy_training.arena import settings, store, workers
+from rummy_training.arena import store, workers
+from rummy_training.contests import settings
 from rummy_training.arena.store import locked
 
 

@@ -17,7 +17,7 @@ from typing import Any
 from rummy_agents.reference import explain
 from rummy_env.extras import require
 from rummy_training.arena import stopwatch
-from rummy_training.arena.registrations import Registrations
+from rummy_training.registrations import Registrations
 
 # Workers fill the cores between them; more threads inside each would only fight for those.
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")

@@ -9,7 +9,7 @@ from rummy_env._util.files import printable
 from rummy_env.extras import require
 from rummy_training.arena import cluster
 from rummy_training.arena.processes import pack, run_on_processes
-from rummy_training.arena.registrations import Registrations
+from rummy_training.registrations import Registrations
 from rummy_training.arena.schedule import count
 
 T = TypeVar("T")

@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 from rummy_env._util.files import printable
 from rummy_env.variant import game_names
-from rummy_training.arena.tournament import evaluate
+from rummy_training.contests.tournament import evaluate
 from rummy_training.commands._arena import add_play_options, entry, saving_a_failed_game
 from rummy_training.commands._options import add_rule_options, chatter_to_stderr, rule_options
 from rummy_training.commands._settings import given, number, parse

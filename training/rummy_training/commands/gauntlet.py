@@ -6,7 +6,7 @@ import sys
 
 from rummy_env._util.files import printable
 from rummy_env.variant import game_names
-from rummy_training.arena.gauntlet import leaderboard
+from rummy_training.contests.gauntlet import leaderboard
 from rummy_training.commands._arena import (
     add_play_options,
     check_not_folders,

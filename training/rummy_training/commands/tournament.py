@@ -11,10 +11,10 @@ from typing import Any
 from rummy_env._util.files import printable
 from rummy_env._util.shell import command_line
 from rummy_env.variant import REGISTRY, game_names
-from rummy_training.arena import settings
+from rummy_training.contests import settings
 from rummy_training.arena.runner import AgentError
 from rummy_training.arena.store import MANIFEST
-from rummy_training.arena.tournament import tournament
+from rummy_training.contests.tournament import tournament
 from rummy_training.commands._arena import add_play_options, check_not_folders, entry, new_folder
 from rummy_training.commands._options import (
     add_rule_options,

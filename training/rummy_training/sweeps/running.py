@@ -17,7 +17,7 @@ from rummy_training.arena.matches import progress_bar
 from rummy_training.arena.schedule import derive_seed
 from rummy_training.arena.store import MANIFEST, locked
 from rummy_training.arena.sweep_folder import DEFAULT_ARM, FILE, GAMES, read_file, run_label
-from rummy_training.arena.tournament import tournament
+from rummy_training.contests.tournament import tournament
 from rummy_training.arena.workers import Workers
 from rummy_training.learning import Run, folder
 from rummy_training.learning.config import ConfigSource
