@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any
 from rummy_env.extras import require
 
 if TYPE_CHECKING:
-    from rummy_training.arena.exploitability import Exploitability, exploitability, is_solvable
-    from rummy_training.arena.gauntlet import gauntlet, leaderboard
     from rummy_training.arena.runner import AgentError
-    from rummy_training.arena.tournament import evaluate, tournament
     from rummy_training.coach.judging import advise
     from rummy_training.coach.review import Review
     from rummy_training.coach.reviewing import review
+    from rummy_training.contests.exploitability import Exploitability, exploitability, is_solvable
+    from rummy_training.contests.gauntlet import gauntlet, leaderboard
+    from rummy_training.contests.tournament import evaluate, tournament
     from rummy_training.experiments.best_response import exploit
     from rummy_training.experiments.demo import demo
     from rummy_training.learning import Run, TrainConfig, train
@@ -32,7 +32,7 @@ _MODULES = {
     "Cards": "learning.cards",
     "Decision": "table.opinions",
     "Evaluation": "statistics.intervals",
-    "Exploitability": "arena.exploitability",
+    "Exploitability": "contests.exploitability",
     "Gauntlet": "reports.scorecard",
     "Minibatch": "learning.minibatch",
     "Planes": "learning.planes",
@@ -47,20 +47,20 @@ _MODULES = {
     "advise": "coach.judging",
     "compare": "table.opinions",
     "demo": "experiments.demo",
-    "evaluate": "arena.tournament",
+    "evaluate": "contests.tournament",
     "exploit": "experiments.best_response",
-    "exploitability": "arena.exploitability",
+    "exploitability": "contests.exploitability",
     "gae": "selfplay",
-    "gauntlet": "arena.gauntlet",
-    "is_solvable": "arena.exploitability",
-    "leaderboard": "arena.gauntlet",
+    "gauntlet": "contests.gauntlet",
+    "is_solvable": "contests.exploitability",
+    "leaderboard": "contests.gauntlet",
     "load_network": "learning.networks",
     "play": "table.notebook",
     "replay": "table.notebook",
     "review": "coach.reviewing",
     "save_network": "learning.networks",
     "sweep": "sweeps",
-    "tournament": "arena.tournament",
+    "tournament": "contests.tournament",
     "train": "learning",
 }
 # The modules under `learning` import torch, which `import *` must not need. They are public too.
