@@ -9,7 +9,7 @@ import numpy as np
 from rummy_agents.networks.cards import network
 from rummy_agents.networks.cards.encoder import Encoder
 from rummy_agents.networks.inputs import Moves
-from rummy_env.kernels.jit import Array, entry
+from rummy_env.kernels.jit import Array, entry, kernel
 from rummy_training.selfplay.steps import Turn
 
 
@@ -25,23 +25,28 @@ def sample_moves(logits: Array, offsets: Array, rng: np.random.Generator) -> tup
     return places, log_probs
 
 
+@kernel
+def _log_sum_exp(logits: Array) -> float:
+    highest, total = logits[0], 0.0
+    for move in range(len(logits)):
+        highest = max(highest, logits[move])
+    for move in range(len(logits)):
+        total += math.exp(logits[move] - highest)
+    return float(highest + math.log(total))
+
+
 @entry
 def _draw(logits: Array, offsets: Array, luck: Array, places: Array, log_probs: Array) -> None:
     for decision in range(len(places)):
-        start, stop = offsets[decision], offsets[decision + 1]
-        highest, total, chosen = logits[start], 0.0, start
-        for move in range(start, stop):
-            highest = max(highest, logits[move])
-        for move in range(start, stop):
-            total += math.exp(logits[move] - highest)
-        rest = luck[decision] * total
-        for move in range(start, stop):
-            if (odds := math.exp(logits[move] - highest)) > 0:
-                chosen, rest = move, rest - odds
-                if rest < 0:
-                    break
-        places[decision] = chosen - start
-        log_probs[decision] = logits[chosen] - highest - math.log(total)
+        own = logits[offsets[decision] : offsets[decision + 1]]
+        log_total, rest = _log_sum_exp(own), luck[decision]
+        for place in range(len(own)):
+            chance = math.exp(own[place] - log_total)
+            if chance > 0:  # If rounding leaves a rest, it goes to the last possible move.
+                places[decision], log_probs[decision] = place, own[place] - log_total
+            rest -= chance
+            if rest < 0:
+                break
 
 
 class CardsSampler:
