@@ -1,9 +1,15 @@
-"""The two measures of an agent's results, and which of them leads."""
+"""What is measured in each game, and which measure leads."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from rummy_env._util.files import printable
+
+Array = NDArray[Any]
+Rows = Mapping[str, Array]  # the columns of finished games, with a row for each game
 
 
 class Measure(NamedTuple):
@@ -11,26 +17,50 @@ class Measure(NamedTuple):
     column: str  # of `Results.standings`
     title: str  # of a printed column
     axis: str  # of a plot
-    scale: int  # from the stored figure to the printed one
-    style: str  # of the printed figure
-    unit: str  # of a difference
+    of_seats: Callable[[Rows], Array]  # its value for each game and seat
+    is_share: bool  # It lies between 0 and 1, and is printed in percent.
+    par: Callable[[int], float] | None = None  # what equals get, by the number of players
+
+    @property
+    def scale(self) -> int:
+        """From the stored figure to the printed one."""
+        return 100 if self.is_share else 1
+
+    @property
+    def style(self) -> str:
+        return ".1f" if self.is_share else "+.1f"
+
+    @property
+    def unit(self) -> str:
+        return f"in {self.title}"
 
 
+def win_shares(rows: Rows) -> Array:
+    """Each seat's share of its game's win. Ties split it; a truncated game has none."""
+    shares: Array = rows["won"] / np.maximum(rows["won"].sum(axis=1, keepdims=True), 1)
+    return shares
+
+
+# An entry here is a column, with its interval, in every report and in every format.
 MEASURES = {
-    "score": Measure("score", "mean_score", "score", "mean score", 1, "+.1f", "in score"),
-    "win": Measure("win", "win_rate", "win %", "win rate (%)", 100, ".1f", "in win %"),
+    "win": Measure("win", "win_rate", "win %", "win rate (%)", win_shares, True, lambda n: 1 / n),
+    "score": Measure(
+        "score", "mean_score", "score", "mean score", lambda rows: rows["score"], False, lambda _: 0
+    ),
 }
 
 
 def choose(measure: Any, rules: Mapping[str, Any]) -> str:
     """The measure that was asked for, or else the reward in force."""
     key = str(rules["reward"] if measure is None else measure).strip().lower().removesuffix("s")
-    if key not in MEASURES:
+    if key not in ("score", "win"):
         raise ValueError(f"measure must be score or win, not {printable(repr(measure))}")
     return key
 
 
-def both(measure: str) -> tuple[Measure, Measure]:
-    """The leading measure, and the other."""
-    (other,) = MEASURES.keys() - {measure}
-    return MEASURES[measure], MEASURES[other]
+def led_by(measure: str) -> list[Measure]:
+    """All measures, with this one first."""
+    return sorted(MEASURES.values(), key=lambda other: other.key != measure)
+
+
+both = led_by

@@ -1,0 +1,57 @@
+"""The one wording of a verdict, and of the figures in it."""
+
+import math
+
+from rummy_training.reports.document import TOO_FEW, Number
+from rummy_training.statistics.estimate import MIN_DEALS, Estimate, Verdict
+from rummy_training.statistics.measures import Measure
+
+
+def level(figure: float | Estimate, measure: Measure) -> Number:
+    """A result in its measure's printed unit."""
+    if isinstance(figure, Estimate):
+        return Number(figure.times(measure.scale), measure.style)
+    return Number(figure * measure.scale, measure.style)
+
+
+def difference(lead: Estimate, measure: Measure) -> Number:
+    """A lead in its measure's printed unit."""
+    return Number(lead.times(measure.scale))
+
+
+def verdict(
+    subject: str, rival: str, lead: Estimate, measure: Measure, needs: str, where: str = ""
+) -> str:
+    """Whether `subject` is better than `rival`.
+
+    `needs` is what would resolve a lead that is too close to call, such as "9,000 games".
+    `where` says what the figure is about, such as "in the mean of all rows".
+    """
+    if lead.verdict is Verdict.UNKNOWN:
+        return f"There are {TOO_FEW} to compare {subject} with {rival}: it takes {MIN_DEALS}."
+    figure = f"{difference(lead, measure)} {measure.unit}"
+    place = f" {where}" if where else ""
+    if lead.verdict is not Verdict.CLOSE:
+        return f"{subject} is clearly {lead.verdict.value} than {rival}{place}: {figure}."
+    outlook = f"About {needs} would resolve a difference of this size."
+    if abs(lead.value) < 1e-9:
+        outlook = "No difference was seen, so no number of games is known to resolve it."
+    return f"{subject} against {rival} is too close to call{place}: {figure}.\n{outlook}"
+
+
+def dissent(
+    subject: str, rival: str, lead: Estimate, other_lead: Estimate, other: Measure
+) -> list[str]:
+    """A line if another measure clearly points the other way than the leading one."""
+    if other_lead.verdict is not (Verdict.WORSE if lead.value >= 0 else Verdict.BETTER):
+        return []
+    side, figure = other_lead.verdict.value, difference(other_lead, other)
+    return [f"But {other.unit} {subject} is clearly {side} than {rival}: {figure}."]
+
+
+def amount(count: float, unit: str) -> str:
+    """A count of games or seeds, rounded up to two significant digits."""
+    if not math.isfinite(count):
+        return f"endless {unit}"
+    step = 10 ** max(len(str(math.ceil(count))) - 2, 0)
+    return f"{math.ceil(count / step) * step:,} {unit}"

@@ -1,0 +1,1 @@
+"""One writer for each format. In all of them a user's text stays text."""
