@@ -1,6 +1,5 @@
 """`rummy replay`: show a recorded game in the terminal, as a web page or as a GIF."""
 
-import argparse
 import webbrowser
 
 import rummy_agents
@@ -8,22 +7,23 @@ from rummy_env import Record
 from rummy_env._util.files import printable, user_path, write_atomic
 from rummy_env.render import to_gif, to_html, to_text
 from rummy_env.render.view import caption, check_player, seat_label
+from rummy_training.commands._parser import Parser
+from rummy_training.folders import check_outputs
 from rummy_training.table.opinions import compare, widest
 
 
 def main(argv: list[str]) -> int:
     parser = _parser()
-    args = parser.parse_args(argv)
+    args = parser.parse(argv)
     if (args.agent or args.open) and not args.html:
         parser.error("--agent and --open need --html FILE")
     record = Record.load(args.record)
     check_player(record.replay(), args.seat)
-    outputs = [path for path in (args.html, args.gif) if path]
-    if len({path.resolve() for path in [args.record, *outputs]}) <= len(outputs):
-        raise ValueError("the record, --html and --gif must be different files")
+    agents = [args.agent, *(args.compare or ())]
+    check_outputs({".html": args.html, ".gif": args.gif}, inputs=[args.record, *agents])
     if args.compare:
         _print_differences(record, args.compare, args.seat)
-    elif not outputs:
+    elif not (args.html or args.gif):
         _print_turns(record, args.seat, args.tables)
     if args.html:
         policy = None
@@ -65,8 +65,8 @@ def _print_differences(record: Record, agents: list[str], seat: int | None) -> N
             print(f"  {name}: {move} {chance:.0%}{estimate}")
 
 
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+def _parser() -> Parser:
+    parser = Parser(
         prog="rummy replay",
         description="Show a recorded game. Without --html or --gif it is printed.",
     )

@@ -1,16 +1,16 @@
 """`rummy solve`: the Robbers' play that lays the most cards."""
 
-import argparse
 import json
 from collections import Counter
 
 from rummy_env import best_play
 from rummy_env.cards import parse_cards
 from rummy_env.render.view import counted, in_order
+from rummy_training.commands._parser import Parser
 
 
 def main(argv: list[str]) -> int:
-    parser = argparse.ArgumentParser(
+    parser = Parser(
         prog="rummy solve",
         description="Find the Robbers' Rummy play that lays the most cards from a hand.",
         epilog="example: rummy solve --table 5D 6D 7D, 5S 6S JK --hand 5C 6H 9D",
@@ -19,7 +19,6 @@ def main(argv: list[str]) -> int:
         parser.add_argument(
             f"--{where}",
             nargs="+",
-            action="extend",
             default=[],
             required=where == "hand",
             metavar="CARD",
@@ -33,7 +32,7 @@ def main(argv: list[str]) -> int:
         help="solve for an opening worth at least N points (40 in Danyliuk's rules)",
     )
     parser.add_argument("--json", action="store_true", help="print the answer as JSON")
-    args = parser.parse_args(argv)
+    args = parser.parse(argv)
     table, hand = " ".join(args.table), parse_cards(" ".join(args.hand))
     if not hand:
         raise ValueError("--hand names no cards")

@@ -1,6 +1,5 @@
 """`rummy warm-up`: fill numba's cache, by using everything that is compiled once."""
 
-import argparse
 from time import perf_counter
 
 import rummy_agents
@@ -11,12 +10,13 @@ from rummy_env.kernels.cache import can_be_kept
 from rummy_env.kernels.deck import TWO_DECKS
 from rummy_env.rules import VARIANTS
 from rummy_env.variant import find_variant, resolve_variant
+from rummy_training.commands._parser import Parser
 
 _SOLVED_OPENINGS = {"robbers": (0, 40)}
 
 
 def main(argv: list[str]) -> int:
-    parser = argparse.ArgumentParser(
+    parser = Parser(
         prog="rummy warm-up",
         description="Compile the games and agents now, so that later runs start at once.",
         epilog="example: rummy warm-up robbers --agents heuristic selfplay",
@@ -33,7 +33,7 @@ def main(argv: list[str]) -> int:
         "ppo stands for every features network, selfplay for every cards network, "
         "and expert also for beliefs",
     )
-    args = parser.parse_args(argv)
+    args = parser.parse(argv)
     games = [resolve_variant(name) for name in args.games or VARIANTS]
     known = dict.fromkeys(name for game in games for name in rummy_agents.names(game))
     wanted = known if args.agents is None else args.agents
