@@ -191,3 +191,23 @@ def test_rewards_follow_the_score_by_default():
     assert rewards(reward="win") == pytest.approx([1, -1 / 3, -1 / 3, -1 / 3])
 
     assert rewards() * 100 == pytest.approx([9, -2, -3, -4])
+
+
+@pytest.mark.parametrize(
+    ("cards", "moves", "reason"),
+    [
+        ("8H TS JS QS KS 2C 5D", "draw, add 8H", "older melds only after opening with new melds"),
+        ("2C 3C 4C 9S 9D", "draw, meld 2C 3C 4C", "could neither reach that nor go out"),
+        ("8H 2C 3C 4C 5C", "draw, add 8H, meld 2C 3C 4C, discard 5C", "commits you to going out"),
+        (
+            "8H 2C 3C 4C 5C 5D 5S",
+            "draw, add 8H, meld 3C 4C 5C",
+            "after this move you could not",
+        ),
+    ],
+)
+def test_a_refusal_before_the_opening_names_the_rule_that_applies(cards, moves, reason):
+    allowed, _, refused = moves.rpartition(", ")
+    game = play(american(cards, ["5H 6H 7H"]), allowed)
+    with pytest.raises(IllegalAction, match=reason):
+        game.step(refused)
