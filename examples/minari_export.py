@@ -4,10 +4,11 @@ import gymnasium
 import numpy as np
 
 from rummy_env import spec
-from rummy_env.extras import require
+from rummy_env.extras import extra
 from rummy_training import Results, tournament
 
-minari = require("minari", "minari")
+with extra("minari"):
+    import minari
 
 
 def export(results: Results, entrant: str, dataset_id: str) -> object:

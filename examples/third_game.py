@@ -84,6 +84,7 @@ class Lowball(Variant):
         "reward": REWARD._replace(default="win"),
     }
     deck, jokers = DECK, 0
+    most_loss = 8 * HAND_SIZE
     record = np.dtype(
         [*piles.shared_fields(SEATS, DECK.size), ("rounds", "i1"), ("legal", "i8", 2)]
     )

@@ -258,7 +258,7 @@ def starting_game(
         if position.is_over:
             raise ValueError("cannot start from a game that is over")
         game = position.clone()
-        game._as_new_game()
+        game._begin_history_if_unknown()
         return game
     keys = set(position) if isinstance(position, Mapping) else set()
     if "hands" not in keys or not keys.issubset(_POSITION_KEYS):

@@ -1,6 +1,7 @@
 """Many games that are stepped together."""
 
 from collections.abc import Callable, Iterable
+from itertools import starmap
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -24,10 +25,11 @@ from rummy_env.variant import resolve_options
 __all__ = ["BatchEnv", "BatchStep", "Outcomes"]
 
 MAX_ENVS, MAX_THREADS = 10_000_000, 256
+_BOOL, _INT8, _INT64, _FLOAT32 = map(np.dtype, (bool, np.int8, np.int64, np.float32))
 
 
 class BatchStep(NamedTuple):
-    """The result of a step, with one row per game. Each step returns new arrays."""
+    """The result of a step, with one row per game."""
 
     observation: Array
     """The observation of the seat to move. After an automatic reset, it belongs to the new game."""
@@ -109,6 +111,7 @@ class BatchEnv:
         if batch._log:
             for slot, game in enumerate(given):
                 batch._log.put(slot, game._events())
+            batch.descend_from([game._lineage() for game in given])
         return batch
 
     @classmethod
@@ -154,7 +157,15 @@ class BatchEnv:
         if batch._log and self._log:
             for name in ("rings", "counts", "late"):
                 setattr(batch._log, name, getattr(self._log, name)[slots])
+            batch.descend_from(self._log.lineage(slots))
         return batch
+
+    def descend_from(self, keys: ArrayLike) -> None:
+        """Set each `Context.parent`, from keys of shape (games, players) with 0 for none.
+
+        An agent with memory then plays sampled games as it would play the real one.
+        """
+        self._kept().parents[:] = keys
 
     @property
     def options(self) -> dict[str, Any]:
@@ -166,21 +177,28 @@ class BatchEnv:
         """The seed of each slot's current game. `Game` deals the same cards from that seed."""
         return self._games["seed"].copy()
 
-    def reset(self, seed: ArrayLike | None = None, *, envs: ArrayLike | None = None) -> BatchStep:
+    def reset(
+        self,
+        seed: ArrayLike | None = None,
+        *,
+        envs: ArrayLike | None = None,
+        out: BatchStep | None = None,
+    ) -> BatchStep:
         """Deal new games.
 
         `seed` is one number for the whole batch, or one number per game. Without it, each slot's
-        previous seed determines the next.
+        previous seed determines the next. `out` is as in `step`.
         """
         slots = self._slots(envs, dealt=False)
+        out = self._output(len(slots), out)
         seeds = self._next_seeds(slots) if seed is None else slot_seeds(seed, slots)
         self._dealt[slots] = False
         self._games["seed"][slots] = seeds
         if self._log:
             self._log.begin(slots)
-        step = self._advance(slots, np.full(len(slots), DEAL, np.int64))
+        self._advance(slots, np.full(len(slots), DEAL, np.int64), out)
         self._dealt[slots] = True
-        return step
+        return out
 
     def _next_seeds(self, slots: Array) -> Array:
         seeds = self._games["seed"][slots]
@@ -195,13 +213,21 @@ class BatchEnv:
         self._games["seed"][slot] = seed
         if self._log:
             self._log.put(slot, game._events())
-        step = self._advance(np.array([slot], np.int64), np.array([REFRESH], np.int64))
+            self._log.parents[slot] = game._lineage()
         self._dealt[slot] = True
-        return step
+        return self.current(envs=[slot])
 
-    def step(self, actions: ArrayLike, *, envs: ArrayLike | None = None) -> BatchStep:
-        """Take one action per game. If any is illegal, raise `IllegalAction` and change no game."""
+    def step(
+        self, actions: ArrayLike, *, envs: ArrayLike | None = None, out: BatchStep | None = None
+    ) -> BatchStep:
+        """Take one action per game. If any is illegal, raise `IllegalAction` and change no game.
+
+        The result is written into new arrays, or into those of `out`. That is an earlier step, or a
+        `BatchStep` of your own contiguous arrays with the same shapes and dtypes. Its mask may
+        also be boolean.
+        """
         slots = self._slots(envs)
+        out = self._output(len(slots), out)
         chosen = integers("actions", actions, len(slots))
         row = self._spec._entries.first_illegal(self._games, slots, chosen)
         if row >= 0:
@@ -210,31 +236,53 @@ class BatchEnv:
         try:
             if self._log:
                 self._log.add(self._games, slots, chosen)
-            step = self._advance(slots, chosen)
+            self._advance(slots, chosen, out)
             if self._log and self.auto_reset:
-                self._log.begin(slots[step.terminated | step.truncated])
+                self._log.begin(slots[out.terminated | out.truncated])
         except BaseException:
             self._dealt[slots] = False
             raise
-        return step
+        return out
 
     def current(self, *, envs: ArrayLike | None = None) -> BatchStep:
         """The current observations and masks, in the form that `step` returns."""
         slots = self._slots(envs)
-        return self._advance(slots, np.full(len(slots), REFRESH, np.int64), restart=False)
+        out = self._output(len(slots), None)
+        self._advance(slots, np.full(len(slots), REFRESH, np.int64), out, restart=False)
+        return out
 
-    def _advance(self, slots: Array, actions: Array, restart: bool = True) -> BatchStep:
+    def _output(self, size: int, out: BatchStep | None) -> BatchStep:
+        """New arrays for `size` rows, or the caller's. Kernels check no bounds, so this must."""
+        layout = (
+            ((size, self._spec.observation_size), self._dtype),
+            ((size, self._spec.num_actions), _INT8),
+            ((size,), _INT64),
+            ((size, self.players), _FLOAT32),
+            ((size,), _BOOL),
+            ((size,), _BOOL),
+        )
+        if out is None:
+            return BatchStep._make(starmap(np.empty, layout))
+        if not isinstance(out, BatchStep):
+            raise ValueError(f"out must be a BatchStep, not a {type(out).__name__}")
+        for name, array, (shape, dtype) in zip(out._fields, out, layout, strict=True):
+            if not (
+                isinstance(array, np.ndarray)
+                and array.shape == shape
+                and (array.dtype == dtype or (name == "action_mask" and array.dtype == _BOOL))
+                and array.flags.carray
+            ):
+                raise _unfit(name, array, shape, dtype)
+        if np.may_share_memory(out.terminated, out.truncated):
+            raise ValueError("out.terminated and out.truncated must be separate arrays")
+        return out
+
+    def _advance(self, slots: Array, actions: Array, out: BatchStep, restart: bool = True) -> None:
         restart = restart and self.auto_reset
-        size = len(slots)
-        observations = np.empty((size, self._spec.observation_size), np.int8)
-        masks = np.empty((size, self._spec.num_actions), np.int8)
-        players, statuses = np.empty(size, np.int64), np.empty(size, np.int8)
-        rewards = np.empty((size, self.players), np.float32)
-        rows = slots, actions, observations, masks, players, rewards, statuses
-
-        seen = observations
-        if self._dtype != seen.dtype:
-            seen = np.empty(seen.shape, self._dtype)
+        seen, masks, players, rewards, terminated, truncated = out
+        observations = seen if seen.dtype == _INT8 else np.empty(seen.shape, _INT8)
+        statuses = np.empty(len(slots), _INT8)
+        rows = slots, actions, observations, masks.view(_INT8), players, rewards, statuses
 
         def advance(part: slice) -> None:
             work = self._spec._thread.work
@@ -242,10 +290,10 @@ class BatchEnv:
             if seen is not observations:
                 seen[part] = observations[part]
 
-        share(advance, size, self._spec._rules.rows_at_once, self.threads)
-        truncated = statuses == TRUNCATED
-        terminated = (statuses != LIVE) ^ truncated
-        return BatchStep(seen, masks, players, rewards, terminated, truncated)
+        share(advance, len(slots), self._spec._rules.rows_at_once, self.threads)
+        np.equal(statuses, TRUNCATED, truncated)
+        np.not_equal(statuses, LIVE, terminated)
+        terminated ^= truncated
 
     def observe(self, players: ArrayLike, *, envs: ArrayLike | None = None) -> Array:
         """The observations of the given seats. Give one seat for all games, or one per game."""
@@ -300,13 +348,17 @@ class BatchEnv:
         length: int | None = None,
     ) -> Context:
         """The `Context` for agents with memory: the given seats' public histories and keys."""
-        slots = self._slots(envs)
-        keys = self._kept().keys[slots, self._seats(players, slots)]
-        return Context(self.public_history(players, envs=envs, length=length), keys)
+        slots, log = self._slots(envs), self._kept()
+        seats = slots, self._seats(players, slots)
+        log.shown[seats] = True
+        history = self.public_history(players, envs=envs, length=length)
+        return Context(history, log.keys[seats], log.parents[seats])
 
     def seat_keys(self, *, envs: ArrayLike | None = None) -> Array:
         """The key of every seat, of shape (games, players). Each new game gets new ones."""
-        return self._kept().keys[self._slots(envs)]
+        slots, log = self._slots(envs), self._kept()
+        log.shown[slots] = True
+        return log.keys[slots]
 
     def _kept(self) -> EventLog:
         if self._log is None:
@@ -356,7 +408,7 @@ class BatchEnv:
         events = self._log.whole(env) if self._log else None
         game = Game._of_state(self._spec, self._options, self._games[slots], events)
         if self._log:
-            game._keys = self._log.keys[env].copy()
+            game._parents = self._log.lineage(env).tolist()
         return game
 
     def _slots(self, envs: ArrayLike | None, dealt: bool = True) -> Array:
@@ -374,3 +426,17 @@ class BatchEnv:
 
     def __repr__(self) -> str:
         return f"<BatchEnv {self.variant}, {self.num_envs} games of {self.players} players>"
+
+
+def _unfit(name: str, array: object, shape: tuple[int, ...], dtype: np.dtype[Any]) -> ValueError:
+    if not isinstance(array, np.ndarray):
+        found = f"a {type(array).__name__} (of a torch tensor, pass tensor.numpy())"
+    elif (array.shape, array.dtype) != (shape, dtype):
+        found = f"{array.dtype} of shape {array.shape}"
+    else:
+        found = "one with gaps between its values" if array.flags.writeable else "a read-only one"
+    hint = ". The batch's observation_dtype can be int8 or float32" if name == "observation" else ""
+    return ValueError(
+        f"out.{name} must be a writeable, contiguous {dtype} array of shape {shape}, "
+        f"not {found}{hint}"
+    )

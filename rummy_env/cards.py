@@ -20,7 +20,7 @@ CARD_NAMES = (*(rank + suit for suit in SUIT_NAMES for rank in RANK_NAMES), "JK"
 MAX_TEXT = 4000
 
 _SPELLINGS = str.maketrans("♣♧♦♢♥♡♠♤", "CCDDHHSS", "\ufe0e\ufe0f\ufeff\u200b")
-_SEPARATORS = str.maketrans(dict.fromkeys(",;|[]()\"'", " "))
+_SEPARATORS = str.maketrans(dict.fromkeys(",;|[](){}\"'", " "))
 
 
 class Card(int):
@@ -112,10 +112,23 @@ def card_named(word: str) -> Card:
         return card
     if word.startswith("JK=") and word[3:] in CARD_NAMES[:JOKER]:
         return ALL_CARDS[JOKER]
+    typed = as_typed(word)
     raise ValueError(
-        f"'{printable(as_typed(word), 20)}' is not a card: write a rank "
+        f"'{printable(typed, 20)}' is not a card{foreign_letter(typed)}: write a rank "
         "(A 2 3 4 5 6 7 8 9 T J Q K) and then a suit (C D H S), or JK for a joker"
     )
+
+
+def foreign_letter(text: str) -> str:
+    """A clause for a refusal, if the text has a letter that may only look Latin.
+
+    Such letters are not translated: the Cyrillic one that looks like a T stands for an ace.
+    """
+    for letter in filter(str.isalpha, unicodedata.normalize("NFKC", text)):
+        alphabet = unicodedata.name(letter, "LATIN").split()[0].title()
+        if alphabet != "Latin":
+            return f", since its {letter} is a {alphabet} letter and not a Latin one"
+    return ""
 
 
 def parse_cards(cards: Cards) -> list[Card]:

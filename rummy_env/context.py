@@ -3,7 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from rummy_env._util.checks import whole_number
@@ -26,9 +26,12 @@ class Context:
     """The seat's latest public events, as int8 of shape (rows, events, 8)."""
     key: Array
     """A random int64 that identifies one seat in one game."""
+    parent: Array | None = None
+    """In a copy of a game, the seat's key in the original. In any other game it is 0."""
 
     def __getitem__(self, rows: Any) -> "Context":
-        return Context(self.history[rows], self.key[rows])
+        parent = None if self.parent is None else self.parent[rows]
+        return Context(self.history[rows], self.key[rows], parent)
 
 
 def history_length(*agents: Any) -> int:
@@ -54,7 +57,7 @@ def ask(
     if callable(context):
         context = context(length=length)
     if context.history.shape[-2] > length:
-        context = Context(context.history[..., -length:, :].copy(), context.key)
+        context = replace(context, history=context.history[..., -length:, :].copy())
     return agent.act(observation, action_mask, context=context)
 
 

@@ -3,6 +3,7 @@
 import functools
 import math
 import os
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -133,7 +134,8 @@ class EventLog:
     def __init__(self, spaces: Spec, games: int, players: int, length: int) -> None:
         self.spec, self.players, self.length = spaces, players, length
         self.rings, self.counts = np.zeros((games, length), np.int64), np.zeros(games, np.int64)
-        self.keys = fresh_keys(games, players)
+        self.keys, self.parents = fresh_keys(games, players), np.zeros((games, players), np.int64)
+        self.shown = np.zeros((games, players), bool)  # The key has been handed out.
         self.late = np.zeros(games, bool)  # The count leaves out the game's first events.
 
     def take_over(self, shorter: "EventLog | None") -> None:
@@ -143,13 +145,23 @@ class EventLog:
             for slot, count in enumerate(shorter.counts.tolist()):
                 places = np.arange(max(count - shorter.length, 0), count) % shorter.length
                 self.put(slot, shorter.rings[slot, places])
-            self.keys, self.late = shorter.keys, shorter.late | (shorter.counts > shorter.length)
+            self.late = shorter.late | (shorter.counts > shorter.length)
+            self.keys, self.parents, self.shown = shorter.keys, shorter.parents, shorter.shown
+
+    def lineage(self, slots: Any) -> Array:
+        """The parents of copies: for each seat, the latest key that an agent may have seen."""
+        return np.where(self.shown[slots], self.keys[slots], self.parents[slots])
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy has keys of its own, as that of a `Game` has."""
+        keys, shown = fresh_keys(*self.keys.shape), np.zeros_like(self.shown)
+        return {**vars(self), "keys": keys, "parents": self.lineage(slice(None)), "shown": shown}
 
     def begin(self, slots: Array) -> None:
         """These slots hold new games."""
         if len(slots):
             self.counts[slots], self.keys[slots] = 0, fresh_keys(len(slots), self.players)
-            self.late[slots] = False
+            self.late[slots], self.shown[slots], self.parents[slots] = False, False, 0
 
     def add(self, games: Array, slots: Array, actions: Array) -> None:
         """Note legal actions that are about to be taken."""

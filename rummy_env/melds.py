@@ -1,5 +1,6 @@
 """Melds as people write them, and the vectorized meld generator."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -76,6 +77,18 @@ class Meld:
 
     def __repr__(self) -> str:
         return f"<Meld {self}>"
+
+
+def split_melds(text: str) -> list[str]:
+    """The text of each meld of a table that is written in one piece.
+
+    Brackets, `;`, `|`, `/` or new lines part the melds. Without any of them commas do, unless they
+    part single cards.
+    """
+    parts = re.split(r"[;|/\n()\[\]{}]", text)
+    if len(parts) == 1 and any(len(words(part)) > 1 for part in text.split(",")):
+        parts = text.split(",")
+    return [part.strip() for part in parts if words(part)]
 
 
 _RUN_FROM = [

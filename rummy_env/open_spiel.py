@@ -8,31 +8,34 @@ import copy
 import functools
 import math
 from collections import Counter
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rummy_env._util.checks import resolve_seed, whole_number
+from rummy_env._util.plugins import plugin
 from rummy_env.cards import CARD_NAMES, cards_text
-from rummy_env.extras import require
+from rummy_env.context import Context
+from rummy_env.extras import extra
 from rummy_env.game import Game
 from rummy_env.kernels.bitboards import CARDS, NATURALS
 from rummy_env.kernels.jit import Array
-from rummy_env.rules import ON_REGISTER
+from rummy_env.registry import ON_REGISTER
 from rummy_env.spaces import Spec, spec
 from rummy_env.variant import REGISTRY, Variant, resolve_options
 from rummy_env.variant.restoring import listed
 
-if TYPE_CHECKING:
+with extra("openspiel"):
     import pyspiel
-else:
-    pyspiel = require("pyspiel", "openspiel")
+    from open_spiel.python.algorithms.ismcts import ISMCTSBot
+    from open_spiel.python.algorithms.mcts import RandomRolloutEvaluator
 
 __all__ = ["BotAgent", "ismcts", "state_from_observation"]
 
 _TABLE_MOVES = 500  # A card reaches the table once, by a swap at most, and may need an `onto`.
+_SAMPLES_AT_ONCE = 64
 
 
 class SpielGame(pyspiel.Game):
@@ -66,6 +69,10 @@ class SpielGame(pyspiel.Game):
     def __reduce__(self) -> tuple[Any, ...]:
         return _load, (self.rules.key, self.options)
 
+    def max_chance_nodes_in_history(self) -> int:
+        """Each card of the deal, and at most one for each move."""
+        return int(self.hand_size * self.num_players() + self.upcards + self.max_game_length())
+
     def new_initial_state(self) -> "SpielState":
         return SpielState(self)
 
@@ -89,6 +96,7 @@ class _Contents:
         self.dealt: tuple[int, ...] = ()
         self.drawing: int | None = None  # The action that waits for chance to name its card.
         self.public, self.private = "", ("",) * players
+        self.worlds: Iterator[Game] | None = None  # What the mover believes, until it has moved.
 
     def __deepcopy__(self, memo: Any) -> "_Contents":
         twin = copy.copy(self)
@@ -151,6 +159,7 @@ class SpielState(pyspiel.State):
 
     def _apply_action(self, action: int) -> None:
         table, game = self.table, self.table.game
+        table.worlds = None
         if (game is None or table.drawing is not None) and not self._cards_left()[action]:
             raise ValueError(f"card {action} is not a possible chance outcome here")
         if game is None:
@@ -190,7 +199,11 @@ class SpielState(pyspiel.State):
         if game is None:
             raise ValueError("the hidden cards can be resampled only after the deal")
         table = state.table
-        table.play(game.resample_hidden(player, int(sampler() * 2**53)))
+        if self.table.worlds and player == game.current_player:
+            table.play(next(self.table.worlds))
+            table.worlds = self.table.worlds
+        else:
+            table.play(game.resample_hidden(player, int(sampler() * 2**53)))
         table.drawing, table.public = self.table.drawing, self.table.public
         table.private = tuple(text * (n == player) for n, text in enumerate(self.table.private))
         return state
@@ -251,10 +264,13 @@ def _put_on_top(game: Any, card: int) -> None:
 
 
 def state_from_observation(
-    variant: str, observation: ArrayLike, seed: int | None = 0
+    variant: str, observation: ArrayLike, seed: int | None = None
 ) -> SpielState:
     """`Game.from_observation` as an OpenSpiel state. Its history starts at that position."""
-    game = Game.from_observation(variant, observation, seed)
+    return _state_of(Game.from_observation(variant, observation, seed))
+
+
+def _state_of(game: Game) -> SpielState:
     state = _load(game.variant, game.options).new_initial_state()
     state.table.play(game)
     # With no moves to recall, each seat's information starts from all that it now observes.
@@ -265,10 +281,9 @@ def state_from_observation(
 def ismcts(game: SpielGame, player: int, seed: int, simulations: int = 50) -> Any:
     """OpenSpiel's information-set MCTS bot with random rollouts, seeded by `seed`."""
     rng = np.random.RandomState(resolve_seed(seed) % 2**32)
-    evaluator = require("open_spiel.python.algorithms.mcts", "openspiel").RandomRolloutEvaluator
-    bot = require("open_spiel.python.algorithms.ismcts", "openspiel").ISMCTSBot(
+    bot = ISMCTSBot(
         game,
-        evaluator(1, rng),
+        RandomRolloutEvaluator(1, rng),
         uct_c=2.0,
         max_simulations=whole_number("simulations", simulations, 2, 10**6),
         random_state=rng,
@@ -280,28 +295,45 @@ def ismcts(game: SpielGame, player: int, seed: int, simulations: int = 50) -> An
 class BotAgent:
     """An OpenSpiel bot as an agent. `bot(game, player, seed, **settings)` builds it for each move.
 
-    The bot gets a state that is sampled from the observation, so it cannot see the real hidden
-    cards.
+    The bot never sees the real hidden cards. Its state, and every state that it resamples from that
+    one, is dealt by `belief`, which is any source that `rummy_agents.belief` takes.
     """
 
     def __init__(
-        self, variant: str, seed: int | None = 0, bot: Callable[..., Any] = ismcts, **settings: Any
+        self,
+        variant: str,
+        seed: int | None = 0,
+        bot: Callable[..., Any] = ismcts,
+        belief: Any = None,
+        **settings: Any,
     ) -> None:
         self.variant, self.bot, self.settings = spec(variant).variant, bot, settings
         self.rng = np.random.default_rng(resolve_seed(seed))
         bot(_load(self.variant, {}), 0, 0, **settings)  # Wrong settings fail now.
+        self.belief = plugin("belief")(self.variant, belief)
 
-    def act(self, observation: Array, action_mask: Array) -> Any:
+    def act(self, observation: Array, action_mask: Array, context: Context | None = None) -> Any:
         """Return a legal action for each row, or an int for a single observation and mask."""
         if np.ndim(observation) == 2:
-            return np.array(list(map(self.act, observation, action_mask)), np.int64)
+            rows = enumerate(zip(observation, action_mask, strict=True))
+            actions = [self.act(*seen, context and context[row]) for row, seen in rows]
+            return np.array(actions, np.int64)
         legal = np.flatnonzero(action_mask)
         if len(legal) == 1:
             return int(legal[0])
-        deal, seed = self.rng.integers(2**31, size=2).tolist()
-        state = state_from_observation(self.variant, observation, deal)
+        worlds = self._worlds(np.asarray(observation), context)
+        state, seed = _state_of(next(worlds)), int(self.rng.integers(2**31))
+        state.table.worlds = worlds
         bot = self.bot(state.get_game(), state.current_player(), seed, **self.settings)
         return int(bot.step(state))
+
+    def _worlds(self, observation: Array, context: Context | None) -> Iterator[Game]:
+        """Games from the belief, without end."""
+        history = None if context is None else context.history[None]
+        while True:
+            seed = int(self.rng.integers(2**63))
+            batch = self.belief.games(observation[None], seed, history, samples=_SAMPLES_AT_ONCE)
+            yield from map(batch.game, range(batch.num_envs))
 
 
 def _load(variant: str, options: dict[str, Any]) -> SpielGame:

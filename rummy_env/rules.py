@@ -1,40 +1,10 @@
-"""The built-in games, and registering a game here, with Gymnasium and with PettingZoo."""
-
-import re
-from collections.abc import Callable
-
-import gymnasium
-import pettingzoo
+"""The rules of the built-in games."""
 
 from rummy_env.american import DoubleRummy
 from rummy_env.robbers import RobbersRummy
 from rummy_env.tiny import TinyRummy
-from rummy_env.variant import REGISTRY, Variant, find_variant, resolve_options
 
-__all__ = ["VARIANTS", "resolve_options"]
+__all__ = ["VARIANTS"]
 
 BUILT_IN = DoubleRummy(), RobbersRummy(), TinyRummy()
 VARIANTS = tuple(variant.name for variant in BUILT_IN)
-ON_REGISTER: list[Callable[[Variant], None]] = []
-"""Called with each new game. The OpenSpiel bridge adds itself here when it is imported."""
-
-
-def registry_id(variant: str) -> str:
-    """The versioned id under which both PettingZoo and Gymnasium know a game."""
-    rules = find_variant(variant)
-    return f"rummy/{rules.name}-v{rules.version}"
-
-
-def register(variant: Variant) -> None:
-    """Register a game, or a new version of one. Each versioned id can be registered only once."""
-    if not re.fullmatch(r"[a-z][a-z0-9_]*_v\d+", variant.env_id) or variant.env_id in REGISTRY:
-        raise ValueError(f"{variant.env_id!r} is taken, or is not a valid lower-case name")
-    variant._adopt_overrides()
-    REGISTRY[variant.env_id] = variant
-    name, arguments = registry_id(variant.key), {"variant": variant.key}
-    vector = "rummy_env.vector:make_vector_env"
-    gymnasium.register(name, "rummy_env.gym:SeatEnv", vector_entry_point=vector, kwargs=arguments)
-    if hasattr(pettingzoo, "register"):  # the registry came with PettingZoo 1.27
-        pettingzoo.register("aec", name, "rummy_env.aec:env", kwargs=arguments)
-    for listener in ON_REGISTER:
-        listener(variant)

@@ -9,7 +9,7 @@ import numpy as np
 
 from rummy_env._util.dtypes import as_observation
 from rummy_env._util.files import printable
-from rummy_env.cards import cards_in, words
+from rummy_env.cards import cards_in, foreign_letter, words
 from rummy_env.kernels.bitboards import CARDS, NATURALS, RANKS, SUITS
 from rummy_env.kernels.deck import TWO_DECKS
 from rummy_env.kernels.dispatch import bind
@@ -40,8 +40,9 @@ class Spec:
         self.variant, self.version, self.env_id = rules.key, rules.version, rules.env_id
         self.fields = sections((field.name, field.shape, field.doc) for field in fields)
         self.action_groups = sections((g.name, (len(g.actions),), g.doc) for g in groups)
-        declared = (action for group in groups for action in group.actions)
-        self.actions = tuple(Action.parse(a) if isinstance(a, str) else a for a in declared)
+        self.actions: tuple[Action, ...] = tuple(a for group in groups for a in group.actions)
+        if not all(isinstance(action, Action) for action in self.actions):
+            raise ValueError(f"each action of {rules.key} must be an Action, as Action.of gives")
         self.action_names = tuple(action.name for action in self.actions)
         self.num_actions = len(self.actions)
         self.kind_names = tuple(sorted({action.kind for action in self.actions}))
@@ -123,8 +124,8 @@ class Spec:
             index = indices.get(" ".join([verb, *rules.wording.spelled(verb, rest)]))
         if index is None:
             raise ValueError(
-                f"'{printable(name, 60)}' is not an action of {self.variant}: "
-                f"write, for example, {rules.wording.examples}"
+                f"'{printable(name, 60)}' is not an action of {self.variant}"
+                f"{foreign_letter(name)}: write, for example, {rules.wording.examples}"
             )
         return index
 

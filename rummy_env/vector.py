@@ -23,7 +23,7 @@ from rummy_env.gym.opponents import (
 )
 from rummy_env.gym.seats import SeatBatch, put_rows
 from rummy_env.kernels.jit import Array
-from rummy_env.rules import registry_id
+from rummy_env.registry import registry_id
 from rummy_env.seeds import slot_seeds
 
 __all__ = ["SeatVectorEnv"]

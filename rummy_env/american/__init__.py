@@ -29,6 +29,7 @@ class DoubleRummy(Variant):
     )
     rows_at_once = 2048
     most_score = 2 * (2 * high_value(DECK) + state.JOKERS * moves.JOKER_PENALTY)
+    most_loss = 2 * (state.JOKERS * moves.JOKER_PENALTY + 8 * 11)  # Jokers and aces, to a rummy.
     wording = DoubleRummyWording()
     set_position, table = staticmethod(positions.set_position), staticmethod(positions.table)
     set_past, infer_opened = staticmethod(positions.set_past), staticmethod(positions.infer_opened)

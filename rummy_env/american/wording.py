@@ -9,6 +9,7 @@ from rummy_env.cards import Card, as_typed, card_named
 from rummy_env.kernels.bitboards import high_value
 from rummy_env.melds import Meld
 from rummy_env.variant import Wording
+from rummy_env.variant.wording import Hands
 
 _SINGLE_ACTIONS = """\
 "meld" lays a new meld of exactly three cards. "add" puts one more card on anybody's meld. "swap" \
@@ -83,9 +84,10 @@ An empty stock is refilled by shuffling the discards."""
     def penalty(self, cards: Sequence[Card]) -> int:
         return sum(JOKER_PENALTY if card.is_joker else int(high_value(1 << card)) for card in cards)
 
-    def why_score(self, hand: Sequence[Card], winners: int, won: bool, rummy: bool) -> str:
-        if won:
+    def why_score(self, seat: int, hands: Hands, winners: Sequence[int], rummy: bool) -> str:
+        if seat in winners:
             return f"went out{' with a rummy' * rummy}, and gets what the others lose"
+        hand = hands[seat]
         points = " + ".join(str(self.penalty([card])) for card in hand)
         total = f" = {self.penalty(hand)}" * (len(hand) > 1)
         return f"is left with {points}{total} points" + ", doubled by the rummy" * rummy

@@ -12,20 +12,15 @@ from numpy.typing import ArrayLike
 from rummy_env._util.checks import resolve_seed
 from rummy_env._util.files import printable
 from rummy_env.cards import Cards
-from rummy_env.game.base import BaseGame
-from rummy_env.game.from_observation import (
-    FAIR_DEALS,
-    checked_observations,
-    note_known,
-    sample_games,
-)
-from rummy_env.game.from_position import as_list
+from rummy_env.game.from_observation import Dealer, checked_observations, sample_games
 from rummy_env.history import steps_of
 from rummy_env.kernels.dispatch import REFRESH
-from rummy_env.kernels.jit import Array, thread_scratch
+from rummy_env.kernels.jit import Array
 from rummy_env.kernels.piles import LIVE
-from rummy_env.kernels.resample import DEALING
 from rummy_env.melds import Meld
+from rummy_env.position import Position
+from rummy_env.position.written import as_list
+from rummy_env.render import to_svg, to_text
 from rummy_env.spaces import Spec, spec
 from rummy_env.variant import resolve_options
 
@@ -38,7 +33,7 @@ class IllegalAction(ValueError):
     """The rules do not allow this action now. The game is unchanged."""
 
 
-class Game(BaseGame):
+class Game(Position):
     """One game, such as `"american"`, dealt from `seed`, with the rule options given."""
 
     def __init__(self, variant: str, seed: int | None = None, **options: Any) -> None:
@@ -88,9 +83,8 @@ class Game(BaseGame):
     ) -> Game:
         """A game that the observing seat cannot tell from the real one, its history starting here.
 
-        `seed` deals the hidden cards uniformly, which in Double Rummy overrates the observer by
-        about 70 points; `rummy_agents.belief` deals realistic hands.
-        An observation that no game gives is a ValueError.
+        `seed` deals the hidden cards uniformly. For a search, use `rummy_agents.belief`, which
+        deals realistic hands. An observation that no game gives is a ValueError.
         """
         spaces, seeds = spec(variant), np.array([resolve_seed(seed)])
         options, games = sample_games(spaces, checked_observations(spaces, observation, 1), seeds)
@@ -160,45 +154,38 @@ class Game(BaseGame):
             return int(action.item())
         raise ValueError(f"an action is an index or a name, not {printable(repr(action), 40)}")
 
-    def clone(self) -> Game:
-        """An independent copy, which will draw the same cards as the original."""
-        return copy.copy(self)
+    def clone(self, *, same_keys: bool = False) -> Game:
+        """An independent copy, which will draw the same cards as the original.
+
+        Its seats get new keys, so playing it changes no agent's memory of this game. Pass
+        `same_keys=True` for a copy that takes the place of this game.
+        """
+        game = copy.copy(self)
+        if same_keys:
+            game._keys = [self._key(seat) for seat in range(self.players)]
+            game._parents = list(self._parents)
+        return game
 
     def resample_hidden(self, player: int, seed: int | None = None) -> Game:
-        """A copy in which the cards that `player` cannot see are dealt again.
+        """A copy in which the cards that `player` cannot see are dealt again, from `seed`.
 
-        That seat's observation and mask stay the same. If another seat is in the middle of laying
-        cards or opening, it gets a hand with which it can finish. The deal is uniform, which in
-        Double Rummy overrates `player` by about 70 points; see `rummy_agents.belief`.
+        That seat's observation and mask stay the same, and nothing hidden from it affects the
+        result. If another seat is in the middle of laying cards or opening, it gets a hand with
+        which it can finish. The deal is uniform. For a search, use `rummy_agents.belief`, which
+        deals realistic hands.
         """
-        seat, rng = self._seat(player), np.random.default_rng(resolve_seed(seed))
-        mover, dealing = self.current_player, thread_scratch(DEALING)
-        known, rules = dealing["known"][0], self._spec._rules
-        note_known(rules, self._record, known)
-
-        attempt, events = 0, self._events() if self._whole else None
-        while True:
-            game = self.clone()
-            self._spec._entries.redeal_game(game._games, seat, int(rng.integers(2**63)), dealing)
-            rules.forget_hands(game._record)
-            game._advance(REFRESH)
-            if game.is_over or game._mask.any():
-                game._cut_loose(events)
-                return game
-            attempt += 1
-            if attempt >= FAIR_DEALS and attempt % 50 == 0:
-                # Few hands can finish what the mover began: keep one more of the true cards.
-                card = rng.choice(self.hand(mover))
-                known[mover, card] = self._spec.view(self._observation)["hand"][card]
+        seat, seed, game = self._seat(player), resolve_seed(seed), self.clone()
+        game._games["seed"] = seed
+        Dealer(self._spec, game._games, seat).deal(game._games, np.random.default_rng(seed))
+        game._advance(REFRESH)
+        game._cut_loose(self._events() if self._whole else None)
+        game._parents = [key if own == seat else 0 for own, key in enumerate(game._parents)]
+        return game
 
     def __str__(self) -> str:
-        from rummy_env.render.text import to_text  # Pictures are made of games.
-
         return to_text(self)
 
     def _repr_svg_(self) -> str:
-        from rummy_env.render.svg import to_svg
-
         return to_svg(self)
 
     def __repr__(self) -> str:

@@ -81,55 +81,41 @@ def note_known(rules: Variant, game: Struct, known: Array) -> None:
         known[game.player, card] = max(known[game.player, card], 1)
 
 
-class _Sampler:
-    """Checks one observation, and then deals its hidden cards as often as is wanted."""
+class Dealer:
+    """Deals anew the cards that one seat of a position cannot see. Where they were has no effect.
 
-    def __init__(self, spaces: Spec, row: Array, max_rounds: int) -> None:
-        self.spec, self.rules, self.seen = spaces, spaces._rules, fields_of(spaces.view(row))
-        self.options = observed_options(self.rules, self.seen, max_rounds)
-        self.seat, self.first = int(self.seen["seat"]), blank_games(spaces, self.options, 1)
-        self.rules.restore(Fields(self.first[0]), self.seen)
+    Its methods take a copy of that position, as an array of one record, and change it.
+    """
 
-        again = np.zeros((1, len(row)), np.int8)
-        spaces._entries.observe_seats(self.first, _ONLY, np.array([self.seat], np.int64), again)
-        wrong = again[0] != row
-        expect(not wrong.any(), f"{_field_at(spaces, wrong.argmax())} disagrees with the rest")
+    def __init__(self, spaces: Spec, position: Array, seat: int) -> None:
+        self.spec, self.rules, self.seat = spaces, spaces._rules, seat
         self.dealing = np.zeros(1, DEALING)
-        note_known(self.rules, Fields(self.first[0]), self.dealing["known"][0])
-        self.outputs = again[0], np.empty(spaces.num_actions, np.int8)
+        note_known(self.rules, Fields(position[0]), self.dealing["known"][0])
+        self._row = np.empty(spaces.observation_size, np.int8)
+        self._mask = np.empty(spaces.num_actions, np.int8)
 
-    def fill(self, games: Array, indices: list[int], seeds: Array) -> None:
-        own_turn = self.seen["to_move"] == 0
-        if own_turn:  # Then no hidden card bears on the legal actions.
-            expect(self._can_go_on(self.first), "its turn cannot be finished")
-        games[indices] = self.first
-        games["seed"][indices] = seeds[indices]
-        for index in indices:
-            game, seed = games[index : index + 1], int(seeds[index])
-            self.spec._entries.redeal_game(game, self.seat, seed, self.dealing)
-            if not (own_turn or self._can_go_on(game)):
-                self._deal_until_fit(game, np.random.default_rng(seed))
+    def deal(self, game: Array, rng: np.random.Generator) -> None:
+        """Deal until the seat on turn can finish its turn. If few hands can, propose some."""
+        dealing = self.dealing
+        for attempt in range(FAIR_DEALS + _PROPOSALS * _DEALS_A_PROPOSAL):
+            if attempt >= FAIR_DEALS and attempt % _DEALS_A_PROPOSAL == 0:
+                dealing = self._with_proposal(game, rng)
+            self.spec._entries.redeal_game(game, self.seat, int(rng.integers(2**63)), dealing)
+            if self.can_go_on(game):
+                return
+        raise ValueError("no hand was found with which the seat on turn could finish its turn")
 
-    def _can_go_on(self, game: Array) -> bool:
+    def can_go_on(self, game: Array) -> bool:
         """Find the legal actions anew."""
         self.rules.forget_hands(Fields(game[0]))
         work = self.spec._thread.work
-        _, over = self.spec._entries.advance_one(game, REFRESH, work, *self.outputs)
-        return bool(over or self.outputs[1].any())
+        _, over = self.spec._entries.advance_one(game, REFRESH, work, self._row, self._mask)
+        return bool(over or self._mask.any())
 
-    def _deal_until_fit(self, game: Array, rng: np.random.Generator) -> None:
-        """Another seat needs a hand that finishes its turn. If few do, the game proposes some."""
-        for attempt in range(FAIR_DEALS + _PROPOSALS * _DEALS_A_PROPOSAL):
-            dealing = self.dealing
-            if attempt >= FAIR_DEALS and attempt % _DEALS_A_PROPOSAL == 0:
-                dealing = self._with_proposal(rng)
-            self.spec._entries.redeal_game(game, self.seat, int(rng.integers(2**63)), dealing)
-            if self._can_go_on(game):
-                return
-        expect(False, "no hand was found with which the seat on turn could finish its turn")
-
-    def _with_proposal(self, rng: np.random.Generator) -> Array:
-        dealing, trial, seen = self.dealing.copy(), self.first.copy(), self.seen
+    def _with_proposal(self, game: Array, rng: np.random.Generator) -> Array:
+        """The dealing, with cards that may help the seat on turn counted as known."""
+        dealing, trial = self.dealing.copy(), game.copy()
+        seen = fields_of(self.spec.view(_observed(self.spec, game, self.seat)))
         known, mover = dealing["known"][0], int(trial["player"][0])
         unseen = unseen_cards(seen, int(trial["jokers"][0]), self.rules.deck)
         unseen -= np.delete(known, self.seat, axis=0).sum(axis=0)
@@ -141,13 +127,44 @@ class _Sampler:
 
         def finishes(cards: list[int]) -> bool:
             trial["hands"][0, mover] = bag_of(held + cards)
-            return self._can_go_on(trial)
+            return self.can_go_on(trial)
 
         room = int(seen["hand_sizes"][seen["to_move"]]) - len(held)
         pool = rng.permutation(listed(spare)).tolist()
-        cards = self.rules.propose_cards(Fields(self.first[0]), held, pool, room, finishes)
+        cards = self.rules.propose_cards(Fields(game[0]), held, pool, room, finishes)
         known[mover] += counted(cards[:room]).astype(np.int8)
         return dealing
+
+
+def _observed(spaces: Spec, game: Array, seat: int) -> Array:
+    rows = np.zeros((1, spaces.observation_size), np.int8)
+    spaces._entries.observe_seats(game, _ONLY, np.array([seat], np.int64), rows)
+    return rows[0]
+
+
+class _Sampler:
+    """Checks one observation, and then deals its hidden cards as often as is wanted."""
+
+    def __init__(self, spaces: Spec, row: Array, max_rounds: int) -> None:
+        self.spec, self.seen = spaces, fields_of(spaces.view(row))
+        self.options = observed_options(spaces._rules, self.seen, max_rounds)
+        self.seat, self.first = int(self.seen["seat"]), blank_games(spaces, self.options, 1)
+        spaces._rules.restore(Fields(self.first[0]), self.seen)
+        wrong = _observed(spaces, self.first, self.seat) != row
+        expect(not wrong.any(), f"{_field_at(spaces, wrong.argmax())} disagrees with the rest")
+        self.dealer = Dealer(spaces, self.first, self.seat)
+
+    def fill(self, games: Array, indices: list[int], seeds: Array) -> None:
+        dealer, own_turn = self.dealer, self.seen["to_move"] == 0
+        if own_turn:  # Then no hidden card bears on the legal actions.
+            expect(dealer.can_go_on(self.first), "its turn cannot be finished")
+        games[indices] = self.first
+        games["seed"][indices] = seeds[indices]
+        for index in indices:
+            game, seed = games[index : index + 1], int(seeds[index])
+            self.spec._entries.redeal_game(game, self.seat, seed, dealer.dealing)
+            if not (own_turn or dealer.can_go_on(game)):
+                dealer.deal(game, np.random.default_rng(seed))
 
 
 def observed_options(

@@ -42,7 +42,7 @@ class Group(NamedTuple):
 
     name: str
     actions: Sequence[Any]
-    """Each is an `Action`, or only its name."""
+    """Each is an `Action`."""
     doc: str
 
 

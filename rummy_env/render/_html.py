@@ -10,19 +10,18 @@ from typing import Any
 from numpy.typing import ArrayLike, NDArray
 
 from rummy_env._util.files import printable
-from rummy_env.records import Record
 from rummy_env.render.art import Shape
 from rummy_env.render.changes import rearrangement
 from rummy_env.render.layout import lay_out
 from rummy_env.render.svg import document, element
-from rummy_env.render.view import moments, seat_label, view_of
+from rummy_env.render.view import Recorded, moments, seat_label, view_of
 from rummy_env.variant import find_variant
 
 MAX_HTML_ACTIONS = 10_000
 
 
 def to_html(
-    record: Record,
+    record: Recorded,
     player: int | None = None,
     *,
     policy: Callable[[NDArray[Any], NDArray[Any]], ArrayLike] | None = None,
@@ -70,7 +69,7 @@ def to_html(
     )
 
 
-def _legend(policy: Any, name: str | None, player: int | None, record: Record) -> str:
+def _legend(policy: Any, name: str | None, player: int | None, record: Recorded) -> str:
     if name is None:
         owner = getattr(policy, "__self__", policy)
         name = getattr(owner, "__name__", type(owner).__name__)

@@ -5,7 +5,7 @@ from html import escape
 
 from numpy.typing import ArrayLike
 
-from rummy_env.game.base import BaseGame
+from rummy_env.position import Position
 from rummy_env.render.art import Box, Polygon, Shape, Stamp, Text, artwork
 from rummy_env.render.layout import BACKDROP, HEIGHT, WIDTH, lay_out
 from rummy_env.render.view import turn_start, view_of
@@ -14,7 +14,7 @@ FONTS = "Helvetica Neue, Helvetica, Arial, Liberation Sans, sans-serif"
 
 
 def to_svg(
-    game: BaseGame,
+    game: Position,
     player: int | None = None,
     *,
     probabilities: ArrayLike | None = None,

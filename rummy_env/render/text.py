@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Iterable, Sequence
 
-from rummy_env.game.base import BaseGame
+from rummy_env.position import Position
 from rummy_env.render.view import View, view_of
 
 WIDTH = 79
@@ -11,7 +11,7 @@ DISCARDS_SHOWN = 8
 
 
 def to_text(
-    game: BaseGame, player: int | None = None, *, names: Sequence[str] | None = None
+    game: Position, player: int | None = None, *, names: Sequence[str] | None = None
 ) -> str:
     """The table as `player` sees it, or with every hand open."""
     view = view_of(game, player, before=None, names=names)

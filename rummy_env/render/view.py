@@ -4,6 +4,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,11 +12,24 @@ from numpy.typing import ArrayLike
 from rummy_env._util.checks import whole_number
 from rummy_env._util.files import printable
 from rummy_env.cards import CARD_NAMES, Card
-from rummy_env.game.base import BaseGame
 from rummy_env.melds import Meld
+from rummy_env.position import Position
 from rummy_env.render.changes import newcomers
 from rummy_env.spaces import spec
 from rummy_env.variant import find_variant
+
+
+class Recorded(Protocol):
+    """What pictures need of a `Record`."""
+
+    @property
+    def variant(self) -> str: ...
+    @property
+    def actions(self) -> Sequence[str]: ...
+    @property
+    def names(self) -> Sequence[str] | None: ...
+    def steps(self) -> Iterator[Position]: ...
+    def replay(self) -> Position: ...
 
 
 @dataclass(frozen=True)
@@ -62,11 +76,11 @@ class Snapshot:
     loose: list[Card]
 
     @classmethod
-    def of(cls, game: BaseGame) -> "Snapshot":
+    def of(cls, game: Position) -> "Snapshot":
         return cls([game.hand(seat) for seat in range(game.players)], game.table, game.loose)
 
 
-def check_player(game: BaseGame, player: int | None) -> None:
+def check_player(game: Position, player: int | None) -> None:
     if player is not None:
         whole_number("the seat", player, 0, game.players - 1)
 
@@ -86,7 +100,7 @@ def in_order(hand: Iterable[Card]) -> list[Card]:
     return sorted(hand, key=lambda c: (4, 0) if c.is_joker else ("CDSH".index(str(c)[1]), c.rank))
 
 
-def latest_turn(game: BaseGame) -> list[tuple[int, int]]:
+def latest_turn(game: Position) -> list[tuple[int, int]]:
     """The history of the turn in progress or, before its first action, of the last one."""
     history = game._steps
     begin = len(history)
@@ -95,23 +109,27 @@ def latest_turn(game: BaseGame) -> list[tuple[int, int]]:
     return list(history[begin:])
 
 
-def caption(game: BaseGame, names: Sequence[str] | None) -> str:
+def caption(game: Position, names: Sequence[str] | None) -> str:
     moves = latest_turn(game)
     if not moves:
         return ""
     return f"{seat_label(moves[0][0], names)}: {', '.join(game.action_name(a) for _, a in moves)}"
 
 
-def status(game: BaseGame, names: Sequence[str] | None) -> str:
+def status(game: Position, names: Sequence[str] | None) -> str:
     if not game.is_over:
         return f"turn {game.turn + 1}, {seat_label(game.current_player, names)} to move"
     if game.truncated:
         return f"stopped after {counted(game.turn, 'turn')}, no winner"
+    if len(game.winners) == game.players:
+        return "a tie"
     winners = " and ".join(seat_label(seat, names) for seat in game.winners)
+    if len(game.winners) > 1:
+        return f"the win is shared by {winners}"
     return f"won by {winners}" + " with a rummy" * game.rummy
 
 
-def seat_note(game: BaseGame, seat: int) -> str:
+def seat_note(game: Position, seat: int) -> str:
     note = counted(len(game.hand(seat)), "card")
     if game.is_over:
         score = game.scores[seat]
@@ -121,7 +139,7 @@ def seat_note(game: BaseGame, seat: int) -> str:
 
 
 def view_of(
-    game: BaseGame,
+    game: Position,
     player: int | None,
     *,
     before: Snapshot | None,
@@ -160,13 +178,13 @@ def view_of(
     )
 
 
-def turn_start(game: BaseGame) -> Snapshot | None:
+def turn_start(game: Position) -> Snapshot | None:
     """The cards before the latest turn, found by replaying; None if the game has no record."""
     earlier = game._rewound(len(game._steps) - len(latest_turn(game)))
     return None if earlier is None else Snapshot.of(earlier)
 
 
-def moments(steps: Iterable[BaseGame]) -> Iterator[tuple[BaseGame, Snapshot | None]]:
+def moments(steps: Iterable[Position]) -> Iterator[tuple[Position, Snapshot | None]]:
     """Each position of a record, with the cards as they lay before its latest turn."""
     before, mover = None, None
     for game in steps:
@@ -196,7 +214,7 @@ def _hand(hand: list[Card], earlier: list[Card], using: dict[str, float]) -> lis
     ]
 
 
-def _hidden_hand(game: BaseGame, seat: int) -> list[Shown]:
+def _hidden_hand(game: Position, seat: int) -> list[Shown]:
     """Card backs, but for the cards that everybody saw the seat take."""
     hand = Counter(game.hand(seat))
     known = hand & Counter(find_variant(game.variant).known_cards(game._record, seat))
@@ -218,7 +236,7 @@ def _melds(now: Snapshot, before: Snapshot) -> list[list[Shown]]:
     return melds
 
 
-def _discards(game: BaseGame, chance: float) -> list[Shown]:
+def _discards(game: Position, chance: float) -> list[Shown]:
     pile = [Shown(str(card)) for card in reversed(game.discards)]
     if pile:
         last = [game._spec.actions[action].kind for _, action in game._steps[-1:]]
@@ -231,7 +249,7 @@ def _use(supply: Counter[str], face: str) -> bool:
     return supply[face] >= 0
 
 
-def _chances(game: BaseGame, player: int | None, probabilities: ArrayLike) -> dict[str, float]:
+def _chances(game: Position, player: int | None, probabilities: ArrayLike) -> dict[str, float]:
     if game.is_over or player not in (None, game.current_player):
         raise ValueError("probabilities can be shown only for the seat to move")
     row = np.asarray(probabilities, dtype=float)

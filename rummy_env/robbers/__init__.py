@@ -31,7 +31,7 @@ class RobbersRummy(Variant):
     kernels = Kernels(
         moves.start, mask.find_legal, moves.apply, observation.observe, moves.score, moves.SCALE
     )
-    most_score = state.DECK_SIZE
+    most_score = most_loss = state.DECK_SIZE
     wording = RobbersWording()
     set_position, table = staticmethod(positions.set_position), staticmethod(positions.table)
     set_past, forget_hands = staticmethod(positions.set_past), staticmethod(positions.forget_hands)

@@ -3,10 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
-from rummy_env.cards import Card, card_named, cards_text
+from rummy_env.cards import card_named, cards_text
 from rummy_env.robbers.refusals import why_illegal
 from rummy_env.variant import Wording
 from rummy_env.variant.restoring import listed
+from rummy_env.variant.wording import Hands
 
 _TYPED = "draw", "take", "play", "meld", "add", "discard", "end"
 
@@ -62,8 +63,10 @@ succession, the fewest cards win."""
         )
         return lines + [f"Passes in succession: {seen['passes']}"] * bool(seen["passes"])
 
-    def why_score(self, hand: Sequence[Card], winners: int, won: bool, rummy: bool) -> str:
-        if not won:
+    def why_score(self, seat: int, hands: Hands, winners: Sequence[int], rummy: bool) -> str:
+        if seat not in winners:
             return "loses a point for each card left"
-        how = "held the fewest cards when all had passed" if hand else "went out"
-        return f"{how}, and {'gets' if winners == 1 else 'shares'} what the others lose"
+        if len(winners) == len(hands):
+            return "held as many cards as the others when all had passed, so nobody scores"
+        how = "held the fewest cards when all had passed" if hands[seat] else "went out"
+        return f"{how}, and {'gets' if len(winners) == 1 else 'shares'} what the others lose"

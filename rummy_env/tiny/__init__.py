@@ -31,7 +31,8 @@ class TinyRummy(Variant):
         moves.SCALE,
         moves.redealt,
     )
-    rows_at_once, most_score, most_actions = 8192, 6, 2 * moves.MOST_TURNS
+    rows_at_once, most_actions = 8192, 2 * moves.MOST_TURNS
+    most_score = most_loss = 6
     perfect_recall = True
     wording = TinyWording()
     restore = staticmethod(restoring.restore)

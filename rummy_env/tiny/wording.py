@@ -3,20 +3,22 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
-from rummy_env.cards import Card, as_typed, cards_text, missing_from, parse_cards
+from rummy_env.cards import Card, as_typed, cards_text, check_copies, missing_from, parse_cards
 from rummy_env.kernels.bitboards import FACE_VALUES
 from rummy_env.kernels.jit import Struct
-from rummy_env.tiny.actions import ACTIONS
+from rummy_env.tiny.actions import ACTIONS, DECK, MELDS
 from rummy_env.tiny.restoring import actions_of, cards_of
 from rummy_env.variant import Wording
+from rummy_env.variant.wording import Hands
 
 
 class TinyWording(Wording):
     examples = "draw, take, discard 3C or meld AC 2C 3C"
     verbs: ClassVar[Mapping[str, str]] = {action.kind: action.kind for action in ACTIONS}
     melds = """\
-A set is the three cards of one rank, and a run is the three cards of one suit. Sets and runs are \
-melds. An ace is worth 1 point, a 2 is worth 2 and a 3 is worth 3."""
+There are nine cards: an ace, a 2 and a 3 each of clubs, diamonds and hearts. An ace is worth 1 \
+point, a 2 is worth 2 and a 3 is worth 3. A set is the three cards of one rank, and a run is the \
+three cards of one suit. Sets and runs are melds."""
 
     def help(self, options: Mapping[str, Any]) -> str:
         return """\
@@ -39,11 +41,19 @@ nobody goes out, each scores the points in the other's hand less those in their 
     def penalty(self, cards: Sequence[Card]) -> int:
         return int(sum(FACE_VALUES[card] for card in cards))
 
-    def why_score(self, hand: Sequence[Card], winners: int, won: bool, rummy: bool) -> str:
+    def why_score(self, seat: int, hands: Hands, winners: Sequence[int], rummy: bool) -> str:
+        hand, other = hands[seat], hands[1 - seat]
         if not hand:
             return "went out, and gets what the other loses"
         points = " + ".join(str(self.penalty([card])) for card in hand)
-        return f"is left with {points} = {self.penalty(hand)} points"
+        held = f"is left with {points} = {self.penalty(hand)} points"
+        if not other:
+            return f"{held}, and loses them"
+        lead = self.penalty(other) - self.penalty(hand)
+        if lead == 0:
+            return f"{held}, as is the other, so nobody scores"
+        outcome = "wins" if lead > 0 else "loses"
+        return f"{held} against the other's {self.penalty(other)}, and {outcome} the difference"
 
     def remarks(self, seen: Mapping[str, Any]) -> list[str]:
         """The history, which a player needs in full."""
@@ -60,7 +70,14 @@ nobody goes out, each scores the points in the other's hand less those in their 
     def spelled(self, verb: str, rest: list[str]) -> list[str]:
         if verb not in ("MELD", "DISCARD"):
             return rest
-        return cards_text(sorted(parse_cards(" ".join(map(as_typed, rest))))).split()
+        cards = sorted(parse_cards(" ".join(map(as_typed, rest))))
+        check_copies(cards, 0, DECK)
+        if verb == "MELD" and sum(1 << card for card in cards) not in MELDS:
+            raise ValueError(
+                f"'{cards_text(cards)}' is not a meld: a set is the three cards of one rank, "
+                "and a run is the three cards of one suit"
+            )
+        return cards_text(cards).split()
 
     def why_illegal(self, game: Struct, action: int, loose: list[Card]) -> str:
         if not (cards := ACTIONS[action].cards):

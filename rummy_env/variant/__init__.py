@@ -15,7 +15,7 @@ from rummy_env.kernels.jit import Array, Struct
 from rummy_env.kernels.layout import Field, Group
 from rummy_env.melds import Meld
 from rummy_env.variant.actions import Action
-from rummy_env.variant.wording import FormerWording, Wording
+from rummy_env.variant.wording import Wording
 
 __all__ = [
     "Action",
@@ -56,7 +56,7 @@ MAX_ROUNDS = Option(100, range(1, 10_001), "Turns per player after which the gam
 REWARD = Option("score", ("score", "win"), "What the final reward measures.")
 
 
-class Variant(FormerWording):
+class Variant:
     """One version of one game. A subclass sets the attributes and overrides the methods it needs.
 
     In the methods, `game` is a numpy record. Read and write its fields by name, as in a kernel.
@@ -85,6 +85,8 @@ class Variant(FormerWording):
     """The number of games that can be stepped within half a second, even in the worst case."""
     most_score: ClassVar[int]
     """An upper bound on the absolute value of any score. Only OpenSpiel needs it."""
+    most_loss: ClassVar[int]
+    """An upper bound on what one seat can lose. A forfeit in a tournament costs that much."""
     most_actions: ClassVar[int | None] = None
     """A bound on the length of a game that has no `max_rounds`, for OpenSpiel and exact solving."""
     perfect_recall: ClassVar[bool] = False

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from rummy_env.cards import CARD_NAMES
-from rummy_env.kernels.bitboards import JOKER
 
 
 class Action(NamedTuple):
@@ -36,22 +35,7 @@ class Action(NamedTuple):
         """One action of this kind for each of the cards."""
         return [cls.of(kind, card) for card in cards]
 
-    @classmethod
-    def parse(cls, name: str) -> "Action":
-        """Build an action from its name alone. The first word is taken as its kind."""
-        kind, *words = name.split()
-        pairs = (word.partition("=")[::2] for word in words if kind != "onto")
-        named = [(card, meant) for card, meant in pairs if card in CARD_NAMES]
-        cards = tuple(CARD_NAMES.index(card) for card, _ in named)
-        return cls(name, kind, cards, tuple(_index(meant or card) for card, meant in named))
-
     @property
     def is_named_by_cards(self) -> bool:
         """Whether the action's kind and cards are enough to identify it."""
         return self.name.count(" ") == len(self.cards) > 0
-
-
-def _index(word: str) -> int:
-    """Of a card, or of the club of a rank."""
-    found = (CARD_NAMES.index(name) for name in (word, f"{word}C") if name in CARD_NAMES)
-    return next(found, JOKER)

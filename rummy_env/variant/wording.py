@@ -1,8 +1,5 @@
 """How a game is explained and typed. Nothing here decides what is legal or who wins."""
 
-import copy
-import functools
-import inspect
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
@@ -10,6 +7,8 @@ from rummy_env.cards import Card, cards_on, cards_text
 from rummy_env.kernels.bitboards import DECK
 from rummy_env.kernels.deck import Deck
 from rummy_env.kernels.jit import Struct
+
+Hands = Sequence[Sequence[Card]]
 
 
 class Wording:
@@ -56,8 +55,8 @@ In a meld, 2 to 10 count their face value, J Q K 10, and an ace 11 beside a king
         """The points that these cards would cost a loser, for hints."""
         return 0
 
-    def why_score(self, hand: Sequence[Card], winners: int, won: bool, rummy: bool) -> str:
-        """Explain a seat's score in a finished game, given the number of winners."""
+    def why_score(self, seat: int, hands: Hands, winners: Sequence[int], rummy: bool) -> str:
+        """Explain a seat's score in a finished game, as words that follow the seat's name."""
         return ""
 
     def remarks(self, seen: Mapping[str, Any]) -> list[str]:
@@ -75,40 +74,3 @@ In a meld, 2 to 10 count their face value, J Q K 10, and an ace 11 beside a king
 
 def _listed(board: int) -> str:
     return cards_text(cards_on(board))
-
-
-class _Forwarded:
-    """A part of `Wording` that a `Variant` still has under the same name."""
-
-    def __set_name__(self, owner: type, name: str) -> None:
-        self.name = name
-
-    def __get__(self, rules: Any, owner: type) -> Any:
-        wording = (rules or owner).wording  # type: ignore[union-attr]
-        part = inspect.getattr_static(type(wording), self.name)  # So that `super()` finds it.
-        found = part.__get__(wording) if hasattr(part, "__get__") else part
-        if rules is not None or not callable(found):
-            return found
-
-        @functools.wraps(found)
-        def through_class(*args: Any, **kwargs: Any) -> Any:
-            """Some parts were static methods, and others were called as `Base.part(self, ...)`."""
-            has_self = bool(args) and isinstance(args[0], FormerWording)
-            return found(*args[has_self:], **kwargs)
-
-        return through_class
-
-
-class FormerWording:
-    """In release 0.2.0 a `Variant` held its own wording. It can still be called or overridden."""
-
-    wording: Wording
-
-    examples, verbs, help, explain, guide = (_Forwarded() for _ in range(5))
-    penalty, why_score, remarks, spelled, why_illegal = (_Forwarded() for _ in range(5))
-
-    def _adopt_overrides(self) -> None:
-        self.wording = copy.copy(self.wording)
-        for name, part in vars(FormerWording).items():
-            if isinstance(part, _Forwarded) and inspect.getattr_static(self, name) is not part:
-                setattr(self.wording, name, getattr(self, name))

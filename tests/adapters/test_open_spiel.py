@@ -11,7 +11,8 @@ import numpy as np
 import pyspiel
 from open_spiel.python.algorithms import generate_playthrough
 
-from rummy_env import Game
+import rummy_agents
+from rummy_env import Game, find_melds
 from rummy_env.open_spiel import BotAgent, ismcts, state_from_observation
 from rummy_training import tournament
 
@@ -114,3 +115,40 @@ def test_a_state_from_an_observation_has_the_information_of_that_observation(var
         return state.information_state_string(0)
 
     assert information("2S 3S 4S") == information("2S 3S 4S", seed=1) != information("2H 3H 4H")
+
+
+@pytest.mark.parametrize("turns", [2, 3, 4])
+def test_the_longest_game_of_tiny_rummy_fits_the_stated_history(turns):
+    game = pyspiel.load_game("rummy_tiny", {"turns": turns})
+    state = game.new_initial_state()
+    while not state.is_terminal():
+        state.apply_action(state.legal_actions()[0])  # Every turn draws, and nobody goes out.
+    assert len(state.history()) == 5 + 3 * turns <= game.max_history_length()
+
+
+def test_a_bot_searches_the_games_that_the_belief_deals():
+    game, greedy = Game("american", 3), rummy_agents.make("greedy", "american")
+    while game.turn < 16:
+        game.step(greedy.act(game.observation(), game.action_mask()))
+
+    def melds_held(**settings):
+        hands = []
+
+        class Looking:
+            def step(self, state):
+                for _ in range(100):
+                    world = state.resample_from_infostate(0, random.Random(len(hands)).random)
+                    assert world.information_state_string(0) == state.information_state_string(0)
+                    hands.extend(world.table.game.hand(seat) for seat in (1, 2, 3))
+                return state.legal_actions()[0]
+
+        agent = BotAgent("american", bot=lambda *_: Looking(), **settings)
+        agent.act(game.observation(), game.action_mask(), game.context())
+        return (find_melds(hands).jokers == 0).sum()
+
+    assert melds_held() > 1.5 * melds_held(belief="uniform")
+
+
+def test_a_bot_plays_a_game_that_has_no_trained_belief():
+    game = Game("tiny", 0)
+    assert BotAgent("tiny", simulations=4).act(game.observation(), game.action_mask()) in (0, 1)

@@ -7,7 +7,8 @@ from network_inputs import MEANINGS, inputs
 
 from rummy_env import spec
 from rummy_env._util.files import read_text, write_atomic
-from rummy_env.rules import VARIANTS, registry_id
+from rummy_env.registry import registry_id
+from rummy_env.rules import VARIANTS
 from rummy_env.variant import find_variant
 
 DOCS = Path(__file__).parents[2] / "docs"

@@ -196,6 +196,7 @@ def test_a_gif_has_a_frame_for_each_turn(played):
 def test_without_pillow_the_message_names_the_extra(monkeypatch):
     for module in ("PIL", "PIL.Image", "PIL.ImageDraw"):
         monkeypatch.setitem(sys.modules, module, None)
+    monkeypatch.delitem(sys.modules, "rummy_env.render._pillow", raising=False)
     with pytest.raises(ImportError, match=r"\.\[render\]"):
         to_rgb(example())
 

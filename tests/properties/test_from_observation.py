@@ -134,7 +134,7 @@ def test_a_rollout_plays_as_the_agent_would(game):
 
 
 def test_a_rollout_restarts_no_game():
-    batch = BatchEnv("american", 3, seed=0)
+    batch = BatchEnv("american", 3, seed=range(3))
     batch.reset()
     rewards = rummy_agents.rollout(batch, rummy_agents.make("greedy", "american"))
     assert np.allclose(rewards, batch.outcomes().scores / 100) and rewards.any()

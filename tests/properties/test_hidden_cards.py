@@ -20,7 +20,7 @@ from hypothesis import strategies as st
 from referee import positions
 from referee.melds import group
 from referee.watching import hand_of, legal_names, names
-from rummy_env import Game
+from rummy_env import Card, Game
 
 
 def taken_and_kept(game):
@@ -148,3 +148,32 @@ def test_a_seat_resampled_in_the_middle_of_its_turn_can_finish_it(build, seed):
         while not other.turn and not other.is_over:
             assert other.legal_actions()
             other.step(other.legal_actions()[-1])
+
+
+def laying_few_hands_could_finish(idle):
+    hand = f"5C 6C 7C 9H TH JH KD QD JD 2S 3S 4S {idle}"
+    game = Game.from_position("robbers", [hand, "AC 8S"], seed=int(Card.parse(idle)))
+    for card in ("5C", "9H", "KD", "2S"):
+        game.step(f"play {card}")
+    return game
+
+
+def rummy_few_hands_could_finish(idle):
+    hand = f"5C 6C 7C 9H TH JH 2S 3S 4S 8D {idle}"
+    game = Game.from_position(
+        "american", [hand, "AC 8S", "2D", "3H"], table="5D 6D 7D", opened=[False] * 4,
+        discards="KS", has_drawn=True, seed=int(Card.parse(idle)),
+    )  # fmt: skip
+    game.step("add 8D")
+    return game
+
+
+@pytest.mark.parametrize("build", [laying_few_hands_could_finish, rummy_few_hands_could_finish])
+def test_a_resampled_game_owes_nothing_to_the_true_cards(build):
+    one, other = build("7D"), build("QH")
+    assert sight(one, 1) == sight(other, 1)
+    for seed in range(5):
+        samples = [game.resample_hidden(1, seed) for game in (one, other)]
+        assert samples[0].state().tolist() == samples[1].state().tolist()
+        assert samples[0].seed == samples[1].seed == seed
+        assert samples[0].legal_actions()

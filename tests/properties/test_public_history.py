@@ -1,5 +1,6 @@
 """The public history says what happened, tells no hidden card, and is the same everywhere."""
 
+import copy
 import pickle
 
 import numpy as np
@@ -58,10 +59,11 @@ def test_a_game_and_a_batch_tell_what_was_seen(game_rules, seed, length):
 
 @examples(40)
 @given(games_in_progress(), seeds)
-def test_hidden_cards_change_no_history_and_no_key(game, seed):
+def test_hidden_cards_change_no_history_and_no_parent(game, seed):
     seat = seed % game.players
+    key = game.context(seat).key
     other = pickle.loads(pickle.dumps(game.resample_hidden(seat, seed)))
-    assert other.context(seat).key == game.context(seat).key
+    assert other.context(seat).parent == key
     if shared := sorted(set(game.legal_actions()) & set(other.legal_actions())):
         game.step(shared[0])
         other.step(shared[0])
@@ -115,3 +117,40 @@ def test_only_an_agent_that_names_the_context_gets_it():
         context = ask(Remembering(), None, None, source)
         assert isinstance(context, Context)
         assert np.array_equal(context.history, game.public_history(length=3))
+
+
+COPIES = {
+    "clone": Game.clone,
+    "deepcopy": copy.deepcopy,
+    "pickle": lambda game: pickle.loads(pickle.dumps(game)),
+    "resample_hidden": lambda game: game.resample_hidden(0, seed=1),
+    "a copy of a copy": lambda game: game.clone().clone(),
+    "a batch": lambda game: BatchEnv.from_games([game], history=8).copies([0]).game(0),
+}
+
+
+@pytest.mark.parametrize("make_copy", COPIES.values(), ids=COPIES)
+def test_a_copy_has_a_new_key_and_names_the_original_as_its_parent(make_copy):
+    game = Game("american", 0)
+    real = game.context()
+    copied = make_copy(game).context()
+    assert (real.parent, copied.parent) == (0, real.key)
+    assert copied.key != real.key == game.context().key
+
+
+def test_only_a_clone_that_replaces_its_game_keeps_the_keys():
+    game = Game("american", 0)
+    assert game.clone(same_keys=True).context(2).key == game.context(2).key
+    assert game.resample_hidden(0, seed=1).context(2).parent == 0  # That memory knows true cards.
+
+
+def test_the_copies_of_a_batch_have_keys_of_their_own():
+    batch = BatchEnv("american", 2, 0, history=8)
+    batch.reset()
+    keys = batch.context().key
+    for copied in (batch.copies([0, 1]), copy.deepcopy(batch)):
+        assert copied.context().parent.tolist() == keys.tolist()
+        assert not np.isin(copied.seat_keys(), keys).any()
+    assert batch.game(0).context().key != keys[0]
+    copied.reset()
+    assert not copied.context().parent.any()

@@ -6,7 +6,7 @@ from game_strategies import everything, examples, random_play, rules, seeds
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rummy_env import BatchEnv, Game, env
+from rummy_env import BatchEnv, Game, env, game_seeds
 from rummy_env._util.checks import next_seed
 
 FIELDS = ("observation", "action_mask", "player", "rewards", "terminated", "truncated")
@@ -60,7 +60,7 @@ def test_the_three_interfaces_agree_and_every_seat_gets_its_reward(rules, seed):
 def test_a_restarted_slot_equals_a_fresh_game(rules, seed):
     variant, options = rules
     batch, rng = BatchEnv(variant, 3, seed=seed, **options), np.random.default_rng(seed)
-    games = [Game(variant, seed=seed + slot, **options) for slot in range(3)]
+    games = [Game(variant, seed=own, **options) for own in game_seeds(seed, 3)]
     out, restarts = batch.reset(), 0
     while restarts < 6:
         actions = random_actions(out.action_mask, rng)
@@ -153,7 +153,27 @@ def test_writing_to_a_returned_mask_allows_no_illegal_action(variant):
 
 
 def test_a_reset_moves_on_only_the_slots_that_were_dealt():
-    batch = BatchEnv("robbers", 3, seed=10)
+    batch = BatchEnv("robbers", 3, seed=[10, 11, 12])
     batch.reset(envs=[1])
     batch.reset()
     assert batch.seeds.tolist() == [10, next_seed(11), 12]
+
+
+def test_different_seeds_share_no_games_and_each_repeats():
+    def deals(seed, count=16):
+        batch, found = BatchEnv("robbers", count, seed), []
+        for _ in range(10):
+            batch.reset()
+            found += batch.seeds.tolist()
+        return found
+
+    assert len({*deals(0), *deals(1), *deals(2), *deals(None), *deals(None)}) == 5 * 160
+    assert deals(1) == deals(1) and deals(1, 4)[:4] == deals(1)[:4]
+    assert deals(5)[:16] == game_seeds(5, 16).tolist() and deals(5)[0] == 5
+    assert deals(range(16))[:16] == list(range(16))
+
+
+def test_samples_from_different_seeds_or_from_none_are_independent():
+    rows = np.tile(Game("american", 0).observation(), (8, 1))
+    batches = [BatchEnv.from_observations("american", rows, seed) for seed in (0, 1, None, None)]
+    assert len(np.unique(np.vstack([batch.state() for batch in batches]), axis=0)) == 32

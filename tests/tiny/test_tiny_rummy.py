@@ -12,6 +12,7 @@ import rummy_agents
 import rummy_env
 from rummy_agents.text import prompt, read_reply
 from rummy_env import BatchEnv, Game, IllegalAction, Record, render, spec
+from rummy_env.variant import find_variant
 from rummy_training.table.host import Host
 from rummy_training.table.sitting import Sitting
 from rummy_training.table.typed import after_typing
@@ -163,3 +164,28 @@ def test_small_scores_are_printed_with_two_decimals():
         0.5, (0.4, 0.6), 0.11, (0.08, 0.14), 0.5, 20_000
     )
     assert "mean score +0.11 [+0.08, +0.14]" in str(result)
+
+
+def test_its_texts_speak_of_its_own_cards_and_rules():
+    wording = find_variant("tiny").wording
+    assert "nine cards" in wording.melds
+    for move in ("meld AC 2D 3H", "meld AC 2C"):
+        with pytest.raises(ValueError, match="a set is the three cards of one rank"):
+            after("draw").step(move)
+    with pytest.raises(ValueError, match="deck has no 5S"):
+        after("draw").step("discard 5S")
+
+
+@pytest.mark.parametrize(
+    ("hands", "title", "reason"),
+    [
+        (("AC 2C", "3D 3H"), "won by seat 0", "= 3 points against the other's 6, and wins the"),
+        (("3D 3H", "AC 2C"), "won by seat 1", "= 6 points against the other's 3, and loses the"),
+        (("AC 3D", "2C 2H"), "a tie", "= 4 points, as is the other, so nobody scores"),
+    ],
+)
+def test_a_showdown_is_explained(hands, title, reason):
+    game = after("draw, discard AD, draw, discard 2D", hands, stock="AD 2D", turns=2)
+    wording, held = find_variant("tiny").wording, [game.hand(0), game.hand(1)]
+    assert str(game).splitlines()[0] == f"Tiny Rummy: {title}"
+    assert reason in wording.why_score(0, held, game.winners, game.rummy)

@@ -17,13 +17,12 @@ from rummy_agents import registry
 from rummy_agents.gauntlet import suite
 from rummy_agents.networks.cards.encoder import Encoder
 from rummy_agents.networks.features import encode
-from rummy_agents.text import rules_text
 from rummy_env import BatchEnv, Game, IllegalAction, Record, render, spec
 from rummy_env.american import DoubleRummy, observation
 from rummy_env.kernels.jit import kernel
-from rummy_env.rules import registry_id
+from rummy_env.registry import registry_id
 from rummy_env.spaces import Spec
-from rummy_env.variant import REGISTRY, Deck, Field, find_variant
+from rummy_env.variant import REGISTRY, Deck, Field
 from rummy_training.commands._options import add_rule_options, rule_options
 from rummy_training.table.host import Host
 from rummy_training.table.sitting import Sitting
@@ -43,20 +42,6 @@ class DoubleRummyV1(DoubleRummy):
     kernels = DoubleRummy.kernels._replace(observe=observe_with_turn)
 
 
-class Worded(DoubleRummy):
-    """As release 0.2.0 had it: the wording is in the `Variant`, and actions are only names."""
-
-    name, examples = "worded", "anything"
-    groups = tuple(g._replace(actions=[a.name for a in g.actions]) for g in DoubleRummy.groups)
-
-    def explain(self, options, *more):
-        return super().explain(options, *more) + " House rules apply."
-
-    @staticmethod
-    def why_illegal(game, action, loose):
-        return "the house says no"
-
-
 class Narrowed(DoubleRummy):
     version = 2
     fields = (*DoubleRummy.fields[:-1], Field("other", DoubleRummy.fields[-1].shape, 1, ""))
@@ -70,7 +55,7 @@ class Misdealt(DoubleRummy):
 def registered():
     before = set(REGISTRY)
     runpy.run_path(str(Path(__file__).parents[2] / "examples/third_game.py"))
-    for variant in (DoubleRummyV1(), Worded(), Narrowed()):
+    for variant in (DoubleRummyV1(), Narrowed()):
         rummy_env.register(variant)
     yield
     for env_id in set(REGISTRY) - before:
@@ -197,7 +182,7 @@ def test_a_game_registers_its_own_agents_and_refusals_list_them():
     assert "new" not in rummy_agents.names()
 
 
-@pytest.mark.parametrize("name", rummy_agents.NAMES)
+@pytest.mark.parametrize("name", rummy_agents.names("american"))
 def test_the_built_in_agents_play_a_new_version_as_they_play_the_old(name):
     more = {"budget": 16} if name == "search" else {}
     games = [Game(variant, seed=3, max_rounds=8) for variant in ("american", "american_v1")]
@@ -222,25 +207,12 @@ def test_a_new_version_inherits_only_where_its_spaces_allow_it():
         rummy_agents.make("heuristic", "american_v2")
 
 
-def test_a_game_may_give_only_the_names_of_its_actions():
-    assert spec("worded").actions == spec("american").actions
+def test_an_action_declares_its_cards_and_a_bare_name_is_refused():
     run = spec("american").actions[spec("american").action_index("meld 5S 6S JK=7S")]
     assert run[1:] == ("meld", (43, 44, 52), (43, 44, 45))
 
+    class Named(DoubleRummy):
+        groups = tuple(g._replace(actions=[a.name for a in g.actions]) for g in DoubleRummy.groups)
 
-def test_a_game_may_still_hold_its_own_wording():
-    game, american = Game("worded"), find_variant("american")
-    wanted = american.explain(game.options) + " House rules apply."
-    assert rules_text("worded").endswith(wanted) and american.verbs["meld"] == "meld"
-    assert Sitting(game, 0, "random", "random").rules().endswith("House rules apply.")
-    with pytest.raises(IllegalAction, match="the house says no"):
-        game.step("discard 2C")
-    with pytest.raises(ValueError, match="for example, anything"):
-        game.step("knock")
-    assert "House" not in rules_text("american")
-
-
-def test_the_former_wording_can_be_called_through_the_class():
-    american, options = find_variant("american"), Game("american").options
-    assert DoubleRummy.explain(options) == american.wording.explain(options)
-    assert rummy_env.Variant.help(american, options) == rummy_env.Variant.wording.help(options)
+    with pytest.raises(ValueError, match="must be an Action"):
+        Spec(Named())

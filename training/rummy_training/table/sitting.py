@@ -202,11 +202,11 @@ class Sitting:
     def results(self) -> list[Result]:
         """For each seat, once the deal is over."""
         game, rules, results = self.game, find_variant(self.game.variant), []
+        hands = [in_order(game.hand(seat)) for seat in range(game.players)]
         for seat, (label, score) in enumerate(zip(self.labels, game.scores.tolist(), strict=True)):
-            hand, winners = in_order(game.hand(seat)), game.winners
             reason = "nobody scores in a game that is stopped"
             if not game.truncated:
-                reason = rules.wording.why_score(hand, len(winners), seat in winners, game.rummy)
+                reason = rules.wording.why_score(seat, hands, game.winners, game.rummy)
             results.append(Result(label, score, float(self.totals[seat]), reason))
         return results
 

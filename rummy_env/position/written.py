@@ -13,7 +13,7 @@ from rummy_env.cards import Card, bag_of, cards_text, check_copies, parse_cards
 from rummy_env.kernels.bitboards import JOKER
 from rummy_env.kernels.interpreted import Fields
 from rummy_env.kernels.jit import Array, Struct
-from rummy_env.melds import Meld
+from rummy_env.melds import Meld, split_melds
 from rummy_env.spaces import Spec
 from rummy_env.variant import Past
 
@@ -33,7 +33,7 @@ def set_position(
     held, unseen = _read_hands(given["hands"], past)
     top, pile, table = parse_cards(given["stock"]), parse_cards(given["discards"]), given["table"]
     if isinstance(table, str):
-        table = [table] if table.strip() else []
+        table = split_melds(table)
     melds = rules.read_table(as_list("table", table, '["5S 6S 7S", "9C 9D JK"]'), jokers)
     on_table = [card for meld in melds for card in meld.cards]
     named = [*(card for hand in held for card in hand), *on_table, *top, *pile]

@@ -8,20 +8,22 @@ import numpy as np
 from rummy_env._util.checks import whole_number
 from rummy_env.cards import ALL_CARDS, Card, cards_in
 from rummy_env.context import DEFAULT_LENGTH, Context
-from rummy_env.game.from_position import set_position
 from rummy_env.history import MAX_LENGTH, action_events, fresh_keys, turned
 from rummy_env.kernels.dispatch import DEAL, REFRESH
 from rummy_env.kernels.interpreted import Fields
 from rummy_env.kernels.jit import Array, Struct
 from rummy_env.kernels.piles import TRUNCATED
 from rummy_env.melds import Meld
+from rummy_env.position.written import set_position
 from rummy_env.spaces import Spec, blank_games
 from rummy_env.variant import Table
 
 _ONLY = np.zeros(1, np.int64)
 
 
-class BaseGame:
+class Position:
+    """The cards, observations and history of one game. `Game` is the class to create."""
+
     current_player: int
     """The seat to move."""
     is_over: bool
@@ -37,7 +39,8 @@ class BaseGame:
         self._games = blank_games(spaces, options, 1)
         self._games["seed"] = seed
         self._steps: list[tuple[int, int]] = []
-        self._keys = fresh_keys(options["players"])
+        self._keys = [0] * options["players"]  # A seat gets its key when that is first asked for.
+        self._parents = [0] * options["players"]
         self.start = {"seed": seed, "position": None}
         self._shown: Table = [], []
         self._observation = np.empty(spaces.observation_size, np.int8)
@@ -216,7 +219,19 @@ class BaseGame:
 
     def context(self, player: int | None = None, *, length: int = DEFAULT_LENGTH) -> Context:
         """The `Context` that an agent with memory gets with `observation(player)`."""
-        return Context(self.public_history(player, length=length), self._keys[self._seat(player)])
+        seat = self._seat(player)
+        history, parent = self.public_history(seat, length=length), self._parents[seat]
+        key: Any = np.int64(self._key(seat))
+        return Context(history, key, np.array(parent, np.int64))
+
+    def _key(self, seat: int) -> int:
+        if not self._keys[seat]:
+            self._keys[seat] = int(fresh_keys(1)[0])
+        return int(self._keys[seat])
+
+    def _lineage(self) -> list[int]:
+        """The parents of a copy: for each seat, the latest key that an agent may have seen."""
+        return [key or parent for key, parent in zip(self._keys, self._parents, strict=True)]
 
     def _events(self) -> Array:
         """Events are found when asked for, by playing the steps since the last time once more."""
@@ -244,9 +259,7 @@ class BaseGame:
         self.start, self._whole = None, events is not None
         self._trail = None if events is None else (events.tobytes(), self._games.tobytes())
 
-    def _as_new_game(self) -> None:
-        """Give a copy keys of its own. If earlier steps are unknown, its history starts here."""
-        self._keys = fresh_keys(self.players)
+    def _begin_history_if_unknown(self) -> None:
         if not self._whole:
             self._steps = []
             self._cut_loose(np.zeros(0, np.int64))
@@ -259,13 +272,11 @@ class BaseGame:
         return self._spec.action_names[whole_number("action", action, 0, len(self._mask) - 1)]
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_games": self._games.tobytes()}
+        """A copy has keys of its own, so playing it changes no agent's memory of this game."""
+        keys = {"_keys": [0] * len(self._keys), "_parents": self._lineage()}
+        return {**self.__dict__, "_games": self._games.tobytes(), **keys}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if "history" in state:  # Pickled before there were keys and a public history.
-            state = {"_steps": state["history"], "_whole": state["start"] is not None, **state}
-            state["_keys"] = fresh_keys(state["_options"]["players"])
-            del state["history"]
         self.__dict__.update(state)
         self._games = np.frombuffer(bytearray(state["_games"]), self._spec._rules.record)
         self._observation, self._mask = self._observation.copy(), self._mask.copy()
