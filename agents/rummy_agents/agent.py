@@ -1,22 +1,127 @@
 """What every agent is: a function of a batch of observations and their masks."""
 
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from rummy_env import spec
+from rummy_env import IllegalAction, spec
 from rummy_env._util.checks import resolve_seed
 from rummy_env._util.dtypes import as_mask, as_observation
+from rummy_env.context import DEFAULT_LENGTH, Context, history_length
 from rummy_env.kernels.jit import Array
 
-__all__ = ["Agent"]
+__all__ = ["Agent", "AnswerError"]
+
+AnyContext = Context | Callable[..., Context] | None
+"""A function, such as `batch.context`, is called with `length=`, and only if it is needed."""
+
+_ROUNDING = 1e-3  # What a sum of probabilities may be off by.
+
+
+class AnswerError(IllegalAction):
+    """An agent's answer is no answer: `what` says what it did, and `row` in which row first."""
+
+    def __init__(self, agent: object, what: str, row: int = 0) -> None:
+        super().__init__(str(agent), what, row)
+        self.what, self.row = what, row
+
+    def __str__(self) -> str:
+        return f"{self.args[0]} {self.what}"
+
+
+def _checked_actions(agent: "Agent", answer: Any, masks: Array) -> Array:
+    actions = np.atleast_1d(answer) if len(masks) == 1 else np.asarray(answer)
+    if actions.shape != (len(masks),) or (actions.size and actions.dtype.kind not in "iu"):
+        found = "None" if answer is None else f"{actions.dtype} of shape {np.shape(answer)}"
+        raise AnswerError(
+            agent, f"returned {found} for a batch that needs integers of shape {(len(masks),)}"
+        )
+    actions = actions.astype(np.int64, copy=False)
+    known = actions % masks.shape[1]
+    legal = (known == actions) & (masks[np.arange(len(masks)), known] != 0)
+    if not legal.all():
+        row = int(legal.argmin())
+        action = actions[row]
+        name = agent.spec.action_names[action] if action == known[row] else "no such action"
+        raise AnswerError(agent, f"played the illegal move {action} ({name})", row)
+    return actions
+
+
+def _checked_probabilities(agent: "Agent", answer: Any, masks: Array) -> Array:
+    """The probabilities, with their rounding errors taken out."""
+    given = np.asarray(answer, np.float64)
+    if given.shape != masks.shape:
+        raise AnswerError(agent, f"gave probabilities of shape {given.shape}, not {masks.shape}")
+    chances = np.where(masks, given, 0.0)
+    sums = chances.sum(axis=1)
+    faults = {
+        "a probability that is negative or NaN": ~(given.min(axis=1) >= 0),
+        "probability to an illegal action": given.sum(axis=1) - sums > _ROUNDING,
+        "probabilities that do not add up to 1": np.abs(sums - 1) > _ROUNDING,
+    }
+    for fault, rows in faults.items():
+        if rows.any():
+            raise AnswerError(agent, f"gave {fault}", int(rows.argmax()))
+    chances /= sums[:, None]
+    return chances
+
+
+def _checked_values(agent: "Agent", answer: Any, masks: Array) -> Array | None:
+    if answer is None:
+        return None
+    values = np.asarray(answer)
+    if values.shape != (len(masks),) or values.dtype.kind not in "fiu":
+        found = f"{values.dtype} of shape {values.shape}"
+        raise AnswerError(agent, f"gave values of {found}, not numbers of shape {(len(masks),)}")
+    if not (finite := np.isfinite(values)).all():
+        raise AnswerError(agent, "gave a value that is NaN or infinite", int(finite.argmin()))
+    return values
+
+
+_CHECKS: dict[str, Callable[..., Any]] = {
+    "act": _checked_actions,
+    "probabilities": _checked_probabilities,
+    "estimate_value": _checked_values,
+}
+
+
+def _guarded(method: Any, name: str = "") -> Any:
+    """Give a method that was written for valid batches the interface that all agents share."""
+    name = name or method.__name__
+    check = _CHECKS[name]
+
+    @functools.wraps(method)
+    def guarded(
+        self: "Agent", observation: Array, action_mask: Array, context: Any = None, **more: Any
+    ) -> Any:
+        on_turn = name != "estimate_value"
+        rows, masks, context = self.as_batch(observation, action_mask, context, on_turn=on_turn)
+        try:
+            given = _context_for(self, method, context)
+            answer = check(self, method(self, rows, masks.copy(), **given, **more), masks)
+        except SystemExit as error:
+            raise ValueError(f"{self} raised SystemExit: {error}") from error
+        if np.ndim(observation) == 2 or name == "estimate_value":
+            return answer
+        return int(answer[0]) if name == "act" else answer[0]
+
+    vars(guarded)["is_guarded"] = True
+    return guarded
 
 
 class Agent:
     """The base class of agents. Its methods take batches, so it can play many games at once.
 
-    A subclass implements `choose_actions`, and also `action_probabilities` if it is stochastic. An
-    agent with memory overrides `act` instead, and adds a third parameter named `context`.
+    A subclass implements `choose_actions`, and also `action_probabilities` if it is stochastic. It
+    may override `act`, `probabilities` and `estimate_value` instead. Each of these five gets valid
+    int8 batches, and a `Context` if it has a third parameter named `context`.
+
+    Whatever a subclass overrides, callers can pass a batch or a single row, with or without a
+    context. A malformed or illegal answer raises `AnswerError`.
     """
 
     def __init__(self, variant: str, seed: int | None = 0) -> None:
@@ -24,47 +129,120 @@ class Agent:
         self.variant = self.spec.variant
         self.rng = np.random.default_rng(resolve_seed(seed))
 
-    def act(self, observation: Array, action_mask: Array) -> Any:
-        """Return a legal action for each row, or an int for a single observation and mask."""
-        actions = self._choose(*self._rows(observation, action_mask))
-        return actions if np.ndim(observation) == 2 else int(actions[0])
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        for name in _CHECKS:
+            if not hasattr(method := getattr(cls, name), "is_guarded"):
+                setattr(cls, name, _guarded(method, name))
 
-    def probabilities(self, observation: Array, action_mask: Array) -> Array:
+    @functools.cached_property
+    def history_length(self) -> int:
+        """The number of events in the agent's context. With 0 it gets no context."""
+        act = type(self).act
+        deciding = [self.choose_actions] if act is Agent.act else [self.choose_actions, act]
+        return DEFAULT_LENGTH if any(map(_context_parameter, deciding)) else 0
+
+    @functools.cached_property
+    def plays_likeliest(self) -> bool:
+        """Whether `act` takes the most probable move of `probabilities`, instead of sampling."""
+        return False
+
+    @_guarded
+    def act(self, observation: Array, action_mask: Array, context: AnyContext = None) -> Any:
+        """A legal action for each row, or an int for a single observation and mask."""
+        return self._call(self.choose_actions, observation, action_mask, context)
+
+    @_guarded
+    def probabilities(
+        self, observation: Array, action_mask: Array, context: AnyContext = None
+    ) -> Any:
         """The probability of each action, in the shape of the mask."""
-        chances = self._probabilities(*self._rows(observation, action_mask))
-        return chances if np.ndim(observation) == 2 else chances[0]
+        return self._call(self.action_probabilities, observation, action_mask, context)
 
-    def estimate_value(self, observation: Array, action_mask: Array) -> Array | None:
-        """The expected reward in each row of a batch, or None if the agent has no estimate."""
+    @_guarded
+    def estimate_value(
+        self, observation: Array, action_mask: Array, context: AnyContext = None
+    ) -> Array | None:
+        """The expected reward in each row, or None if the agent has no estimate."""
         return None
 
     def choose_actions(self, observation: Array, action_mask: Array) -> Array:
-        """Return a legal action for each row. The arguments are validated int8 arrays."""
-        raise NotImplementedError
+        """Return a legal action for each row."""
+        raise NotImplementedError(f"{type(self).__name__} has neither choose_actions nor act")
 
     def action_probabilities(self, observation: Array, action_mask: Array) -> Array:
         """The probability of each action in each row. By default the chosen action gets 1."""
-        chances = np.zeros(action_mask.shape)
-        chances[np.arange(len(chances)), self._choose(observation, action_mask)] = 1
-        return chances
+        return _certain(self.act(observation, action_mask), action_mask)
 
-    # Subclasses may override these older names instead.
-    def _choose(self, observation: Array, action_mask: Array) -> Array:
-        return self.choose_actions(observation, action_mask)
+    def as_batch(
+        self, observation: Array, action_mask: Array, context: AnyContext, *, on_turn: bool = True
+    ) -> tuple[Array, Array, Context | None]:
+        """Valid int8 rows, and a context of exactly `history_length` events or None."""
+        rows, masks = checked_rows(self.variant, observation, action_mask)
+        if on_turn:
+            check_on_turn(masks)
+        if context is None or not (length := self.history_length):
+            return rows, masks, None
+        if callable(context):
+            context = context(length=length)
+        if context.history.ndim == 2:
+            context = context[None]
+        if len(context.key) != len(rows):
+            raise ValueError(f"the context has {len(context.key)} rows, not {len(rows)}")
+        return rows, masks, latest(context, length)
 
-    def _probabilities(self, observation: Array, action_mask: Array) -> Array:
-        return self.action_probabilities(observation, action_mask)
+    def _rows(self, observation: Array, action_mask: Array) -> Any:  # FORMER
+        return self.as_batch(observation, action_mask, None)[:2]  # FORMER
 
-    def _rows(self, observation: Array, action_mask: Array) -> tuple[Array, Array]:
-        observations, masks = checked_rows(self.variant, observation, action_mask)
-        if not masks.any(axis=1).all():
-            raise ValueError(
-                "a mask has no legal action: the game is over or it is another seat's turn"
-            )
-        return observations, masks
+    def _call(self, method: Any, observation: Array, action_mask: Array, context: Any) -> Any:
+        if getattr(method, "__func__", None) is Agent.action_probabilities:  # It takes no context.
+            return _certain(self.act(observation, action_mask, context), action_mask)
+        return method(observation, action_mask, **_context_for(self, method, context))
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} for {self.variant}>"
+
+
+class Adapter(Agent):
+    """The `Agent` for any object with a batched `act`, which is its `player`.
+
+    With `columns`, the player sees only those values of each observation. So it can play a game
+    that inherits from its own.
+    """
+
+    def __init__(
+        self, player: Any, variant: str, seed: int | None = 0, columns: Array | None = None
+    ) -> None:
+        super().__init__(variant, seed)
+        self.player, self._columns = player, columns
+        self.history_length = history_length(player)
+        self.plays_likeliest = bool(getattr(player, "plays_likeliest", False))
+
+    def act(self, observation: Array, action_mask: Array, context: Any = None) -> Any:
+        return self._call(self.player.act, self._seen(observation), action_mask, context)
+
+    def probabilities(self, observation: Array, action_mask: Array, context: Any = None) -> Any:
+        if not hasattr(self.player, "probabilities"):
+            return _certain(self.act(observation, action_mask, context), action_mask)
+        return self._call(self.player.probabilities, self._seen(observation), action_mask, context)
+
+    def estimate_value(self, observation: Array, action_mask: Array, context: Any = None) -> Any:
+        if not hasattr(self.player, "estimate_value"):
+            return None
+        return self._call(self.player.estimate_value, self._seen(observation), action_mask, context)
+
+    def _seen(self, observation: Array) -> Array:
+        if self._columns is None:
+            return observation.copy()
+        return observation.take(self._columns, axis=1)
+
+    def __repr__(self) -> str:
+        return f"<{type(self.player).__name__} for {self.variant}>"
+
+
+def is_player(value: object) -> bool:
+    """Whether it is a built object with an `act`, and not a class of such objects."""
+    return hasattr(value, "act") and not isinstance(value, type)
 
 
 def checked_rows(variant: str, observation: Array, action_mask: Array) -> tuple[Array, Array]:
@@ -82,3 +260,51 @@ def checked_rows(variant: str, observation: Array, action_mask: Array) -> tuple[
     if (observations.view(np.uint8) > spaces.observation_high.view(np.uint8)).any():
         raise ValueError(f"an observation lies outside the observation space of {spaces.env_id}")
     return observations, masks
+
+
+def check_on_turn(masks: Array) -> None:
+    if not masks.any(axis=1).all():
+        raise ValueError(
+            "a mask has no legal action: the game is over or it is another seat's turn"
+        )
+
+
+def latest(context: Context, length: int) -> Context:
+    """The same rows with exactly `length` events each, padded in front."""
+    lacking = length - context.history.shape[1]
+    if lacking == 0:
+        return context
+    if lacking < 0:
+        return replace(context, history=context.history[:, -lacking:].copy())
+    return replace(context, history=np.pad(context.history, ((0, 0), (lacking, 0), (0, 0))))
+
+
+def _certain(actions: Array, masks: Array) -> Array:
+    chances = np.zeros(masks.shape)
+    chances[np.arange(len(chances)), actions] = 1
+    return chances
+
+
+def _context_for(agent: Agent, method: Any, context: Context | None) -> dict[str, Any]:
+    """The keyword that gives a method its context, if it has a parameter for that."""
+    parameter = _context_parameter(method)
+    if parameter is None:
+        return {}
+    if context is None and parameter.default is parameter.empty and agent.history_length:
+        raise ValueError(f"{agent} needs a context: pass game.context or batch.context as well")
+    return {"context": context}
+
+
+def _context_parameter(method: Any) -> inspect.Parameter | None:
+    function = getattr(method, "__func__", method)
+    return _cached_parameter(function) if inspect.isfunction(function) else _parameter(method)
+
+
+def _parameter(method: Any) -> inspect.Parameter | None:
+    try:
+        return inspect.signature(method).parameters.get("context")
+    except (TypeError, ValueError):  # A compiled function may have no signature.
+        return None
+
+
+_cached_parameter = functools.lru_cache(maxsize=1024)(_parameter)

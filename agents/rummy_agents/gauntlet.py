@@ -13,6 +13,8 @@ class Row(NamedTuple):
     name: str
     opponents: tuple[Any, ...]
     options: Mapping[str, Any] = {}
+    about: str = ""
+    """A sentence on what the opponents do."""
 
 
 class Suite(NamedTuple):

@@ -1,200 +1,408 @@
-"""The references that stand for a user's own code: `module:Class`, a class or an object."""
+"""What names an agent, or several with their shares, and `make`, which builds one."""
 
-import importlib
-import inspect
+import contextlib
+import copy
+import hashlib
+import json
+import math
 import os
 import re
-import sys
-from collections.abc import Callable, Container, Iterator, Mapping
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 
-from rummy_agents.agent import Agent
-from rummy_env._util.files import printable
-from rummy_env.context import Context, history_length
+from rummy_agents import registry, sources
+from rummy_agents.agent import Agent, is_player
+from rummy_agents.user_code.fingerprint import GENERATORS, Fingerprint
+from rummy_env._util.files import printable, user_path
 from rummy_env.kernels.jit import Array
+from rummy_env.variant import find_variant, resolve_options, resolve_variant
 
-CLASS_PATH = re.compile(r"(?P<module>[\w.]+|.+\.py):(?P<name>\w[\w.]*)")
+__all__ = ["Mixture", "Reference", "make"]
+
+MAX_LABEL, MAX_SHARE = 200, 10**6
+_NESTED = ("network", "policy", "opponents")
+"""The options of built-in agents and checkpoints whose values are references themselves."""
 
 
-class Named(str):
-    """A class or an object with the text that stands for it, for settings that are stored."""
+@dataclass(frozen=True, eq=False)
+class Reference:
+    """One agent by any of its names, with its options. `parse` makes one.
 
-    target: Any
+    It reads its files once, when they are first needed, and its pickle holds them. Only `build`,
+    `fresh` and `code` run a user's code.
+    """
 
-    def __new__(cls, text: str, target: Any = None) -> Self:
-        named = super().__new__(cls, text)
-        named.target = target
-        return named
+    source: sources.Source
+    _options: tuple[tuple[str, Any], ...] = ()
+    _label: str | None = None
+
+    @classmethod
+    def parse(cls, value: Any) -> "Reference":
+        """The reference for any of the forms that `make` takes."""
+        if isinstance(value, Reference):
+            return value
+        if type(value).__name__ == "Named":  # FORMER
+            value = value.target  # FORMER
+        if isinstance(value, str) and not os.path.exists(user_path(value)):
+            value = _spelled_out(value)
+        if isinstance(value, list | tuple) or (_is_mapping(value) and _are_shares(value)):
+            raise ValueError(f"one agent is needed here, not several: {printable(value)}")
+        if not _is_mapping(value):
+            return cls(sources.source_of(value))
+        if "agent" not in value:
+            raise ValueError(f"{printable(dict(value))} has no 'agent'")
+        options = {key: x for key, x in value.items() if key not in ("agent", "label")}
+        reference = cls.parse(value["agent"]).with_options(**options)
+        return reference if value.get("label") is None else reference.with_label(value["label"])
+
+    def with_options(self, **options: Any) -> Self:
+        if not isinstance(self.source, sources.Code):
+            for key in _NESTED:
+                if isinstance(value := options.get(key), list | tuple):
+                    options[key] = tuple(map(Reference.parse, value))
+                elif value is not None:
+                    options[key] = Reference.parse(value)
+        return replace(self, _options=tuple(sorted((self.options | options).items())))
+
+    def with_label(self, label: str) -> Self:
+        if not (isinstance(label, str) and label.strip() and label.isprintable()):
+            raise ValueError(
+                f"a label must be one line of printable text, not {printable(label)!r}"
+            )
+        if len(label) > MAX_LABEL:
+            raise ValueError(
+                f"the label {printable(label, 40)} is over {MAX_LABEL} characters long"
+            )
+        return replace(self, _label=label.strip())
+
+    @property
+    def text(self) -> str:
+        """The name, path or `module:Class`, without options. An object is `<Class in Python>`."""
+        return self.source.text
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return dict(self._options)
+
+    @property
+    def label(self) -> str:
+        """What results call the agent."""
+        return self._label or printable(self.source.label + self._suffix(), MAX_LABEL - 3)
+
+    @property
+    def is_checkpoint(self) -> bool:
+        return isinstance(self.source, sources.Checkpoint)
+
+    @property
+    def is_submission(self) -> bool:
+        """Whether it names a .py file, or a folder with `agent.py`."""
+        return isinstance(self.source, sources.File)
+
+    @property
+    def is_users_code(self) -> bool:
+        """Whether building or playing it may run a user's code."""
+        is_ours = self.text.startswith("rummy_agents.") or not isinstance(self.source, sources.Code)
+        return not is_ours or any(part.is_users_code for part in self._nested())
+
+    @property
+    def is_object(self) -> bool:
+        """Whether it is an agent that the user has built, which `build` returns as it is."""
+        return isinstance(self.source, sources.Object) and is_player(self.source.target)
+
+    @property
+    def can_be_stored(self) -> bool:
+        """Whether another process could build the agent from `stored()`."""
+        return self.source.can_be_stored and _is_data(list(self.options.values()))
+
+    @property
+    def modules(self) -> set[str]:
+        """The user's modules that a machine without them needs beside the pickle."""
+        nested = [part.modules for part in self._nested()]
+        return self.source.modules().union(*nested, Fingerprint(self._objects()).modules)
+
+    def code(self) -> Any:
+        """The class, function or object that it names. None for a built-in or a checkpoint."""
+        return self.source.code()
+
+    def version(self, variant: str) -> int | None:
+        """The version of an agent that is known by name."""
+        is_name = isinstance(self.source, sources.Name)
+        return registry.version(variant, self.text) if is_name else None
+
+    def identity(self, variant: str) -> str:
+        """A text that differs whenever the agent does: in version, weights, code or options."""
+        name, digest = self.source.identity(variant)
+        nested = [part.identity(variant) for part in self._nested()]
+        if nested or self._objects():
+            digest = Fingerprint([digest, nested, self._objects()]).digest
+        return name + self._suffix() + (f" #{digest[:16]}" if digest else "")
+
+    def was(self, identity: str, variant: str) -> bool:
+        """Whether a stored identity is this agent's. Releases up to 0.3.0 stored no digest."""
+        ours = re.compile(r"^rummy_agents\.[\w.]+:")  # Our classes may have moved since.
+        before, now = (ours.sub("", text) for text in (identity, self.identity(variant)))
+        return before in (now, re.sub(r" #[0-9a-f]{16}$", "", now))
+
+    def stored(self, absolute: bool = False) -> str | dict[str, Any]:
+        """Plain data that `parse` takes. With `absolute`, it holds in any working folder."""
+        text = self.source.absolute_text() if absolute else self.text
+        options = {key: _stored(value, absolute) for key, value in self._options}
+        if self.is_checkpoint and sources.CODE_TEXT.fullmatch(str(options.get("network"))):
+            text = f"{text}@{options.pop('network')}"
+        if self._label:
+            options["label"] = self._label
+        return {"agent": text, **options} if options else text
+
+    def build(self, variant: str, seed: int | None = 0, **rules: Any) -> Agent:
+        """The agent, for a game with these rule options."""
+        variant = resolve_variant(variant)
+        return self.source.build(variant, seed, resolve_options(variant, rules), self.options)
+
+    def fresh(self, variant: str, seed: int, **rules: Any) -> Agent:
+        """As `build`, but an object is copied, and the random generators in the copy are seeded."""
+        return self._copied(seed).build(variant, seed, **rules)
+
+    def _copied(self, seed: int) -> "Reference":
+        source = self.source
+        if self.is_object:
+            source = sources.Object(_reseeded_copy(self.code(), seed))
+        options = [
+            (k, x._copied(seed) if isinstance(x, Reference) else x) for k, x in self._options
+        ]
+        return replace(self, source=source, _options=tuple(options))
+
+    def _nested(self) -> list["Reference"]:
+        listed = (x if isinstance(x, tuple) else (x,) for x in self.options.values())
+        return [part for parts in listed for part in parts if isinstance(part, Reference)]
+
+    def _objects(self) -> list[Any]:
+        """The options' values that their text does not describe."""
+        others = (x for x in self.options.values() if not isinstance(x, Reference))
+        return [value for value in others if not _is_data(value)]
+
+    def _suffix(self) -> str:
+        options = self.options
+        if self.is_checkpoint:
+            temperature = options.get("temperature")
+            return f" temperature={temperature:g}" if isinstance(temperature, Real) else ""
+        return "".join(f" {key}={_stored(value, False)!r}" for key, value in options.items())
+
+    def _key(self) -> tuple[Any, ...]:
+        parts = tuple(part._key() for part in self._nested()), tuple(map(id, self._objects()))
+        return self.source.key, self._suffix(), self._label, parts
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Reference) and self._key() == other._key()
+
+    def __hash__(self) -> int:
+        return hash(self._key())
 
     def __deepcopy__(self, memo: Any) -> Self:
         return self
 
+    def __getstate__(self) -> dict[str, Any]:
+        with contextlib.suppress(ValueError, OSError):  # Building it will say what is missing.
+            self.source.read()
+        return vars(self)
 
-class Adopted(Agent):
-    """Gives any object with a batched `act` the whole interface of an agent."""
-
-    def __init__(self, player: Any, variant: str, seed: int | None = 0) -> None:
-        super().__init__(variant, seed)
-        self.player, self.history_length = player, history_length(player)
-
-    def act(self, observation: Array, action_mask: Array, context: Context | None = None) -> Any:
-        if context is None or not self.history_length:
-            return super().act(observation, action_mask)
-        single, rows = np.ndim(observation) == 1, self._rows(observation, action_mask)
-        actions = self.choose_actions(*rows, context=context[None] if single else context)
-        return int(actions[0]) if single else actions
-
-    def choose_actions(self, observation: Array, action_mask: Array, **context: Context) -> Array:
-        try:
-            actions = np.asarray(self.player.act(observation.copy(), action_mask.copy(), **context))
-        except SystemExit as error:
-            raise ValueError(f"{self} raised {explain(error)}") from error
-        if actions.shape != (len(action_mask),) or actions.dtype.kind not in "iu":
-            raise ValueError(
-                f"{self} returned {actions.dtype} of shape {actions.shape}, "
-                f"and act must return one integer for each of its {len(action_mask)} rows"
-            )
-        return actions.astype(np.int64)
-
-    def action_probabilities(self, observation: Array, action_mask: Array) -> Array:
-        if hasattr(self.player, "probabilities"):
-            return np.asarray(self.player.probabilities(observation, action_mask))
-        return super().action_probabilities(observation, action_mask)
+    def __str__(self) -> str:
+        stored = self.stored()
+        return stored if isinstance(stored, str) else json.dumps(stored)
 
     def __repr__(self) -> str:
-        return f"<{type(self.player).__name__} for {self.variant}>"
+        return f"Reference({self.stored()!r})"
 
 
-def is_object(reference: object) -> bool:
-    return hasattr(reference, "act") and not isinstance(reference, type)
+class Mixture(Mapping[Reference, float]):
+    """Agents and their shares, which need not add up to 1. `parse` makes one."""
+
+    def __init__(self, shares: Iterable[tuple[Any, Any]]) -> None:
+        self._shares: dict[Reference, float] = {}
+        for agent, share in shares:
+            reference = Reference.parse(agent)
+            if not (_is_number(share) and 0 <= share <= MAX_SHARE):
+                raise ValueError(
+                    f"the share of {reference.label} must be a number from 0 to {MAX_SHARE:,}, "
+                    f"not {printable(repr(share))}"
+                )
+            self._shares[reference] = self._shares.get(reference, 0.0) + float(share)
+        if not any(self._shares.values()):
+            raise ValueError("opponents must give at least one agent a share above 0")
+
+    @classmethod
+    def parse(cls, value: Any) -> "Mixture":
+        """From one agent, a list of equally likely ones, or a mapping from agents to shares.
+
+        In a list, an entry such as `{"agent": "search", "budget": 64}` may also have a `"share"`.
+        """
+        if isinstance(value, Mixture):
+            return value
+        if _is_mapping(value) and ("agent" not in value or _are_shares(value)):
+            return cls(value.items())
+        is_one = isinstance(value, str | Mapping) or is_player(value) or callable(value)
+        entries = value if isinstance(value, Iterable) and not is_one else [value]
+        return cls(map(_with_share, entries))
+
+    @staticmethod
+    def describes(value: Any) -> bool:
+        """Whether a value is a mapping from agents to numbers, and not from labels to agents."""
+        return _is_mapping(value) and _are_shares(value)
+
+    @property
+    def chances(self) -> Array:
+        """Each member's probability."""
+        shares = np.array(list(self.values()))
+        return shares / math.fsum(shares)
+
+    def draw(
+        self, rng: np.random.Generator, games: int, seats: int, mixed_tables: bool = True
+    ) -> Array:
+        """A member's index for each game and seat. Without `mixed_tables`, one for a whole game."""
+        drawn = rng.choice(len(self), (games, seats if mixed_tables else 1), p=self.chances)
+        return np.broadcast_to(drawn, (games, seats)).copy()
+
+    def stored(self, absolute: bool = False) -> dict[str, float]:
+        """A mapping from texts to shares that `parse` takes. An agent with options is JSON text."""
+        shares: dict[str, float] = {}
+        for reference, share in self.items():
+            stored = reference.stored(absolute)
+            text = first = stored if isinstance(stored, str) else json.dumps(stored)
+            number = 1
+            while text in shares and " in Python>" in first:
+                number += 1
+                text = first.replace(" in Python>", f" in Python #{number}>")
+            shares[text] = shares.get(text, 0.0) + share
+        return shares
+
+    def __getitem__(self, agent: Any) -> float:
+        return self._shares[Reference.parse(agent)]
+
+    def __iter__(self) -> Iterator[Reference]:
+        return iter(self._shares)
+
+    def __len__(self) -> int:
+        return len(self._shares)
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, Mixture):
+            return self._shares == other._shares
+        return self.stored() == other
+
+    def __repr__(self) -> str:
+        return f"Mixture({self.stored()!r})"
 
 
-def code_of(reference: Any) -> Any:
-    """The class, function or object that a reference stands for; None for a name or a file."""
-    if isinstance(reference, Named):
-        return reference.target
-    if isinstance(reference, str | os.PathLike):
-        text = os.path.expanduser(reference)
-        match = None if os.path.isfile(text) else CLASS_PATH.fullmatch(text)
-        if re.fullmatch(r"<.+ in Python( #\d+)?>", text):
-            raise ValueError(f"{printable(text)} cannot be loaded: pass it from Python again")
-        if match is None:
-            return None
-        reference = import_from(match["module"], match["name"])
-    if not (is_object(reference) or callable(reference)):
-        raise ValueError(f"{printable(repr(reference))} is not an agent: it has no act method")
-    return reference
+def make(name: Any, variant: str, seed: int | None = 0, **options: Any) -> Agent:
+    """The agent that a reference stands for.
+
+    Args:
+        name: A built-in name, a checkpoint, a run folder, a .py file, a folder with `agent.py`,
+            "module:Class", a class, a function that builds an agent, a torch module, or an object
+            with `act(observation, action_mask)`, which is not copied. To give options with it,
+            write `{"agent": name, **options}`.
+        variant: The game.
+        seed: Seeds the agent's random choices.
+        options: Rule options and the agent's own. A class gets those of `variant`, `seed` and the
+            rule options that it names, and all other options. `search` takes those of `Search`. A
+            trained agent samples its moves at a `temperature` above 0. A checkpoint of your own
+            network needs its class as `network`, or the form "PATH@module:Class".
+    """
+    rules = {key: options.pop(key) for key in find_variant(variant).options if key in options}
+    return Reference.parse(name).with_options(**options).build(variant, seed, **rules)
 
 
-def with_network(reference: Any) -> tuple[Any, dict[str, str]]:
-    """`PATH@module:Class` as a checkpoint and its `network`; any other reference as it is."""
-    if isinstance(reference, str) and not isinstance(reference, Named):
-        path, _, network = reference.rpartition("@")
-        if CLASS_PATH.fullmatch(network) and os.path.exists(os.path.expanduser(path)):
-            return path, {"network": network}
-    return reference, {}
+def derive_seed(seed: int, *purpose: str | int) -> int:
+    """A seed of its own for each purpose, the same on every machine and library version."""
+    text = " ".join(map(str, (seed, *purpose)))
+    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest()) & (2**63 - 1)
 
 
-def class_path(code: Any) -> str | None:
-    """`module:Class`, if importing that gives this class or function."""
-    module, name = getattr(code, "__module__", ""), getattr(code, "__qualname__", "")
-    found = sys.modules.get(module)
-    for part in name.split("."):
-        found = getattr(found, part, None)
-    return f"{module}:{name}" if found is code else None
+def _spelled_out(text: str) -> Any:
+    """The mapping that JSON, `LABEL=AGENT` or `PATH@module:Class` is short for; else the text."""
+    if text.lstrip().startswith("{"):
+        try:
+            return json.loads(text)
+        except (ValueError, RecursionError) as error:
+            raise ValueError(f"{printable(text)} is not valid JSON: {error}") from None
+    if not _names_something(text):
+        for place in (match.start() for match in re.finditer("(?<=.)=", text[: MAX_LABEL + 1])):
+            if _names_something(agent := text[place + 1 :]):
+                return {"agent": agent, "label": text[:place]}
+    path, _, network = text.rpartition("@")
+    is_file = os.path.exists(user_path(text.rpartition(":")[0]))
+    if path and sources.CODE_TEXT.fullmatch(network) and not is_file:
+        return {"agent": path, "network": network}
+    return text
 
 
-def as_text(reference: Any, taken: Container[str] = ()) -> str:
-    """Any reference as text, not among `taken`, that `make` turns into the same agent."""
-    if isinstance(reference, str | os.PathLike):
-        return reference if isinstance(reference, str) else os.fspath(reference)
-    name = getattr(code_of(reference), "__name__", type(reference).__name__)
-    text, number = class_path(reference) or f"<{name} in Python>", 1
-    while text in taken:
-        number += 1
-        text = f"<{name} in Python #{number}>"
-    return Named(text, reference)
+def _names_something(text: str) -> bool:
+    paths = text, text.rpartition(":")[0], text.rpartition("@")[0]
+    return (
+        text.strip().lower() in registry.names()
+        or re.fullmatch(r"[\w.]+:[\w.]+", text) is not None
+        or any(path and os.path.exists(user_path(path)) for path in paths)
+    )
 
 
-def build(
-    code: Any, variant: str, seed: int | None, rules: Mapping[str, Any], own: Mapping[str, Any]
-) -> Any:
-    """An object as it is, or what a class gives for the game, seed and rules that it asks for."""
-    if is_object(code) and own:
-        shown = "".join(f" {key}={value!r}" for key, value in own.items())
-        raise ValueError(f"an agent that is already built takes no options:{printable(shown)}")
-    player = code if is_object(code) else _call(code, variant, seed, rules, own)
-    name = type(player).__name__
-    if not callable(getattr(player, "act", None)):
-        raise ValueError(f"{name} has no act(observation, action_mask) method")
-    if (made_for := getattr(player, "variant", variant)) != variant:
-        raise ValueError(f"{name} was made for {made_for!r}: it plays {made_for}, not {variant}")
-    return player
+def _is_mapping(value: Any) -> bool:
+    return isinstance(value, Mapping) and not is_player(value)
 
 
-def explain(error: BaseException) -> str:
-    return printable(f"{type(error).__name__}: {error}", limit=500)
+def _is_number(value: Any) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool)
 
 
-def is_out_of_memory(error: BaseException) -> bool:
-    """On a CPU, torch has no class of its own for this."""
-    said = isinstance(error, RuntimeError) and re.search("allocate|out of memory", str(error))
-    return isinstance(error, MemoryError) or bool(said)
+def _are_shares(mapping: Mapping[Any, Any]) -> bool:
+    return bool(mapping) and all(map(_is_number, mapping.values()))
 
 
-def hook_name(kind: str, function: Any) -> str:
-    name = getattr(function, "__name__", type(function).__name__)
-    return f"the {kind} function {printable(name)}"
+def _with_share(entry: Any) -> tuple[Any, Any]:
+    if not _is_mapping(entry):
+        return entry, 1
+    return {key: value for key, value in entry.items() if key != "share"}, entry.get("share", 1)
 
 
-@contextmanager
-def naming_errors(name: str, besides: Any = ()) -> Iterator[None]:
-    """Turn what a user's code raises into a ValueError that says whose code it was."""
+def _is_data(value: Any) -> bool:
+    if isinstance(value, Reference):
+        return value.can_be_stored
+    if isinstance(value, list | tuple | dict):
+        return all(map(_is_data, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, str | int | float | np.number | os.PathLike | None)
+
+
+def _stored(value: Any, absolute: bool) -> Any:
+    if isinstance(value, Reference):
+        return value.stored(absolute)
+    if isinstance(value, list | tuple):
+        return [_stored(item, absolute) for item in value]
+    if isinstance(value, dict):
+        return {key: _stored(item, absolute) for key, item in value.items()}
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, np.number):
+        return value.item()
+    return value if _is_data(value) else f"<{type(value).__name__} in Python>"
+
+
+def _reseeded_copy(player: Any, seed: int) -> Any:
+    copied: dict[int, Any] = {}
     try:
-        yield
-    except (Exception, SystemExit) as error:
-        if is_out_of_memory(error) or isinstance(error, besides):
-            raise
-        raise ValueError(f"{name} raised {explain(error)}") from error
+        twin = copy.deepcopy(player, copied)
+    except Exception as error:
+        raise ValueError(
+            f"it cannot be copied ({error}); enter its class, or a function that builds it"
+        ) from error
+    for number, generator in enumerate(x for x in copied.values() if isinstance(x, GENERATORS)):
+        own_seed = derive_seed(seed, number)
+        if isinstance(generator, np.random.Generator):
+            generator.bit_generator.state = type(generator.bit_generator)(own_seed).state
+        else:
+            generator.seed(own_seed % 2**32)
+    return twin
 
 
-def _call(
-    factory: Callable[..., Any],
-    variant: str,
-    seed: int | None,
-    rules: Mapping[str, Any],
-    own: Mapping[str, Any],
-) -> Any:
-    with naming_errors(f"building {printable(getattr(factory, '__name__', factory))}"):
-        parameters = inspect.signature(factory).parameters
-        kinds = {parameter.kind for parameter in parameters.values()}
-        offered = {"variant": variant, "seed": seed, **rules}
-        wanted = {name: value for name, value in offered.items() if name in parameters}
-        if inspect.Parameter.VAR_KEYWORD in kinds:
-            wanted |= {"variant": variant, "seed": seed}
-        return factory(**{**wanted, **own})
-
-
-def import_from(module: str, name: str = "") -> Any:
-    """A module or a .py file, or its object `name`. The working folder is searched first."""
-    folder, module_name = Path.cwd(), module
-    if module.endswith(".py"):
-        file = Path(module).resolve(strict=True)
-        folder, module_name = file.parent, file.stem
-    if str(folder) not in sys.path:
-        sys.path.insert(0, str(folder))
-    importlib.invalidate_caches()
-    try:
-        found: Any = importlib.import_module(module_name)
-        if module.endswith(".py") and Path(found.__file__).resolve() != file:
-            raise ImportError(f"{found.__file__} has the same module name; rename the file")
-        for part in name.split(".") if name else ():
-            found = getattr(found, part)
-    except (Exception, SystemExit) as error:
-        shown = printable(f"{module}:{name}" if name else module)
-        raise ValueError(f"cannot load {shown}: {explain(error)}") from error
-    return found
+from rummy_agents._former import *  # noqa: E402, F403  # FORMER

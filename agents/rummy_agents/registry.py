@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rummy_env import spec
+from rummy_env._util.checks import whole_number
 from rummy_env._util.files import StrPath, printable
 from rummy_env.kernels.jit import Array
 from rummy_env.spaces import Spec
@@ -39,6 +40,7 @@ def register(
     rollouts: Mapping[Any, Any] | None = None,
     gauntlet: Any = None,
     belief: StrPath | None = None,
+    versions: Mapping[str, int] | None = None,
 ) -> None:
     """Add to what a registered game has. A name keeps its meaning, so it is given only once.
 
@@ -57,6 +59,8 @@ def register(
             of `act`. It makes the agent's moves to the end, and updates the legal actions.
         gauntlet: The game's `rummy_agents.gauntlet.Suite`.
         belief: The file of the game's default belief, as `Belief.save` writes it.
+        versions: By name, the version of an agent whose play has changed. The others have 1.
+            Results store it, and a resumed tournament never mixes two.
     """
     rules = find_variant(variant)
     entry = _ENTRIES[rules.env_id]
@@ -67,6 +71,9 @@ def register(
         "rollouts": rollouts or {},
         "gauntlet": {} if gauntlet is None else {"gauntlet": gauntlet},
         "belief": {} if belief is None else {"belief": Path(belief).absolute()},
+        "versions": {
+            k: whole_number("a version", x, 1, 10**6) for k, x in (versions or {}).items()
+        },
     }
     taken = ["random", *entry["agents"], *entry["weights"]]
     for name in [*added["agents"], *added["weights"]]:
@@ -99,6 +106,22 @@ def find(variant: str, part: str, name: str) -> Found | None:
         if is_player and name in entry["agents"] | entry["weights"]:
             break
     return None
+
+
+def version(variant: str, name: str) -> int:
+    """The version of an agent, as the game that has it declares it."""
+    for owner in _owners(variant):
+        entry = _ENTRIES[owner.env_id]
+        if name in entry["agents"] | entry["weights"]:
+            return int(entry["versions"].get(name, 1))
+    return 1
+
+
+def class_named(module: str, name: str) -> Any:
+    """The class of a built-in agent that stored results name in a module which it has left."""
+    game = module.split(".")[1]
+    paths = _ENTRIES[spec(game).env_id]["agents"].values() if game in _GAMES else ()
+    return next((_imported(path) for path in paths if str(path).endswith(f":{name}")), None)
 
 
 def exported(variant: str) -> Entries:
@@ -158,9 +181,12 @@ def as_seen_in(owner: str, variant: str, observations: Array) -> Array:
     """Observations of `variant` with only the fields of `owner`, a game that it inherits from."""
     if owner == variant:
         return observations
-    columns = _columns(spec(owner), spec(variant))
-    assert columns is not None
-    return observations.take(columns, axis=-1)
+    return observations.take(columns(owner, variant), axis=-1)
+
+
+def columns(owner: str, variant: str) -> Any:
+    """Where an observation of `variant` has the values of `owner`; None if they are one game."""
+    return None if owner == variant else _columns(spec(owner), spec(variant))
 
 
 def _imported(value: Any) -> Any:
@@ -189,6 +215,7 @@ def _columns(parent: Spec, child: Spec) -> Array | None:
     return columns if (child.observation_high[columns] <= parent.observation_high).all() else None
 
 
+_GAMES = "american", "robbers", "tiny"
 _WEIGHTS = Path(__file__).with_name("weights")
 
 register(

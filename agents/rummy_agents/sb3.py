@@ -59,8 +59,7 @@ class SB3Agent(Agent):
         return np.asarray(masked.distribution.probs.detach().cpu().numpy(), dtype=np.float64)
 
     def estimate_value(self, observation: Array, action_mask: Array) -> Array:
-        rows, _ = self._rows(observation, action_mask)
-        tensor, _ = self._policy.obs_to_tensor(self._scaled(rows))
+        tensor, _ = self._policy.obs_to_tensor(self._scaled(observation))
         return np.asarray(self._policy.predict_values(tensor).detach().cpu().numpy()[:, 0])
 
     def _scaled(self, observation: Array) -> Any:

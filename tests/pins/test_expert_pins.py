@@ -53,7 +53,10 @@ def test_every_clear_move_is_as_released(table):
 
 @pytest.mark.parametrize("players", [2, 4, 7])
 def test_it_does_not_let_passers_block_the_game(players):
-    batch, seats = BatchEnv("robbers", 14, 0, auto_reset=False, players=players), np.arange(14)
+    batch, seats = (
+        BatchEnv("robbers", 14, range(14), auto_reset=False, players=players),
+        np.arange(14),
+    )
     batch.reset()
     expert, passer = (
         rummy_agents.make(name, "robbers")

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from rummy_agents import make
 from rummy_agents.agent import Agent
+from rummy_agents.reference import make
 from rummy_agents.search.expectimax import looking_ahead
 from rummy_env.american.actions import DISCARD, FIRST_ACTION
 from rummy_env.american.moves import SCALE

@@ -25,8 +25,15 @@ DETAILS_CHECKSUM = "metadata_sha256"
 # All metadata is one JSON text: safetensors writes several keys in random order, and equal runs
 # should give equal bytes.
 _KEY = "rummy"
-# A type that numpy lacks, such as bfloat16, is a TypeError or an AttributeError.
-_DAMAGE = (safetensors.SafetensorError, ValueError, TypeError, AttributeError, RecursionError)
+# A type that numpy lacks, such as bfloat16, is a KeyError.
+_DAMAGE = (
+    safetensors.SafetensorError,
+    ValueError,
+    TypeError,
+    KeyError,
+    AttributeError,
+    RecursionError,
+)
 
 Tensors = dict[str, NDArray[np.float32]]
 
@@ -51,20 +58,31 @@ def write(
 
 def read(path: StrPath, variant: str, kind: str = POLICY) -> tuple[Tensors, dict[str, Any]]:
     """The tensors and metadata of a file that is whole and made for this version of the game."""
-    name, path = printable(path), user_path(path)
-    with open(path, "rb") as file:
-        start, size = file.read(4), os.fstat(file.fileno()).st_size
-    if size > MAX_BYTES:
-        raise ValueError(f"{name} is larger than the limit of {MAX_BYTES:,} bytes for a checkpoint")
-    if start == b"PK\x03\x04":
+    return parse(content_of(path), path, variant, kind)
+
+
+def content_of(path: StrPath) -> bytes:
+    with open(user_path(path), "rb") as file:
+        if (size := os.fstat(file.fileno()).st_size) > MAX_BYTES:
+            raise ValueError(f"{printable(path)} is larger than the limit of {MAX_BYTES:,} bytes")
+        return file.read(size)
+
+
+def parse(
+    content: bytes, path: StrPath, variant: str, kind: str = POLICY
+) -> tuple[Tensors, dict[str, Any]]:
+    """As `read`, for a file that has been read already."""
+    name = printable(path)
+    if content.startswith(b"PK\x03\x04"):
         raise ValueError(
             f"{name} is a zip file, as Stable-Baselines3 and torch save them. Opening one can run "
             "code, so load it yourself and wrap the model in rummy_agents.sb3.SB3Agent"
         )
     try:
-        with safetensors.safe_open(os.fspath(path), "numpy") as stored:
-            tensors = {key: stored.get_tensor(key) for key in stored.keys()}  # noqa: SIM118
-            metadata = json.loads((stored.metadata() or {}).get(_KEY, "null"))
+        tensors: Tensors = dict(sorted(safetensors.numpy.load(content).items()))
+        # The library gives the metadata only of a file. The header follows its length.
+        header = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
+        metadata = json.loads(header.get("__metadata__", {}).get(_KEY, "null"))
     except _DAMAGE as error:
         raise ValueError(f"{name} is damaged or not a checkpoint: {printable(error)}") from None
     if not isinstance(metadata, dict):

@@ -2,29 +2,17 @@
 
 from typing import Any
 
-import numpy as np
-
 from rummy_agents import registry
-from rummy_agents.networks import checkpoint, own_network
+from rummy_agents.networks import checkpoint
 from rummy_agents.networks.cards import encoder
 from rummy_agents.networks.cards.agent import CardsAgent
 from rummy_agents.networks.checkpoint import Tensors
 from rummy_agents.networks.features.agent import FeaturesAgent
-from rummy_agents.networks.own_network import PLANES, PLANES_CLASS, OwnNetworkAgent
+from rummy_agents.networks.names import BUILT_IN, CARDS, FEATURES, PLANES
+from rummy_agents.networks.names import network_name as network_name  # FORMER
 from rummy_agents.networks.scoring import ScoringAgent
-from rummy_agents.reference import as_text
 from rummy_env._util.files import StrPath, printable
-from rummy_env.extras import require
-
-FEATURES, CARDS = "features", "cards"
-BUILT_IN = FEATURES, CARDS, PLANES
-_CLASSES = {"rummy_training.learning.cards:Cards": CARDS, PLANES_CLASS: PLANES}
-
-
-def network_name(network: type) -> str:
-    """The text by which configs and checkpoints name a class of network."""
-    text = as_text(network)
-    return _CLASSES.get(text, text)
+from rummy_env.extras import extra
 
 
 def path_of(source: StrPath, variant: str) -> StrPath:
@@ -69,7 +57,26 @@ def load(source: StrPath, variant: str, seed: int = 0, network: Any = None) -> S
 
 
 def agent_of(
-    variant: str, weights: Tensors, details: dict[str, Any], seed: int = 0, network: Any = None
+    variant: str,
+    weights: Tensors,
+    details: dict[str, Any],
+    seed: int | None = 0,
+    network: Any = None,
+) -> ScoringAgent:
+    """The agent of a checkpoint's contents. `network` is the class of a user's own network."""
+    agent = _unheated(variant, weights, details, seed, network)
+    return agent.at_temperature(details.get("temperature", 0))
+
+
+def module_agent(variant: str, network: Any, seed: int | None) -> ScoringAgent:
+    """The agent of a copy of a torch module."""
+    from rummy_agents.networks.own import agent
+
+    return agent.of_module(variant, network, seed)
+
+
+def _unheated(
+    variant: str, weights: Tensors, details: dict[str, Any], seed: int | None, network: Any
 ) -> ScoringAgent:
     name, options = details.get("network", FEATURES), details.get("network_options", {})
     if not isinstance(options, dict):
@@ -80,25 +87,18 @@ def agent_of(
         if (version := details.get("inputs_version")) != encoder.VERSION:
             raise ValueError(f"its inputs have version {printable(version)}, not {encoder.VERSION}")
         return CardsAgent(variant, weights, seed, options)
-    network = PLANES if name == PLANES else network
-    if network is None:
+    if name != PLANES and network is None:
         raise ValueError(
             f"it holds the network {printable(name)}, and a file never imports code. Pass "
             "network=ThatClass, or write the agent as PATH@module:Class"
         )
-    with require("torch", "train").random.fork_rng(devices=[]):
-        module = own_network.build(network, variant, options)
-    try:
-        own_network.load_weights(module, weights)
-    except ValueError as error:
-        advice = "Save it with its network_options, or pass a module of the right sizes as network"
-        raise ValueError(f"{error} {advice}" if name != PLANES else error) from None
-    agent = OwnNetworkAgent(variant, module, seed)
-    agent.weights = weights
-    if "probe" in details and not np.allclose(own_network.probe(agent), details["probe"], 0, 1e-3):
-        raise ValueError(
-            f"with its weights, {type(module).__name__} plays another policy than the module that "
-            "was saved. Pass a module that is built like that one as network, and keep every "
-            "random tensor in the state_dict"
-        )
-    return agent
+    with extra("train"):
+        from rummy_agents.networks.own import agent
+    if isinstance(network, str) and name != PLANES:  # FORMER
+        from rummy_agents._former import code_of  # FORMER
+
+        network = code_of(network) or network  # FORMER
+
+    return agent.of_checkpoint(
+        variant, PLANES if name == PLANES else network, weights, details, seed
+    )

@@ -4,8 +4,8 @@ import functools
 
 import numpy as np
 
-from rummy_agents import make
 from rummy_agents.agent import Agent
+from rummy_agents.reference import make
 from rummy_agents.robbers.analysis import ANALYSIS
 from rummy_agents.robbers.play import choose
 from rummy_agents.robbers.playout import play_out

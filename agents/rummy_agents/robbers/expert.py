@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from rummy_agents import make
 from rummy_agents.agent import Agent
+from rummy_agents.reference import make
 from rummy_agents.search.expectimax import looking_ahead
 from rummy_env.kernels.jit import Array
 from rummy_env.robbers.actions import GROUP_OF, PLAY

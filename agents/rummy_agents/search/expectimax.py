@@ -54,7 +54,7 @@ def after_drawing(agent: Agent, observations: Array, rows: Array, discards: Arra
     so no chance is involved. The observations have the same options, and a stock to draw from.
     """
     seen = agent.spec.view(observations)[rows]
-    batch = BatchEnv.from_observations(agent.variant, observations).copies(rows)
+    batch = BatchEnv.from_observations(agent.variant, observations, seed=0).copies(rows)
     games = batch.kernel_states()
     stock = agent.spec._rules.deck.counts(int(games["jokers"][0]))
     stock = stock - seen["hand"] - seen["table"] - seen["discards"]

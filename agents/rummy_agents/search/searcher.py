@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-import rummy_agents
 from rummy_agents.agent import Agent, checked_rows
 from rummy_agents.asking import answer, probabilities_of
+from rummy_agents.reference import make
 from rummy_agents.search.beliefs.fitting import HISTORY
 from rummy_agents.search.beliefs.model import Belief, default_belief
 from rummy_agents.search.beliefs.model import belief as find_belief
@@ -79,9 +79,9 @@ class Search(Agent):
             raise ValueError("anchor must be a number of 0 or more")
         self.anchor = float(anchor)
         self.belief = default_belief(variant) if belief is None else find_belief(variant, belief)
-        self.policy = self.opponents = rummy_agents.make(policy, variant, seed)
+        self.policy = self.opponents = make(policy, variant, seed)
         if opponents is not None:
-            self.opponents = rummy_agents.make(opponents, variant, seed)
+            self.opponents = make(opponents, variant, seed)
         self._memory = history_length(self.policy, self.opponents)
         self.history_length = max(self._memory, HISTORY * (self.belief.weights is not None))
 

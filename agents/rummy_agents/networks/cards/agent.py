@@ -9,10 +9,11 @@ from threadpoolctl import ThreadpoolController
 from rummy_agents.networks.cards.encoder import Encoder
 from rummy_agents.networks.cards.network import Operations, forward, layer_sizes
 from rummy_agents.networks.checkpoint import Tensors
-from rummy_agents.networks.inputs import Moves, starts_of
+from rummy_agents.networks.inputs import NO_HISTORY, Moves, starts_of
 from rummy_agents.networks.scoring import ScoringAgent
 from rummy_env._util.checks import suggestion, whole_number
 from rummy_env._util.files import printable
+from rummy_env.context import Context
 from rummy_env.kernels.jit import Array
 
 _libraries = cache(ThreadpoolController)
@@ -37,7 +38,9 @@ def plan(variant: str, options: dict[str, Any]) -> tuple[Encoder, dict[str, tupl
 
 
 class CardsAgent(ScoringAgent):
-    def __init__(self, variant: str, weights: Tensors, seed: int, options: dict[str, Any]) -> None:
+    def __init__(
+        self, variant: str, weights: Tensors, seed: int | None, options: dict[str, Any]
+    ) -> None:
         super().__init__(variant, seed)
         self.weights, (self._encode, sizes) = weights, plan(variant, options)
         self.history_length, self.options = self._encode.history, options
@@ -52,13 +55,16 @@ class CardsAgent(ScoringAgent):
             for name in sizes
         }
 
-    def logits(self, observation: Array, action_mask: Array, history: Array) -> Array:
-        return np.asarray(self._forward(observation, action_mask, history)[0])
+    def logits(self, observation: Array, action_mask: Array, context: Context | None) -> Array:
+        return np.asarray(self._forward(observation, action_mask, context)[0])
 
-    def values(self, observation: Array, action_mask: Array, history: Array) -> Array:
-        return np.asarray(self._forward(observation, action_mask, history)[1])
+    def values(self, observation: Array, action_mask: Array, context: Context | None) -> Array:
+        return np.asarray(self._forward(observation, action_mask, context)[1])
 
-    def _forward(self, observation: Array, action_mask: Array, history: Array) -> tuple[Any, Any]:
+    def _forward(
+        self, observation: Array, action_mask: Array, context: Context | None
+    ) -> tuple[Any, Any]:
+        history = NO_HISTORY if context is None else context.history
         inputs = self._encode(observation, action_mask, history)
         moves = Moves.of(inputs, self._encode.kinds)
         # Threads gain nothing on such small products, and on busy cores they crawl.

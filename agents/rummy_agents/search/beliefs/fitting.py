@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-import rummy_agents
 from rummy_agents.networks.checkpoint import Tensors
+from rummy_agents.reference import make
 from rummy_agents.search.beliefs import chain, inputs
 from rummy_agents.search.beliefs.model import SHAPES, Belief, fill_weights, forward, sample
 from rummy_env import BatchEnv, spec
@@ -74,7 +74,7 @@ def train_belief(
 def _play(
     variant: str, listed: list[Any], games: int, options: Mapping[str, Any], rng: Any
 ) -> Positions:
-    agents = [rummy_agents.make(x, variant, int(rng.integers(2**31)), **options) for x in listed]
+    agents = [make(x, variant, int(rng.integers(2**31)), **options) for x in listed]
     length = max(HISTORY, history_length(*agents))
     batch = BatchEnv(variant, games, auto_reset=False, history=length, **options)
     lineups = rng.integers(len(agents), size=(games, batch.players))

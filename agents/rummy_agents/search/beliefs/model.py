@@ -12,13 +12,13 @@ from rummy_agents.search.beliefs import chain, inputs
 from rummy_env import BatchEnv, spec
 from rummy_env._util.checks import resolve_seed, whole_number
 from rummy_env._util.files import StrPath, printable
-from rummy_env.batch import slot_seeds
 from rummy_env.game.from_observation import checked_observations
 from rummy_env.history import checked_histories
 from rummy_env.kernels import bitboards as bits
 from rummy_env.kernels.interpreted import Fields
 from rummy_env.kernels.jit import Array, thread_scratch
 from rummy_env.kernels.slices import slices
+from rummy_env.seeds import slot_seeds
 
 KIND = "rummy-belief"
 WIDTH, CARD_WEIGHTS = 48, inputs.PLANE_COUNT * inputs.REACHES
@@ -61,7 +61,7 @@ class Belief:
         for extreme in (np.min(samples), np.max(samples)):
             whole_number("samples", extreme, 1, MOST_SAMPLES)
         positions = np.repeat(np.arange(len(rows)), np.asarray(samples))
-        seeds = slot_seeds(seed, np.arange(len(positions)), False)
+        seeds = slot_seeds(seed, np.arange(len(positions)))
         batch = BatchEnv.from_observations(self.variant, rows[positions], seeds)
         if self.weights is not None:
             self._deal(batch, rows, history, positions, seeds)
@@ -87,7 +87,7 @@ class Belief:
         first, chances = resolve_seed(seed), []
         for start in range(0, len(rows), size):
             part = slice(start, start + size)
-            seeds = slot_seeds(first, np.tile(np.arange(samples), len(rows[part])), False)
+            seeds = slot_seeds(first, np.tile(np.arange(samples), len(rows[part])))
             events = None if history is None else history[part]
             batch = self.games(rows[part], seeds, events, samples=samples)
             hands = hands_in(batch, np.repeat(self.spec.view(rows[part])["seat"], samples))

@@ -1,0 +1,426 @@
+"""The kinds of thing that can stand for an agent. A new kind is one more class in `KINDS`."""
+
+import functools
+import hashlib
+import importlib
+import inspect
+import os
+import re
+import sys
+from collections.abc import Hashable, Mapping
+from pathlib import Path
+from typing import Any, Self
+
+from rummy_agents import registry
+from rummy_agents.agent import Adapter, Agent, is_player
+from rummy_agents.networks import checkpoint, trained
+from rummy_agents.random_agent import RandomAgent
+from rummy_agents.user_code import bundle, importing, isolation
+from rummy_agents.user_code.errors import loading, naming_errors
+from rummy_agents.user_code.fingerprint import Fingerprint
+from rummy_env._util.checks import suggestion
+from rummy_env._util.files import printable, user_path
+from rummy_env.variant import find_variant, resolve_options
+
+Options = Mapping[str, Any]
+
+CODE_TEXT = re.compile(r"(?P<module>[\w.]+|.+\.py):(?P<name>\w[\w.]*)")
+AGENT_FILE, BEST_FILE = "agent.py", "best.safetensors"
+
+
+class Source:
+    """Where an agent comes from. Making one reads no file and runs no code."""
+
+    text: str
+    """What names it in a config."""
+    can_be_stored = True
+    """Whether another process would find it by `text`."""
+    uses_rules = False
+    """Whether other rule options may give another agent."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    @classmethod
+    def claim(cls, value: Any) -> Self | None:
+        """The source for a text or an object of this kind, and None for any other."""
+        raise NotImplementedError
+
+    def build(self, variant: str, seed: int | None, rules: Options, options: Options) -> Agent:
+        raise NotImplementedError
+
+    def identity(self, variant: str) -> tuple[str, str]:
+        """A name, and a digest of whatever the name leaves open."""
+        return self.text, ""
+
+    @property
+    def label(self) -> str:
+        return self.text
+
+    @property
+    def key(self) -> Hashable:
+        """What makes two sources equal."""
+        return self.text
+
+    def stamp(self, variant: str) -> Hashable:
+        """Equal for two sources if an agent that one has built can stand for the other's."""
+        return self.key, self.identity(variant)
+
+    def absolute_text(self) -> str:
+        return self.text
+
+    def code(self) -> Any:
+        """The class, function or object, which may have to be imported."""
+        return None
+
+    def modules(self) -> set[str]:
+        """The user's modules that another machine needs, and that a pickle does not hold."""
+        return set()
+
+    def read(self) -> None:
+        """Read the files now, if that has not happened yet, so that a pickle holds them."""
+
+
+class Name(Source):
+    """An agent of the registry."""
+
+    @classmethod
+    def claim(cls, value: Any) -> Self | None:
+        if not isinstance(value, str):
+            return None
+        if (name := value.strip().lower()) in registry.names():
+            return cls(name)
+        is_word = value == "" or value.strip().isidentifier()
+        return cls(value) if is_word and not _holds_agent(value) else None
+
+    def identity(self, variant: str) -> tuple[str, str]:
+        version = registry.version(variant, self.text)
+        return self.text if version == 1 else f"{self.text} v{version}", ""
+
+    def build(self, variant: str, seed: int | None, rules: Options, options: Options) -> Agent:
+        if self.text not in registry.names(variant):
+            raise ValueError(_no_agent(self.text, variant))
+        if weights := registry.find(variant, "weights", self.text):
+            stored = checkpoint.read(weights.value, weights.owner)
+            return _trained(self.text, stored, variant, seed, options)
+        found = registry.find(variant, "agents", self.text) or registry.Found(RandomAgent, variant)
+        parameters = list(inspect.signature(found.value).parameters)[2:]
+        _check_options(self.text, variant, options, parameters)
+        wanted = {key: value for key, value in {**rules, **options}.items() if key in parameters}
+        player = found.value(found.owner, seed, **wanted)
+        if found.owner == variant and isinstance(player, Agent):
+            return player
+        return Adapter(player, variant, seed, registry.columns(found.owner, variant))
+
+
+class Checkpoint(Source):
+    """A file of weights, or a run folder, which stands for its best one."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__(text)
+        path = Path(os.path.abspath(user_path(text)))
+        self.path = path / BEST_FILE if os.path.isfile(path / BEST_FILE) else path
+
+    @classmethod
+    def claim(cls, value: Any) -> Self | None:
+        return cls(value) if isinstance(value, str) else None
+
+    @functools.cached_property
+    def content(self) -> bytes:
+        if os.path.isdir(self.path):
+            raise ValueError(
+                f"{printable(self.text)} is not a run folder or an agent's folder: "
+                f"it has neither {BEST_FILE} nor {AGENT_FILE}"
+            )
+        if not os.path.exists(self.path):
+            raise ValueError(f"{printable(self.text)!r} is neither a built-in agent nor a file")
+        return checkpoint.content_of(self.path)
+
+    @property
+    def label(self) -> str:
+        folder, stem = self.path.parent, self.path.stem
+        if folder.name == "snapshots":
+            return f"{folder.parent.name}/{stem}"
+        return f"{folder.name}/{stem}" if stem == "best" else stem
+
+    def identity(self, variant: str) -> tuple[str, str]:
+        return f"sha256:{hashlib.sha256(self.content).hexdigest()}", ""
+
+    def absolute_text(self) -> str:
+        return str(self.path)
+
+    def read(self) -> None:
+        self.content  # noqa: B018
+
+    def build(self, variant: str, seed: int | None, rules: Options, options: Options) -> Agent:
+        stored = checkpoint.parse(self.content, self.text, variant)
+        return _trained(self.text, stored, variant, seed, options)
+
+
+class Code(Source):
+    """A class, a function that returns an agent, an object with `act`, or a torch module."""
+
+    uses_rules = True
+
+    def build(self, variant: str, seed: int | None, rules: Options, options: Options) -> Agent:
+        code = self.code()
+        if importing.is_torch_module(code) and not is_player(code):
+            _check_options(type(code).__name__, variant, options, ["temperature"])
+            agent = trained.module_agent(variant, code, seed)
+            return agent.at_temperature(options.get("temperature", 0))
+        if is_player(code) and options:
+            shown = printable(", ".join(options))
+            raise ValueError(f"an agent that is already built takes no options, but got {shown}")
+        if not (is_player(code) or callable(code)):
+            raise ValueError(f"{printable(repr(code))} is not an agent: it has no act method")
+        player = code if is_player(code) else _call(code, variant, seed, rules, options)
+        name = type(player).__name__
+        if not callable(getattr(player, "act", None)):
+            raise ValueError(f"{name} has no act(observation, action_mask) method")
+        if (own := getattr(player, "variant", variant)) != variant:
+            raise ValueError(f"{name} was made for {own!r}: it plays {own}, not {variant}")
+        return player if isinstance(player, Agent) else Adapter(player, variant, seed)
+
+
+class File(Code):
+    """`ann.py`, `ann.py:Class` or a folder with `agent.py`. It has its modules to itself."""
+
+    def __init__(self, text: str, path: str, name: str) -> None:
+        super().__init__(text)
+        self.path, self.name = Path(os.path.abspath(user_path(path))), name
+        self.is_folder = os.path.isdir(self.path)
+        if self.path.name == AGENT_FILE and not name:
+            self.path, self.is_folder = self.path.parent, True
+
+    @classmethod
+    def claim(cls, value: Any) -> Self | None:
+        if not isinstance(value, str):
+            return None
+        path, _, name = value.rpartition(":")
+        if not re.fullmatch(r"\w[\w.]*", name) or not path or os.path.exists(user_path(value)):
+            path, name = value, ""
+        is_code = path.lower().endswith(".py") or os.path.isfile(user_path(path) / AGENT_FILE)
+        return cls(value, path, name) if is_code else None
+
+    @functools.cached_property
+    def files(self) -> bundle.Bundle:
+        if not os.path.isfile(self.path / AGENT_FILE if self.is_folder else self.path):
+            raise ValueError(f"cannot load {printable(self.text)}: there is no such file")
+        if self.is_folder:
+            return bundle.of_folder(self.path, "agent")
+        return bundle.of_file(self.path.parent, self.path.stem, self.path)
+
+    @property
+    def label(self) -> str:
+        return self.name or (self.path.name if self.is_folder else self.path.stem)
+
+    def identity(self, variant: str) -> tuple[str, str]:
+        return f"{self.files.module}:{self.name}", self.files.digest
+
+    def absolute_text(self) -> str:
+        return f"{self.path}:{self.name}" if self.name else str(self.path)
+
+    def read(self) -> None:
+        self.files  # noqa: B018
+
+    def code(self) -> Any:
+        files = self.files
+        with loading(self.text):
+            module = isolation.load(files)
+            if self.name:
+                return importing.member(module, self.name)
+        return _only_agent(module, self.text)
+
+
+class Imported(Code):
+    """`module:Class`, imported as Python would."""
+
+    @classmethod
+    def claim(cls, value: Any) -> Self | None:
+        is_code = isinstance(value, str) and CODE_TEXT.fullmatch(value)
+        return cls(value) if is_code and not os.path.isfile(user_path(value)) else None
+
+    @functools.cached_property
+    def files(self) -> bundle.Bundle | None:
+        return bundle.of_module(self.text.partition(":")[0])
+
+    @property
+    def label(self) -> str:
+        return re.split("[:.]", self.text)[-1]
+
+    def identity(self, variant: str) -> tuple[str, str]:
+        if self.text.startswith("__main__:"):
+            return Object(self.code()).identity(variant)
+        return self.text, self.files.digest if self.files else ""
+
+    def read(self) -> None:
+        self.files  # noqa: B018
+
+    def code(self) -> Any:
+        module, _, name = self.text.partition(":")
+        if module.startswith("rummy_agents.") and (moved := registry.class_named(module, name)):
+            return moved
+        files = self.files
+        with loading(self.text):
+            if files and module not in sys.modules and not files.is_on_disk():
+                return importing.member(isolation.load(files), name)
+            if module not in sys.modules:
+                importing.search_first(files.root if files else Path.cwd())
+            return importing.member(importlib.import_module(module), name)
+
+
+class Object(Code):
+    """Code that was passed in Python."""
+
+    def __init__(self, target: Any) -> None:
+        self.target = target
+        player = target.player if isinstance(target, Adapter) else target
+        self._origin: Any = player if hasattr(player, "__qualname__") else type(player)
+        path = importing.class_path(target)
+        if path and isolation.bundle_of(target.__module__):
+            path = None
+        super().__init__(path or f"<{self.label} in Python>")
+        self.can_be_stored = bool(path) and target.__module__ != "__main__"
+        self.uses_rules = not (is_player(target) or importing.is_torch_module(target))
+
+    @classmethod
+    def claim(cls, value: Any) -> Self | None:
+        return cls(value) if is_player(value) or callable(value) else None
+
+    @property
+    def label(self) -> str:
+        return str(self._origin.__name__)
+
+    @property
+    def key(self) -> Hashable:
+        return self.text if self.can_be_stored else id(self.target)
+
+    def stamp(self, variant: str) -> Hashable:
+        """A torch module plays as a copy, and may have learned since."""
+        is_copied = importing.is_torch_module(self.target) and not is_player(self.target)
+        return self.key, self.identity(variant) if is_copied else None
+
+    def identity(self, variant: str) -> tuple[str, str]:
+        if self.can_be_stored:
+            return Imported(self.text).identity(variant)
+        module = isolation.plain_name(self._origin.__module__ or "")
+        return f"{module}:{self._origin.__qualname__}", Fingerprint(self.target).digest
+
+    def code(self) -> Any:
+        return self.target
+
+    def modules(self) -> set[str]:
+        return {x for x in Fingerprint(self.target).modules if not isolation.bundle_of(x)}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Isolated modules must be in place before their objects are unpickled."""
+        bundles = {isolation.bundle_of(module) for module in Fingerprint(self.target).modules}
+        return _arrived, ([_Installed(files) for files in bundles if files], self.target)
+
+
+class Lost(Source):
+    """The text that a stored config has in place of an object."""
+
+    can_be_stored = False
+
+    @classmethod
+    def claim(cls, value: Any) -> Self | None:
+        is_lost = isinstance(value, str) and re.fullmatch(r"<.+ in Python( #\d+)?>", value)
+        return cls(value) if is_lost else None
+
+    def code(self) -> Any:
+        raise ValueError(f"{printable(self.text)} cannot be loaded: pass it from Python again")
+
+    def build(self, variant: str, seed: int | None, rules: Options, options: Options) -> Any:
+        return self.code()
+
+
+KINDS: list[type[Source]] = [Object, Lost, Name, File, Imported, Checkpoint]
+"""The first that claims a value gets it. `Checkpoint` takes any text that is left."""
+
+
+def source_of(value: Any) -> Source:
+    given = os.fspath(value) if isinstance(value, os.PathLike) else value
+    for kind in KINDS:
+        if kind is Name and isinstance(value, os.PathLike):
+            continue
+        if source := kind.claim(given):
+            return source
+    raise ValueError(f"{printable(repr(value))} is not an agent: it has no act method")
+
+
+class _Installed:
+    def __init__(self, files: bundle.Bundle) -> None:
+        self.files = files
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return isolation.install, (self.files,)
+
+
+def _arrived(packages: list[str], target: Any) -> Object:
+    return Object(target)
+
+
+def _holds_agent(text: str) -> bool:
+    path = user_path(text)
+    return text != "" and any(map(os.path.isfile, [path, path / AGENT_FILE, path / BEST_FILE]))
+
+
+def _no_agent(name: str, variant: str) -> str:
+    if name and os.path.isdir(name):
+        return f"{printable(name)} is a folder that has neither {AGENT_FILE} nor {BEST_FILE}"
+    return registry.no_agent(name, variant)
+
+
+def _check_options(name: str, variant: str, options: Options, known: list[str]) -> None:
+    rules = find_variant(variant).options
+    for key in options:
+        if key not in known and key not in rules:
+            advice = suggestion(key, [*known, *rules])
+            raise ValueError(f"{printable(name)} has no option '{printable(key)}': {advice}")
+    resolve_options(variant, {key: value for key, value in options.items() if key in rules})
+
+
+def _trained(
+    name: str, stored: tuple[Any, Any], variant: str, seed: int | None, options: Options
+) -> Agent:
+    _check_options(name, variant, options, ["temperature", "network"])
+    try:
+        network = options.get("network")
+        agent = trained.agent_of(variant, *stored, seed, network and _network(network))
+    except ValueError as error:
+        raise ValueError(f"cannot play {printable(name)}: {error}") from error
+    return agent.at_temperature(options.get("temperature", agent.temperature))
+
+
+def _network(reference: Any) -> Any:
+    code = reference.code()
+    return reference.text if code is None else code
+
+
+def _call(factory: Any, variant: str, seed: int | None, rules: Options, options: Options) -> Any:
+    """A class gets those of the game, the seed and the rules that it names, and all options."""
+    with naming_errors(f"building {printable(getattr(factory, '__name__', factory))}"):
+        parameters = inspect.signature(factory).parameters
+        offered = {"variant": variant, "seed": seed, **rules}
+        wanted = {name: value for name, value in offered.items() if name in parameters}
+        if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
+            wanted |= {"variant": variant, "seed": seed}
+        return factory(**{**wanted, **options})
+
+
+def _only_agent(module: Any, text: str) -> type:
+    """The one agent class that a file defines or else imports from a helper, bases aside."""
+    classes = {x for x in vars(module).values() if isinstance(x, type) and hasattr(x, "act")}
+    defined = {x for x in classes if x.__module__ == module.__name__}
+    own = defined or {x for x in classes if isolation.bundle_of(x.__module__)}
+    leaves = [x for x in own if not any(x in other.__mro__[1:] for other in own)]
+    if len(leaves) == 1:
+        return leaves[0]
+    if not leaves:
+        raise ValueError(f"{printable(text)} has no class with an act(observation, action_mask)")
+    names = sorted(x.__name__ for x in leaves)
+    raise ValueError(
+        f"{printable(text)} has several agent classes, {printable(', '.join(names))}: "
+        f"name one, as in {printable(text)}:{printable(names[0])}"
+    )
