@@ -13,13 +13,15 @@ from rummy_env.american.mask import layoffs
 from rummy_env.american.moves import penalty_of
 from rummy_env.american.state import HAND_SIZE, cards_of, is_run
 from rummy_env.kernels import bitboards as bits
-from rummy_env.kernels.jit import Struct, each, inlined, kernel, lsb, popcount
+from rummy_env.kernels.jit import Struct, inlined, kernel, lsb, popcount
 
 WHOLE_HAND = bits.JOKER
 """In place of a discard: the hand as it is."""
 FAR = HAND_SIZE + 2
 _MOST_PARTS = 160  # Beyond the reach of real hands; a made-up one loses its further parts.
-
+_DEEPEST = HAND_SIZE + 3
+_LANES = 16
+"""Each possible discard has a *lane*. Loops over all lanes become a few vector instructions."""
 
 OUTLOOK = np.dtype(
     [
@@ -31,13 +33,22 @@ OUTLOOK = np.dtype(
         ("points", "i8"),  # penalty; and the most opening points that can be laid now.
     ]
 )
-_PART = np.dtype(columns("held lacks wanted ends points meld", "i8"))
-_COVER = np.dtype(columns("once twice places lacks wanted ends points melds next", "i8"))
+_PART = np.dtype(columns("held lacks places wanted ends points meld", "i8"))
+_COVER = np.dtype(
+    [
+        *columns("once twice places lacks wanted ends points melds next count", "i8"),
+        ("fitting", "u8", _MOST_PARTS),  # The `count` parts that could join it.
+    ]
+)
+_TALLY = np.dtype([(name, "i8", _LANES) for name in ("covers", "wanted", "spare")])
+"""Of the covers with one need: their number, the cards they want, and those that seek a partner."""
 
 DISTANCE = np.dtype(
     [
+        ("tallies", _TALLY, FAR + 2),  # By need.
+        *((name, "i8", _LANES) for name in ("discard", "shed", "deadwood", "points")),
         ("parts", _PART, _MOST_PARTS),
-        ("covers", _COVER, HAND_SIZE + 3),
+        ("covers", _COVER, _DEEPEST),
         ("after", OUTLOOK, WHOLE_HAND + 1),  # By the card discarded.
         ("ahead", "i8"),  # 0 leaves out all that needs a draw: only deadwood and points are found.
     ]
@@ -73,6 +84,7 @@ def _list_parts(game: Struct, work: Struct, ahead: int, parts: np.ndarray) -> in
         if index == size and size < _MOST_PARTS:
             part, size = parts[index], size + 1
             part.held, part.meld, part.lacks = held, meld, popcount(wanted)
+            part.places = popcount(held) + part.lacks
             part.wanted = part.ends = part.points = 0
         if index < size:
             parts[index].wanted |= wanted
@@ -82,64 +94,106 @@ def _list_parts(game: Struct, work: Struct, ahead: int, parts: np.ndarray) -> in
 
 
 @inlined
-def _note(to: Struct, need: int, wanted: int) -> None:
-    if need < to.need:
-        to.wanted_next = to.wanted if need + 1 == to.need else 0
-        to.need, to.covers, to.wanted = need, 0, 0
-    if need == to.need:
-        to.covers, to.wanted = to.covers + 1, to.wanted | wanted
-    elif need == to.need + 1:
-        to.wanted_next |= wanted
+def _deadwood(board: int) -> int:
+    return (popcount(board) << 8) + penalty_of(board, 0)
 
 
-@kernel
+@inlined
 def _credit(cover: Struct, kept: int, jokers: int, discards: int, distance: Struct) -> None:
     """Count a cover for the hand of `kept` cards that each of `discards` leaves."""
-    places = max(kept - cover.places, 0)
-    need = max(cover.lacks + places - places // 3 - jokers, 0)
-    wanted = cover.wanted | (cover.ends if places % 3 else 0)
-    for card in each(discards):
-        to = distance.after[card]
-        once, twice = bits.without(cover.once, cover.twice, 1 << card & bits.DECK)
-        if distance.ahead and need <= to.need + 1:
-            _note(to, need, wanted | (bits.partners(once) if places >= 2 else 0))
-        if cover.lacks <= jokers:
-            left = (popcount(once) + popcount(twice)) << 8
-            to.deadwood = min(to.deadwood, left + penalty_of(once, 0) + penalty_of(twice, 0))
-            to.points = max(to.points, cover.points)
+    once, twice, points = cover.once, cover.twice, cover.points
+    if distance.ahead:
+        places = max(kept - cover.places, 0)
+        tally = distance.tallies[min(max(cover.lacks + places - places // 3 - jokers, 0), FAR)]
+        wanted, seeks = cover.wanted | cover.ends * (places % 3 > 0), -int(places >= 2)
+        for lane in range(_LANES):
+            discard = distance.discard[lane]
+            counts = -int(discard & discards != 0)
+            tally.covers[lane] -= counts
+            tally.wanted[lane] |= wanted & counts
+            tally.spare[lane] |= (once & ~discard | twice) & seeks & counts
+    if cover.lacks <= jokers:
+        whole = _deadwood(once) + _deadwood(twice)
+        for lane in range(_LANES):
+            discard = distance.discard[lane]
+            left = whole - distance.shed[lane] * (discard & once != 0)
+            counts = discard & discards != 0
+            distance.deadwood[lane] = min(distance.deadwood[lane], left if counts else FAR << 8)
+            distance.points[lane] = max(distance.points[lane], points if counts else 0)
+
+
+@inlined
+def _begin(discards: int, distance: Struct) -> None:
+    for lane in range(_LANES):
+        discard = discards & -discards
+        discards ^= discard
+        distance.discard[lane], distance.shed[lane] = discard, _deadwood(discard & bits.DECK)
+        distance.deadwood[lane], distance.points[lane] = FAR << 8, 0
+    for need in range(FAR + 2 if distance.ahead else 0):
+        tally = distance.tallies[need]
+        for lane in range(_LANES):
+            tally.covers[lane] = tally.wanted[lane] = tally.spare[lane] = 0
+
+
+@inlined
+def _conclude(lane: int, distance: Struct) -> None:
+    to = distance.after[lsb(distance.discard[lane])]
+    to.deadwood, to.points = distance.deadwood[lane], distance.points[lane]
+    to.need, to.covers, to.wanted, to.wanted_next = FAR, 0, 0, 0
+    if distance.ahead:
+        for need in range(FAR, -1, -1):
+            to.need = need if distance.tallies[need].covers[lane] else to.need
+        least, further = distance.tallies[to.need], distance.tallies[to.need + 1]
+        to.covers = least.covers[lane]
+        to.wanted = least.wanted[lane] | bits.partners(least.spare[lane])
+        to.wanted_next = further.wanted[lane] | bits.partners(further.spare[lane])
+
+
+@inlined
+def _fits(part: Struct, cover: Struct, most_places: int, most_lacks: int) -> bool:
+    """Written without a branch, since the processor could not foresee the outcome."""
+    is_free = (part.held & ~cover.once | part.meld & cover.melds) == 0
+    has_room = cover.places + part.places <= most_places
+    return bool(is_free & has_room & (cover.lacks + part.lacks <= most_lacks))
 
 
 @kernel
 def measure(game: Struct, work: Struct, discards: int, distance: Struct) -> None:
     """Fill `after` for seat 0's hand without each natural card of `discards`, or for WHOLE_HAND."""
     hand, size = game.hands[0], _list_parts(game, work, distance.ahead, distance.parts)
-    for card in each(discards):
-        to = distance.after[card]
-        to.need, to.deadwood = FAR, FAR << 8
-        to.covers = to.wanted = to.wanted_next = to.points = 0
-    whole = discards & 1 << WHOLE_HAND
-    kept = bits.size_of(hand) - (not whole)
+    whole, jokers = discards & 1 << WHOLE_HAND, int(hand.jokers)
+    kept, most_lacks = bits.size_of(hand) - (not whole), _DEEPEST if distance.ahead else jokers
+    _begin(discards, distance)
     cover, (runs, sets, _) = distance.covers[0], layoffs(game)
     cover.once, cover.twice, cover.ends = hand.once, hand.twice, runs | sets
-    cover.places = cover.lacks = cover.wanted = cover.points = cover.melds = cover.next = depth = 0
-    _credit(cover, kept, hand.jokers, discards, distance)
+    cover.places = cover.lacks = cover.wanted = cover.points = cover.melds = cover.next = 0
+    count = depth = 0
+    for index in range(size):
+        cover.fitting[count] = index
+        count += _fits(distance.parts[index], cover, kept + 1, most_lacks)
+    cover.count = count
+    _credit(cover, kept, jokers, discards, distance)
+
     while depth >= 0:
         cover = distance.covers[depth]
-        if cover.next == size:
+        if cover.next == cover.count:
             depth -= 1
             continue
-        part, cover.next = distance.parts[cover.next], cover.next + 1
-        places = cover.places + popcount(part.held) + part.lacks
-        if part.held & ~cover.once or part.meld & cover.melds or places > kept + 1:
-            continue
-        if not distance.ahead and cover.lacks + part.lacks > hand.jokers:
-            continue
-        depth += 1
-        more = distance.covers[depth]
+        part, more = distance.parts[cover.fitting[cover.next]], distance.covers[depth + 1]
         more.once, more.twice = bits.without(cover.once, cover.twice, part.held)
-        more.places, more.lacks, more.next = places, cover.lacks + part.lacks, cover.next - 1
+        more.places = cover.places + part.places
+        more.lacks, more.points = cover.lacks + part.lacks, cover.points + part.points
         more.wanted, more.ends = cover.wanted | part.wanted, cover.ends | part.ends
-        more.points, more.melds = cover.points + part.points, cover.melds | part.meld
+        more.melds, count = cover.melds | part.meld, 0
+        for place in range(cover.next, cover.count):  # With two packs, a part may come twice.
+            more.fitting[count] = index = cover.fitting[place]
+            count += _fits(distance.parts[index], more, kept + 1, most_lacks)
+        more.next, more.count = 0, count
+        cover.next += 1
+        depth += count > 0
         # A cover with no card to spare goes out whatever is said to be discarded.
-        spare = more.once if more.once or more.lacks > hand.jokers else bits.DECK
-        _credit(more, kept, hand.jokers, discards & (spare | whole), distance)
+        spare = more.once if more.once or more.lacks > jokers else bits.DECK
+        _credit(more, kept, jokers, discards & (spare | whole), distance)
+
+    for lane in range(min(popcount(discards), _LANES)):
+        _conclude(lane, distance)

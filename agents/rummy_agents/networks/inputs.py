@@ -1,11 +1,11 @@
 """A batch of decisions as a network gets it: a context for each, and any number of rows."""
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from rummy_env.history import COLUMNS
-from rummy_env.kernels.jit import Array
+from rummy_env.kernels.jit import Array, entry
 
 NO_ACTION = -1
 NO_HISTORY = np.zeros((0, 0, len(COLUMNS)), np.int8)
@@ -44,14 +44,13 @@ class Moves(NamedTuple):
 
     @classmethod
     def of(cls, inputs: Inputs, kind_of_action: Array) -> Self:
-        size, rows = len(inputs.counts), np.flatnonzero(inputs.actions != NO_ACTION)
-        actions, owners = inputs.actions[rows], np.repeat(np.arange(size), inputs.counts)[rows]
-        kinds, width = kind_of_action[actions], kind_of_action.max() + 1
-        tally = np.bincount(owners * width + kinds, minlength=size * width).reshape(size, width)
-        prior = -np.log(tally[owners, kinds] * np.count_nonzero(tally, axis=1)[owners], dtype="f4")
-        return cls(
-            rows, actions, owners, np.searchsorted(owners, np.arange(size + 1)), kinds, prior
-        )
+        rows = np.flatnonzero(inputs.actions != NO_ACTION)
+        actions, size = inputs.actions[rows], len(inputs.counts)
+        owners, offsets = np.empty_like(rows), np.empty(size + 1, np.int64)
+        kinds, odds = kind_of_action[actions], np.empty(len(rows), np.float32)
+        tally = np.zeros(kind_of_action.max() + 1, np.int64)
+        _list_owners((inputs.counts, rows, kinds), tally, owners, offsets, odds)
+        return cls(rows, actions, owners, offsets, kinds, -np.log(odds))
 
     @classmethod
     def of_masks(cls, masks: Array, kind_of_action: Array) -> Self:
@@ -59,10 +58,29 @@ class Moves(NamedTuple):
         return cls.of(Inputs(masks, actions, actions, np.diff(offsets)), kind_of_action)
 
 
+@entry
+def _list_owners(given: Any, tally: Array, owners: Array, offsets: Array, odds: Array) -> None:
+    """`odds` is 1 over each move's prior. `tally` is zeros to work in, one for each kind."""
+    counts, rows, kinds = given
+    offsets[0] = stop = last_row = 0
+    for decision in range(len(counts)):
+        start, legal_kinds = stop, 0
+        last_row += counts[decision]
+        while stop < len(rows) and rows[stop] < last_row:
+            legal_kinds += tally[kinds[stop]] == 0
+            tally[kinds[stop]] += 1
+            stop += 1
+        for move in range(start, stop):
+            owners[move], odds[move] = decision, legal_kinds * tally[kinds[move]]
+        for kind in range(len(tally)):
+            tally[kind] = 0
+        offsets[decision + 1] = stop
+
+
 def legal_moves(masks: Array) -> tuple[Array, Array]:
     """The legal actions of a batch, one after the other, and the offset of each row's first."""
-    rows, actions = np.divmod(np.flatnonzero(masks != 0), masks.shape[1])
-    return actions, np.searchsorted(rows, np.arange(len(masks) + 1))
+    places, width = np.flatnonzero(masks != 0), masks.shape[1]
+    return places - places // width * width, places.searchsorted(width * np.arange(len(masks) + 1))
 
 
 def columns(names: str, dtype: str = "f4") -> list[tuple[str, str]]:

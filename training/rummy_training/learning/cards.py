@@ -1,7 +1,6 @@
 """The `cards` network in torch. `rummy_agents.networks.cards` plays the same weights in numpy."""
 
 from collections.abc import Iterable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,8 +8,9 @@ import torch
 from torch import Tensor, nn
 
 from rummy_agents.agent import checked_rows
-from rummy_agents.networks.cards import network
 from rummy_agents.networks.cards.agent import plan
+from rummy_agents.networks.cards.gradient import backward
+from rummy_agents.networks.cards.network import Network
 from rummy_agents.networks.inputs import NO_HISTORY, Inputs, Moves
 from rummy_env.spaces import Spec
 from rummy_training.learning.legal_moves import dense, tensors
@@ -64,13 +64,36 @@ class Cards(nn.Module):
         inputs = self.encoder(*rows, events)
         moves = tensors(Moves.of(inputs, spec.action_kinds), weight.device, weight.dtype)
         given = tensors(inputs, weight.device, weight.dtype)
-        logits, value = network.forward(self.layers, _TORCH, given, moves)
+        logits, value = self._run_layers(given, moves)
         return dense(logits, moves.owners, moves.actions, rows[1].shape), value
 
-    def score(self, inputs: Inputs, moves: Moves) -> tuple[Tensor, Tensor]:
-        """The trainer's faster route, from encoded tensors to the logits of the legal moves."""
-        layers = {name: partial(_linear, layer) for name, layer in self.layers.items()}
-        return network.forward(layers, _TORCH._replace(relu=torch.relu_), inputs, moves)
+    def score(self, inputs: Any, moves: Any) -> tuple[Tensor, Tensor]:
+        """The trainer's faster route, from `Inputs` and `Moves` of tensors to the legal logits.
+
+        On a CPU it runs in numpy, so it calls no hooks, and can be differentiated only once.
+        """
+        if not inputs.rows.is_cpu or inputs.rows.dtype != torch.float32:
+            return self._run_layers(inputs, moves)
+        weights = {
+            f"layers.{name}.{part}": getattr(layer, part)
+            for name, layer in self.layers.items()
+            for part in ("weight", "bias")
+        }
+        return _InNumpy.apply(inputs, moves, list(weights), *weights.values())
+
+    def _run_layers(self, inputs: Any, moves: Any) -> tuple[Tensor, Tensor]:
+        layers = self.layers
+        cards = layers["card"](inputs.rows).relu()
+        pooled = _mean(cards, inputs.counts)
+        whole = (layers["context"](inputs.context) + layers["pooled"](pooled)).relu()
+        for name, layer in layers.items():
+            if name.startswith("whole"):
+                whole = whole + layer(whole).relu()
+        told = layers["move"](cards.index_select(0, moves.rows))
+        told = (told + layers["tell"](whole).index_select(0, moves.owners)).relu()
+        kinds = layers["kind"](whole)
+        of_kind = kinds.flatten().index_select(0, moves.owners * kinds.shape[1] + moves.kinds)
+        return layers["logit"](told)[:, 0] + of_kind + moves.prior, layers["value"](whole)[:, 0]
 
 
 def _array(values: Any) -> Any:
@@ -82,25 +105,21 @@ def _mean(rows: Tensor, counts: Tensor) -> Tensor:
     return rows.new_zeros(len(counts), rows.shape[1]).index_add_(0, owners, rows) / counts[:, None]
 
 
-_TORCH = network.Operations(torch.relu, lambda x, indices: x.index_select(0, indices), _mean)
-
-
-def _linear(layer: nn.Linear, inputs: Tensor) -> Tensor:
-    if inputs.is_cpu and layer.out_features > 1:
-        return _NumpyLinear.apply(inputs, layer.weight, layer.bias)
-    return layer(inputs)
-
-
-class _NumpyLinear(torch.autograd.Function):
-    """torch's BLAS takes a slow path on AMD processors, and numpy's does not."""
+class _InNumpy(torch.autograd.Function):
+    """The whole network as one step of autograd."""
 
     @staticmethod
-    def forward(context: Any, inputs: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
-        context.arrays = inputs.detach().numpy(), weight.detach().numpy()
-        return torch.from_numpy(context.arrays[0] @ context.arrays[1].T).add_(bias)
+    def forward(context: Any, inputs: Any, moves: Any, names: list[str], *weights: Tensor) -> Any:
+        network = Network(
+            {name: x.detach().numpy() for name, x in zip(names, weights, strict=True)}
+        )
+        given = Inputs(*(x.numpy() for x in inputs)), Moves(*(x.numpy() for x in moves))
+        done = network.forward(*given)
+        context.names, context.kept = names, (network, *given, done)
+        return torch.from_numpy(done.logits), torch.from_numpy(done.values)
 
     @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, Tensor, Tensor]:
-        (inputs, weight), found = context.arrays, gradient.contiguous().numpy()
-        of_inputs = torch.from_numpy(found @ weight) if context.needs_input_grad[0] else None
-        return of_inputs, torch.from_numpy(found.T @ inputs), gradient.sum(0)
+    @torch.autograd.function.once_differentiable
+    def backward(context: Any, *gradients: Tensor) -> Any:
+        found = backward(*context.kept, *(x.contiguous().numpy() for x in gradients))
+        return None, None, None, *(torch.from_numpy(found[name]) for name in context.names)

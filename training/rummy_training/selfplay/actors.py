@@ -15,7 +15,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from rummy_training.arena.registrations import Registrations
+from rummy_training.registrations import Registrations
 from rummy_training.selfplay import messages
 
 _COMMAND = "from rummy_training.selfplay.serving import serve; serve()"

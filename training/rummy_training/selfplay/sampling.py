@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from rummy_agents.networks.cards import network
 from rummy_agents.networks.cards.encoder import Encoder
+from rummy_agents.networks.cards.network import Network
 from rummy_agents.networks.inputs import Moves
 from rummy_env.kernels.jit import Array, entry, kernel
 from rummy_training.selfplay.steps import Turn
@@ -62,12 +62,12 @@ class CardsSampler:
 
     def load(self, weights: Mapping[str, Array]) -> None:
         """Play with these weights, named as in the `state_dict` of `Cards`."""
-        self._layers = network.numpy_layers(weights)
+        self._network = Network(weights)
 
     def __call__(self, turn: Turn) -> tuple[Array, dict[str, Any]]:
         inputs = self._encode(turn.observation, turn.action_mask.view(np.int8), turn.history)
         moves = Moves.of(inputs, self._encode.kinds)
-        logits, values = network.forward(self._layers, network.NUMPY, inputs, moves)
+        logits, values, *_ = self._network.forward(inputs, moves)
         for name, outputs in (("logits", logits), ("value", values)):
             if not np.isfinite(outputs).all():
                 raise ValueError(f"Cards returned NaN or infinity in its {name}")

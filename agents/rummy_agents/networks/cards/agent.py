@@ -1,15 +1,15 @@
 """The agent that plays a `cards` network. It runs in numpy, so it needs no torch."""
 
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from rummy_agents.networks.cards.encoder import Encoder
-from rummy_agents.networks.cards.network import Operations, forward, layer_sizes
+from rummy_agents.networks.cards.network import Network, layer_sizes
 from rummy_agents.networks.checkpoint import Tensors
-from rummy_agents.networks.inputs import NO_HISTORY, Moves, starts_of
+from rummy_agents.networks.inputs import NO_HISTORY, Moves
 from rummy_agents.networks.scoring import ScoringAgent
 from rummy_env._util.checks import suggestion, whole_number
 from rummy_env._util.files import printable
@@ -17,12 +17,6 @@ from rummy_env.context import Context
 from rummy_env.kernels.jit import Array
 
 _libraries = cache(ThreadpoolController)
-_NUMPY = Operations(
-    relu=lambda x: np.maximum(x, 0, out=x),
-    take=lambda x, indices: x.take(indices, axis=0),
-    mean=lambda x, counts: np.add.reduceat(x, starts_of(counts)) / counts[:, None].astype(x.dtype),
-)
-
 
 OPTIONS: dict[str, Any] = {"width": 48, "depth": 2, "facts": True, "history": 0}
 
@@ -50,10 +44,7 @@ class CardsAgent(ScoringAgent):
         shapes |= {f"layers.{name}.bias": size[1:] for name, size in sizes.items()}
         if {name: tensor.shape for name, tensor in weights.items()} != shapes:
             raise ValueError("its tensors do not form a cards network")
-        self._layers = {
-            name: partial(_linear, weights[f"layers.{name}.weight"], weights[f"layers.{name}.bias"])
-            for name in sizes
-        }
+        self._network = Network(weights)
 
     def logits(self, observation: Array, action_mask: Array, context: Context | None) -> Array:
         return np.asarray(self._forward(observation, action_mask, context)[0])
@@ -69,10 +60,4 @@ class CardsAgent(ScoringAgent):
         moves = Moves.of(inputs, self._encode.kinds)
         # Threads gain nothing on such small products, and on busy cores they crawl.
         with _libraries().limit(limits=1, user_api="blas"):
-            return forward(self._layers, _NUMPY, inputs, moves)
-
-
-def _linear(weight: Array, bias: Array, inputs: Array) -> Array:
-    outputs: Array = inputs @ weight.T
-    outputs += bias
-    return outputs
+            return self._network.forward(inputs, moves)[:2]

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 
 from rummy_agents import registry
-from rummy_agents.networks.inputs import NO_ACTION, NO_HISTORY, Inputs
+from rummy_agents.networks.inputs import NO_ACTION, NO_HISTORY, Inputs, legal_moves
 from rummy_env import spec
 from rummy_env._util.checks import suggestion
 from rummy_env._util.files import printable
 from rummy_env.history import PLANES, history_planes
 from rummy_env.kernels import bitboards as bits
-from rummy_env.kernels.jit import Array, each, entry, inlined, kernel
+from rummy_env.kernels.jit import Array, each, entry, inlined
 from rummy_env.kernels.resample import MOST_SEATS
 from rummy_env.kernels.slices import slices
 from rummy_env.variant import Action
@@ -31,10 +31,12 @@ _NEIGHBOURS = np.array(
     [
         [*(bits.step_from(card, steps) for steps in (1, 2, -1, -2)), *bits.other_suits(card)]
         for card in range(bits.NATURALS)
-    ]
+    ],
+    np.uint8,  # An unsigned index spares numba the check for a negative one.
 )
 _RANK_FACTS = np.array(
-    [(bits.high_value(1 << c) / 10, bits.ACES >> c & 1, bits.KINGS >> c & 1) for c in range(52)]
+    [(bits.high_value(1 << c) / 10, bits.ACES >> c & 1, bits.KINGS >> c & 1) for c in range(52)],
+    np.float32,
 )
 
 
@@ -73,10 +75,11 @@ class Encoder:
         spaces, size = spec(self._owner), len(observations)
         seen = spaces.view(observations)
         planes = spaces.planes(observations, self._planes).reshape(size, -1, bits.NATURALS)
-        room = np.count_nonzero(masks) + size * bits.CARDS
+        legal, offsets = legal_moves(masks)
+        room = len(legal) + size * bits.CARDS
         actions, cards, counts = (np.empty(length, np.int64) for length in (room, room, size))
         stuck = np.zeros((size, bits.NATURALS), np.int8)
-        given = seen["hand"], seen["top_discard"], masks, self._cards, self._laid
+        given = seen["hand"], seen["top_discard"], legal, offsets, self._cards, self._laid
         _list_rows(tuple(map(np.ascontiguousarray, given)), actions, cards, counts, stuck)
         actions = actions[: counts.sum()].copy()
 
@@ -89,7 +92,8 @@ class Encoder:
             wide.append(np.minimum(done[:, 1], 2))
             narrow.append(np.minimum(done[:, 2:].sum(axis=1), 2).astype(np.int8))
         shown = np.concatenate(wide, axis=1), np.concatenate(narrow, axis=1), self._heads
-        _write_rows(shown, actions, cards, counts, self._first_column, rows)
+        keys = np.empty(bits.NATURALS, np.int64)
+        _write_rows(shown, (actions, cards, counts), self._first_column, rows, keys)
         row = 0
         for part in slices(size):
             inputs = context[part], rows[row:], actions[row:], counts[part]
@@ -123,18 +127,18 @@ def _read_actions(actions: tuple[Action, ...], kinds: Array) -> tuple[Array, Arr
 @entry
 def _list_rows(given: Any, actions: Array, cards: Array, counts: Array, stuck: Array) -> None:
     """List each row's action and card, and mark the held cards that no legal action lays."""
-    hands, tops, masks, card_of, laid_by = given
+    hands, tops, legal, offsets, card_of, laid_by = given
     row = 0
-    for index in range(len(masks)):
+    for index in range(len(counts)):
         first, named, laid = row, 0, 0
-        for action in range(masks.shape[1]):
-            if masks[index, action]:
-                card = card_of[action]
-                actions[row] = action
-                cards[row] = bits.marked(tops[index]) if card == _TOP_DISCARD else card
-                named |= 1 << card if card >= 0 else 0
-                laid |= laid_by[action]
-                row += 1
+        for move in range(offsets[index], offsets[index + 1]):
+            action = legal[move]
+            card = card_of[action]
+            actions[row] = action
+            cards[row] = bits.marked(tops[index]) if card == _TOP_DISCARD else card
+            named |= 1 << card if card >= 0 else 0
+            laid |= laid_by[action]
+            row += 1
         held = bits.board_of(hands[index], 1)
         bits.tally(stuck[index], held & ~laid)
         for card in each(held & ~named):
@@ -144,53 +148,58 @@ def _list_rows(given: Any, actions: Array, cards: Array, counts: Array, stuck: A
 
 
 @inlined
-def _key(planes: Array, card: int) -> int:
-    key = 0
+def _write_keys(planes: Array, keys: Array) -> None:
+    """A number for each card that orders the cards by their counts, plane by plane."""
+    for card in range(bits.NATURALS):
+        keys[card] = 0
     for plane in range(len(planes)):
-        key = 4 * key + planes[plane, card]
-    return key
+        for card in range(bits.NATURALS):
+            keys[card] = 4 * keys[card] + planes[plane, card]
 
 
-@kernel
-def _write_around(planes: Array, card: int, out: Array) -> None:
+@inlined
+def _sides(counts: Array, card: int) -> int:
+    return int(counts[_NEIGHBOURS[card, 0]] + counts[_NEIGHBOURS[card, 2]])
+
+
+@inlined
+def _write_around(planes: Array, keys: Array, card: int, out: Array) -> None:
     """Neither the direction of ranks nor the order of suits matters, so put the fuller first."""
     near = _NEIGHBOURS[card]
-    above, top, below, bottom = near[0], near[1], near[2], near[3]
-    if (_key(planes, below), _key(planes, bottom)) > (_key(planes, above), _key(planes, top)):
-        above, top, below, bottom = below, bottom, above, top
-    first = _key(planes, near[4]) << 6 | near[4]
-    second = _key(planes, near[5]) << 6 | near[5]
-    third = _key(planes, near[6]) << 6 | near[6]
+    turned = 2 * ((keys[near[2]] << 32) + keys[near[3]] > (keys[near[0]] << 32) + keys[near[1]])
+    above, top, below, bottom = near[turned], near[turned + 1], near[2 - turned], near[3 - turned]
+    first = keys[near[4]] << 6 | int(near[4])
+    second = keys[near[5]] << 6 | int(near[5])
+    third = keys[near[6]] << 6 | int(near[6])
     high, low = max(first, second, third), min(first, second, third)
     middle, high, low = (first ^ second ^ third ^ high ^ low) & 63, high & 63, low & 63
     for plane in range(len(planes)):
-        counts, at = planes[plane], plane * _AROUND
-        for place, other in enumerate((card, above, top, below, bottom, high, middle, low)):
-            out[at + place] = counts[other]
-        sides = 0
-        for other in (high, middle, low):
-            sides += counts[_NEIGHBOURS[other, 0]] + counts[_NEIGHBOURS[other, 2]]
-        out[at + _AROUND - 1] = sides / 4
+        counts, to = planes[plane], out[plane * _AROUND :]
+        to[0], to[1], to[2] = counts[card], counts[above], counts[top]
+        to[3], to[4] = counts[below], counts[bottom]
+        to[5], to[6], to[7] = counts[high], counts[middle], counts[low]
+        sides = _sides(counts, near[4]) + _sides(counts, near[5]) + _sides(counts, near[6])
+        to[8] = sides / 4
 
 
 @entry
-def _write_rows(
-    shown: Any, actions: Array, cards: Array, counts: Array, first_column: int, rows: Array
-) -> None:
-    wide, narrow, heads = shown
+def _write_rows(shown: Any, listed: Any, first_column: int, rows: Array, keys: Array) -> None:
+    (wide, narrow, heads), (actions, cards, counts) = shown, listed
     row = 0
     for index in range(len(counts)):
+        _write_keys(wide[index], keys)
         for _ in range(counts[index]):
-            card, out = cards[row], rows[row, first_column:]
-            at = _copy(heads[actions[row]], out, 0)
+            card, out = cards[row], rows[row]
+            at = _copy(heads[actions[row]], out, first_column)
             if 0 <= card < bits.NATURALS:
                 at = _copy(narrow[index, :, card], out, _copy(_RANK_FACTS[card], out, at))
-                _write_around(wide[index], card, out[at:])
+                _write_around(wide[index], keys, card, out[at:])
             row += 1
 
 
 @inlined
 def _copy(values: Array, out: Array, at: int) -> int:
+    rest = out[at:]
     for place in range(len(values)):
-        out[at + place] = values[place]
+        rest[place] = values[place]
     return at + len(values)
