@@ -19,10 +19,12 @@ if TYPE_CHECKING:
     from rummy_training.learning.minibatch import Minibatch
     from rummy_training.learning.networks import load_network, save_network
     from rummy_training.learning.planes import Planes
+    from rummy_training.reports.evaluation import Comparison, Evaluation
+    from rummy_training.reports.gauntlet import Gauntlet
+    from rummy_training.reports.leaderboard import Leaderboard
     from rummy_training.reports.results import Results
-    from rummy_training.reports.scorecard import Gauntlet
     from rummy_training.selfplay import SelfPlay, Steps, Turn, gae
-    from rummy_training.statistics.intervals import Evaluation
+    from rummy_training.statistics.estimate import Estimate, Verdict
     from rummy_training.sweeps import Sweep, sweep
     from rummy_training.table.notebook import play, replay
     from rummy_training.table.opinions import Decision, compare
@@ -30,10 +32,13 @@ if TYPE_CHECKING:
 _MODULES = {
     "AgentError": "arena.runner",
     "Cards": "learning.cards",
+    "Comparison": "reports.evaluation",
     "Decision": "table.opinions",
-    "Evaluation": "statistics.intervals",
+    "Estimate": "statistics.estimate",
+    "Evaluation": "reports.evaluation",
     "Exploitability": "contests.exploitability",
-    "Gauntlet": "reports.scorecard",
+    "Gauntlet": "reports.gauntlet",
+    "Leaderboard": "reports.leaderboard",
     "Minibatch": "learning.minibatch",
     "Planes": "learning.planes",
     "Results": "reports.results",
@@ -44,6 +49,7 @@ _MODULES = {
     "Sweep": "sweeps",
     "TrainConfig": "learning",
     "Turn": "selfplay",
+    "Verdict": "statistics.estimate",
     "advise": "coach.judging",
     "compare": "table.opinions",
     "demo": "experiments.demo",

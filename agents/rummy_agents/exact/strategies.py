@@ -4,6 +4,7 @@ A *strategy* holds both seats' probabilities, one for each sequence of a `Tree`.
 their products along each seat's own choices (the realization plan).
 """
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +31,12 @@ def best_responses(tree: Tree, strategy: Array) -> Responses:
     for seat in range(2):
         _respond(tree.starts, tree.parents, tree.seats, seat, payoffs[seat], best)
     return Responses(value, (float(payoffs[0][0]), float(payoffs[1][0])), best)
+
+
+def mixed(tree: Tree, strategies: Iterable[Array], chances: Iterable[float]) -> Array:
+    """The one strategy that plays as if one of these were drawn for a whole game."""
+    plans = (chance * _plan(tree, x) for x, chance in zip(strategies, chances, strict=True))
+    return _normalized(tree, sum(plans, np.zeros(tree.starts[-1])))
 
 
 def cfr_plus(tree: Tree, nash_conv: float) -> Array:

@@ -15,89 +15,96 @@ from types import ModuleType
 from typing import Any
 from urllib.parse import urlsplit
 
+import cloudpickle
+
 from rummy_env._util.files import printable
-from rummy_env.extras import require
-from rummy_training.arena.processes import run_on_processes, unpack
+from rummy_env.extras import extra
+from rummy_training.arena.processes import RETRIES, unpack
+
+with extra("ray"):
+    import ray
 
 OUR_PACKAGES = {"rummy_env", "rummy_agents", "rummy_training"}
 CONNECT_SECONDS = 5
 
 
-def run_on_ray(
-    job: bytes,
-    tasks: Iterable[int],
-    address: str,
-    workers: int | None,
-    gpus: float | None,
-    retries: int,
-    time_limit: float | None,
-) -> Generator[tuple[int, Any], None, None]:
-    """Yield each task with its result. A connection that the caller has made is used and kept.
-
-    After a failure or Ctrl-C, the results that are ready still come, and the rest is cancelled.
-    """
-    ray = require("ray", "ray")
-    connected_here = not ray.is_initialized()
-    if connected_here:
-        ray.init(address=address, logging_level=logging.ERROR)
-    running: dict[Any, int] = {}
+@contextmanager
+def connected(address: str) -> Iterator[None]:
+    """A connection that the caller has made is used and kept."""
+    if ray.is_initialized():
+        yield
+        return
+    ray.init(address=address, logging_level=logging.ERROR)
     try:
-        share = _gpu_share(gpus, ray.cluster_resources().get("GPU", 0))
-        remote = ray.remote(num_cpus=1, num_gpus=share, max_retries=retries)(_work)
-        shared = ray.put(job), importlib.metadata.version("rummy-env"), retries, time_limit
-        queue = iter(tasks)
-        try:
-            while True:
-                # More tasks than cores are kept waiting, which lets an autoscaling cluster grow.
-                room = workers or 2 * int(ray.cluster_resources().get("CPU", 0)) + 2
-                for task in islice(queue, max(room - len(running), 0)):
-                    running[remote.remote(*shared, task)] = task
-                if not running:
-                    return
-                for done in ray.wait(list(running), timeout=1)[0]:
-                    result = ray.get(done)
-                    yield running.pop(done), result
-        except (KeyboardInterrupt, ray.exceptions.RayError):
-            ready, _ = ray.wait(list(running), num_returns=len(running), timeout=1)
-            for done in ready:
-                with suppress(ray.exceptions.RayError):
-                    result = ray.get(done)
-                    yield running.pop(done), result
-            raise
-    except ray.exceptions.RayTaskError as error:
-        raise error.cause from error
-    except ray.exceptions.WorkerCrashedError as error:
-        raise BrokenExecutor from error
-    except ray.exceptions.RayError as error:
-        raise ConnectionError(f"the Ray cluster failed: {error}") from error
+        yield
     finally:
-        # Ray can abort the whole process if a task is cancelled just as its result arrives.
-        for reference in ray.wait(list(running), num_returns=len(running), timeout=0)[1]:
-            ray.cancel(reference, force=True)
-        if connected_here:
-            ray.shutdown()
+        ray.shutdown()
 
 
-def _gpu_share(wanted: float | None, present: float) -> float:
-    if wanted and not present:
-        raise ValueError("the tasks need a GPU, and the Ray cluster has none")
-    return min(present, 1) if wanted is None else wanted
+class Cluster:
+    """One job on the cluster that this process is connected to."""
+
+    def __init__(self, job: bytes, gpus: float | None) -> None:
+        present = ray.cluster_resources().get("GPU", 0)
+        if gpus and not present:
+            raise ValueError("the tasks need a GPU, and the Ray cluster has none")
+        share = min(present, 1) if gpus is None else gpus
+        self._remote = ray.remote(num_cpus=1, num_gpus=share, max_retries=RETRIES)(_work)
+        self._shared = ray.put(job), importlib.metadata.version("rummy-env")
+
+    def run(
+        self, tasks: Iterable[Any], at_once: int | None
+    ) -> Generator[tuple[Any, Any], None, None]:
+        """Yield each task with its result.
+
+        After a failure or Ctrl-C, the results that are ready still come, and the rest is cancelled.
+        """
+        queue = iter(tasks)
+        running: dict[Any, Any] = {}
+        try:
+            try:
+                while True:
+                    # More tasks than cores are kept waiting, so that an autoscaling cluster grows.
+                    room = at_once or 2 * int(ray.cluster_resources().get("CPU", 0)) + 2
+                    for task in islice(queue, max(room - len(running), 0)):
+                        running[self._remote.remote(*self._shared, task)] = task
+                    if not running:
+                        return
+                    for done in ray.wait(list(running), timeout=1)[0]:
+                        result = ray.get(done)
+                        yield running.pop(done), result
+            except (KeyboardInterrupt, ray.exceptions.RayError):
+                ready, _ = ray.wait(list(running), num_returns=len(running), timeout=1)
+                for done in ready:
+                    with suppress(ray.exceptions.RayError):
+                        result = ray.get(done)
+                        yield running.pop(done), result
+                raise
+        except ray.exceptions.RayTaskError as error:
+            raise error.cause from error
+        except ray.exceptions.WorkerCrashedError as error:
+            raise BrokenExecutor from error
+        except ray.exceptions.RayError as error:
+            raise ConnectionError(f"the Ray cluster failed: {error}") from error
+        finally:
+            # Ray can abort the whole process if a task is cancelled just as its result arrives.
+            for reference in ray.wait(list(running), num_returns=len(running), timeout=0)[1]:
+                ray.cancel(reference, force=True)
 
 
-def _work(job: bytes, version: str, retries: int, time_limit: float | None, task: int) -> Any:
+def _work(job: bytes, version: str, task: Any) -> Any:
     if (installed := importlib.metadata.version("rummy-env")) != version:
         raise ValueError(f"a Ray node has rummy-env {installed}, and this machine has {version}")
-    if time_limit is None:
-        return unpack(job)(task)
-    return dict(run_on_processes(job, [task], 1, retries, time_limit))[task]
+    return unpack(job)(task)
 
 
 def check_reachable(address: str) -> None:
     """Ray itself would retry a wrong address for many minutes."""
-    if require("ray", "ray").is_initialized() or address == "auto":
+    if ray.is_initialized() or address == "auto":
         return
     if address.startswith("ray://"):
-        require("grpc", "ray")  # which ray[client] installs
+        with extra("ray"):
+            import grpc  # noqa: F401  # which ray[client] installs
     try:
         parts = urlsplit(address if "://" in address else f"//{address}")
         if not (parts.hostname and parts.port):
@@ -110,7 +117,6 @@ def check_reachable(address: str) -> None:
 @contextmanager
 def carrying(modules: Iterable[str]) -> Iterator[None]:
     """Meanwhile, pickles hold the code of the user's modules, which a cluster lacks."""
-    cloudpickle = require("cloudpickle", "tournament")
     with ExitStack() as restore:
         registered = cloudpickle.list_registry_pickle_by_value()
         for module in _users_modules(modules):

@@ -1,205 +1,136 @@
-"""Turning names, files, folders, classes and objects into agents that any worker can build."""
+"""From what a call names to its entrants and its field, with the folders among them opened."""
 
-import copy
-import hashlib
 import os
-import random
-import re
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
+from rummy_agents.reference import Mixture, Reference
+from rummy_agents.registry import names
+from rummy_agents.sources import AGENT_FILE, BEST_FILE
+from rummy_env._util.files import is_litter, printable, user_path
+from rummy_training import sweep_folder
+from rummy_training.arena.schedule import MAX_ENTRANTS
 
-import rummy_agents
-from rummy_agents import reference as references
-from rummy_agents.networks.own_network import OwnNetworkAgent, is_network
-from rummy_env._util.files import printable
-from rummy_training.arena import sweep_folder
-from rummy_training.arena.schedule import MAX_ENTRANTS, MAX_LABEL, derive_seed
+FIELD_MARK = " (field)"
 
 
-@dataclass(frozen=True)
-class Entrant:
-    """A named way to build an agent from a seed. It holds its weights, not a path to them."""
+class Entrant(NamedTuple):
+    """An agent under the label that it has in one contest."""
 
     label: str
-    build: Callable[[Mapping[str, Any], int], Any]  # from the rules and a seed
-    identity: str  # what must be unchanged for a tournament to resume
-    source: dict[str, Any] | None  # how to enter it again, unless it was given as an object
-    module: str | None = None  # where a user's class was defined
-
-    def agent(self, rules: Mapping[str, Any], seed: int) -> Any:
-        try:
-            return self.build(rules, seed)
-        except ValueError as error:
-            raise ValueError(f"cannot build the entrant {self.label}: {error}") from error
+    reference: Reference
+    is_field: bool = False
 
 
-def resolve(entries: Any, variant: str, rules: Mapping[str, Any]) -> list[Entrant]:
-    """The entrants of one entry, a list of them, or a mapping from labels to them."""
-    pairs: list[tuple[Any, Any]]
-    if isinstance(entries, Mapping) and "agent" not in entries:
-        pairs = list(entries.items())
-    elif isinstance(entries, list | tuple):
-        pairs = [(None, entry) for entry in entries]
+class Field(NamedTuple):
+    members: list[Entrant]
+    shares: tuple[float, ...] | None = None
+
+
+def entrants_of(entries: Any) -> list[Entrant]:
+    """From one entry, a list of them, or a mapping from labels to them."""
+    return _distinct(Entrant(x.label, x) for x in _references(entries))
+
+
+def one_entrant(entry: Any) -> Entrant:
+    """A run folder is then its best checkpoint."""
+    references = list(_listed(entry if isinstance(entry, Mapping) else [entry]))
+    if len(references) != 1:
+        raise ValueError(f"one agent is needed here, not {len(references)}")
+    return Entrant(references[0].label, references[0])
+
+
+def field_of(opponents: Any) -> Field:
+    """From what `entrants_of` takes, whose members take turns, or from agents with shares."""
+    listed = opponents if isinstance(opponents, list | tuple) else []
+    has_shares = any(isinstance(entry, Mapping) and "share" in entry for entry in listed)
+    if has_shares or isinstance(opponents, Mixture) or Mixture.describes(opponents):
+        mixture = Mixture.parse(opponents)
+        drawn = {x: float(p) for x, p in zip(mixture, mixture.chances, strict=True) if p}
+        references, shares = list(drawn), tuple(drawn.values()) if len(drawn) > 1 else None
     else:
-        pairs = [(None, entries)]
-    entrants: list[Entrant] = []
-    for label, entry in pairs:
-        settings = dict(entry) if isinstance(entry, Mapping) else {"agent": entry}
-        label = settings.pop("label", label)
-        if "agent" not in settings:
-            raise ValueError(f"the entrant {printable(label or entry)} has no 'agent'")
-        reference, named = references.with_network(settings.pop("agent"))
-        settings = named | settings
-        for agent, agent_label in _expand(reference, label):
-            if len(entrants) == MAX_ENTRANTS:
+        references, shares = _references(opponents), None
+    if not references:
+        raise ValueError("opponents must name at least one agent")
+    return Field(_distinct(Entrant(x.label + FIELD_MARK, x, True) for x in references), shares)
+
+
+def _references(entries: Any) -> list[Reference]:
+    found = []
+    for reference in _listed(entries):
+        for member in _opened(reference):
+            found.append(member)
+            if len(found) > MAX_ENTRANTS:
                 raise ValueError(f"there are more entrants than the limit of {MAX_ENTRANTS}")
-            entrant = _entrant(agent, variant, rules, settings)
-            name = _check_label(entrant.label if agent_label is None else agent_label)
-            source = entrant.source and {**entrant.source, "label": name}
-            entrant = replace(entrant, label=name, source=source)
-            entrant.agent(rules, 0)  # so that a wrong entry is refused before any game is played
-            entrants.append(entrant)
-    return entrants
+    return found
 
 
-def with_distinct_labels(entrants: Iterable[Entrant]) -> list[Entrant]:
-    """The same entrants, a repeated label being numbered: greedy, greedy #2."""
+def _listed(entries: Any) -> Iterator[Reference]:
+    if isinstance(entries, Mixture) or Mixture.describes(entries):
+        raise ValueError("only opponents have shares: a mapping of entrants is by their labels")
+    if isinstance(entries, Mapping) and "agent" not in entries:
+        for label, entry in entries.items():
+            has_label = isinstance(entry, Mapping) and "label" in entry
+            yield Reference.parse(entry) if has_label else Reference.parse(entry).with_label(label)
+    else:
+        yield from map(Reference.parse, entries if isinstance(entries, list | tuple) else [entries])
+
+
+def _opened(reference: Reference) -> Iterator[Reference]:
+    """The checkpoints of a run or a sweep, the submissions in a folder, or else just this."""
+    folder = user_path(reference.text)
+    is_folder = reference.text and reference.text not in names() and os.path.isdir(folder)
+    if reference.is_submission or not is_folder:
+        yield reference
+        return
+    stored = reference.stored()
+    label = stored.get("label") if isinstance(stored, dict) else None
+    if members := _checkpoints(folder):
+        label = label or folder.resolve().name
+    elif not (members := _submissions(folder)):
+        raise ValueError(
+            f"{printable(folder)} is not a run folder, a sweep's folder or a folder of "
+            f"submissions: it has no {BEST_FILE}, no snapshots and no .py files"
+        )
+    for name, path in members:
+        own_label = printable(f"{label}/{name}" if label else name, 190)
+        yield Reference.parse({"agent": path, **reference.options, "label": own_label})
+
+
+def _checkpoints(folder: Path) -> list[tuple[str, Path]]:
+    files = sorted(folder.glob("snapshots/*.safetensors")) + list(folder.glob(BEST_FILE))
+    return [(file.stem, file) for file in files] or list(sweep_folder.checkpoints(folder).items())
+
+
+def _submissions(folder: Path) -> list[tuple[str, Path]]:
+    """A folder that lacks its `agent.py` is among them, so that its author is told."""
+    found = []
+    for path in sorted(folder.iterdir()):
+        if is_litter(path) or path.name.startswith("_"):
+            continue
+        if path.is_dir() and any(path.rglob("*.py")):
+            found.append((path.name, path if (path / AGENT_FILE).exists() else path / AGENT_FILE))
+        elif path.suffix.lower() == ".py":
+            found.append((path.stem, path))
+    return found
+
+
+def _distinct(entrants: Iterable[Entrant]) -> list[Entrant]:
+    """A repeated label is numbered: greedy, greedy #2."""
     named: dict[str, Entrant] = {}
     for entrant in entrants:
         label, number = entrant.label, 1
         while label in named:
             number += 1
             label = f"{entrant.label} #{number}"
-        named[label] = replace(entrant, label=label)
+        named[label] = entrant._replace(label=label)
     return list(named.values())
 
 
-def _check_label(label: Any) -> str:
-    if not (isinstance(label, str) and label.strip() and label.isprintable()):
-        raise ValueError(f"a label must be one line of printable text, not {printable(label)!r}")
-    if len(label) > MAX_LABEL:
-        raise ValueError(f"the label {printable(label, 40)} is over {MAX_LABEL} characters long")
-    return label.strip()
+def is_built_in(agent: object) -> bool:  # FORMER
+    return isinstance(agent, str) and agent.strip().lower() in names()
 
 
-def is_built_in(agent: object) -> bool:
-    return isinstance(agent, str) and agent.strip().lower() in rummy_agents.names()
-
-
-def _expand(agent: Any, label: Any) -> list[tuple[Any, Any]]:
-    """A run folder stands for each of its checkpoints, and a sweep's for one of each run."""
-    if not isinstance(agent, str | os.PathLike) or is_built_in(agent) or agent == "":
-        return [(agent, label)]
-    folder = Path(os.path.expanduser(agent))
-    if not os.path.isdir(folder):
-        return [(agent, label)]
-    files = sorted(folder.glob("snapshots/*.safetensors")) + list(folder.glob("best.safetensors"))
-    named = {file.stem: file for file in files} or sweep_folder.checkpoints(folder)
-    if not named:
-        raise ValueError(
-            f"{printable(folder)} is not a run folder, or a sweep's folder of them: "
-            "it has neither snapshots/*.safetensors nor best.safetensors"
-        )
-    prefix = folder.resolve().name if label is None else label
-    return [(file, f"{prefix}/{name}") for name, file in named.items()]
-
-
-def _entrant(agent: Any, variant: str, rules: Mapping[str, Any], extra: dict[str, Any]) -> Entrant:
-    suffix = "".join(f" {key}={value!r}" for key, value in sorted(extra.items()))
-    if is_built_in(agent):
-        name = agent.strip().lower()
-        build = partial(_make, name, variant, extra)
-        return Entrant(name + suffix, build, name + suffix, {"agent": name, **extra})
-    code = _built_in_class(agent, variant) or references.code_of(agent)
-    if code is None:
-        if not os.path.isfile(text := os.path.expanduser(agent)):
-            known = ", ".join(rummy_agents.names(variant))
-            raise ValueError(
-                f"{printable(text)!r} is not a built-in agent ({known}), "
-                "a checkpoint file, a run folder or module:Class"
-            )
-        return _checkpoint(Path(text), _make(Path(text), variant, extra, rules, 0), extra)
-    if is_network(code):
-        kind, player = type(code), _make(code, variant, extra, rules, 0)
-        identity = f"{kind.__module__}:{kind.__qualname__}{suffix}"
-        build = partial(_build, player, variant, {})
-        return Entrant(kind.__name__ + suffix, build, identity, None, kind.__module__)
-    if isinstance(code, references.Adopted):
-        code = code.player
-    origin = code if hasattr(code, "__qualname__") else type(code)
-    identity = f"{origin.__module__}:{origin.__qualname__}{suffix}"
-    build = partial(_build, code, variant, extra)
-    source = _source(agent, extra)
-    return Entrant(origin.__name__ + suffix, build, identity, source, origin.__module__)
-
-
-def _source(agent: Any, extra: dict[str, Any]) -> dict[str, Any] | None:
-    """How another process can enter the user's code, if it can."""
-    agent = agent.target if isinstance(agent, references.Named) else agent
-    if isinstance(agent, str | os.PathLike):
-        return {"agent": os.path.expanduser(agent), **extra}
-    path = references.class_path(agent)
-    plain = all(isinstance(value, str | int | float | None) for value in extra.values())
-    return {"agent": path, **extra} if path and plain and agent.__module__ != "__main__" else None
-
-
-def _built_in_class(agent: Any, variant: str) -> type | None:
-    """Stored tournaments may name a built-in agent's class in a module that it has since left."""
-    if isinstance(agent, str) and (match := re.fullmatch(r"rummy_agents\.[\w.]+:(\w+)", agent)):
-        classes = (type(rummy_agents.make(name, variant)) for name in rummy_agents.names(variant))
-        return next((found for found in classes if found.__name__ == match[1]), None)
-    return None
-
-
-def _checkpoint(path: Path, agent: Any, extra: dict[str, Any]) -> Entrant:
-    digest = hashlib.sha256(path.read_bytes()).hexdigest()
-    path = Path(os.path.abspath(path))
-    run = path.parent.parent if path.parent.name == "snapshots" else path.parent
-    in_run = path.parent.name == "snapshots" or path.stem == "best"
-    label = f"{run.name}/{path.stem}" if in_run else path.stem
-    source: Any = {"agent": str(path), **extra}
-    module = None
-    if isinstance(agent, OwnNetworkAgent) and "network" in extra:
-        module, network = type(agent.network).__module__, _source(extra["network"], {})
-        source = network and {**source, "network": network["agent"]}
-    sampled = f" temperature={agent.temperature:g}" if agent.temperature else ""
-    build = partial(_build, agent, agent.variant, {})
-    return Entrant(label + sampled, build, f"sha256:{digest}{sampled}", source, module)
-
-
-def _make(
-    name: Any, variant: str, extra: Mapping[str, Any], rules: Mapping[str, Any], seed: int
-) -> Any:
-    return rummy_agents.make(name, variant, **{"seed": seed, **rules, **extra})
-
-
-def _build(
-    code: Any, variant: str, extra: Mapping[str, Any], rules: Mapping[str, Any], seed: int
-) -> Any:
-    """What `make` would adopt. The runner checks its answers itself, to say where one was wrong."""
-    fresh = _copy(code, seed) if references.is_object(code) else code
-    return references.build(fresh, variant, seed, rules, extra)
-
-
-def _copy(agent: Any, seed: int) -> Any:
-    """A copy of an agent, with every random generator inside it seeded afresh."""
-    copied: dict[int, Any] = {}
-    try:
-        agent = copy.deepcopy(agent, copied)
-    except Exception as error:
-        raise ValueError(
-            f"it cannot be copied ({error}); enter its class, or a function that builds it"
-        ) from error
-    kinds = np.random.Generator | np.random.RandomState | random.Random
-    for number, generator in enumerate(x for x in copied.values() if isinstance(x, kinds)):
-        own_seed = derive_seed(seed, number)
-        if isinstance(generator, np.random.Generator):
-            generator.bit_generator.state = type(generator.bit_generator)(own_seed).state
-        else:
-            generator.seed(own_seed % 2**32)
-    return agent
+def resolve(entries: Any, variant: str, rules: Any) -> Any:  # FORMER
+    return [x.reference.fresh(variant, 0, **rules) for x in entrants_of(entries)]

@@ -3,7 +3,6 @@
 import os
 import signal
 import sys
-import tempfile
 import threading
 import time
 import traceback
@@ -14,95 +13,116 @@ from functools import cache
 from itertools import islice
 from typing import Any
 
-from rummy_agents.reference import explain
-from rummy_env.extras import require
-from rummy_training.arena import stopwatch
+import cloudpickle
+import loky
+import psutil
+
+from rummy_env._util.files import printable
 from rummy_training.registrations import Registrations
 
 # Workers fill the cores between them; more threads inside each would only fight for those.
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
-SECONDS_BETWEEN_CHECKS = 0.1
+RETRIES = 3
 
-_job: Callable[[], Callable[[int], Any]]  # set once in each worker
+_job: Callable[[], Callable[[Any], Any]]  # set once in each worker
 
 
-def pack(job: Callable[[int], Any], registrations: Registrations | None = None) -> bytes:
-    cloudpickle = require("cloudpickle", "tournament")
+def pack(job: Any, registrations: Registrations | None = None) -> bytes:
     try:
         return bytes(cloudpickle.dumps((registrations, job)))
     except Exception as error:
         raise ValueError(
-            f"an agent cannot be sent to the workers ({error}): "
-            "enter its class instead of an object, or use one local worker and no time limit"
+            f"an agent cannot be sent to another process ({error}): enter its class instead of "
+            "an object, or use one local worker, with neither forfeits nor limits"
         ) from error
 
 
 def unpack(job: bytes) -> Any:
     """The job, which imports its agents' modules."""
     try:
-        return require("cloudpickle", "tournament").loads(job)[1]
+        return cloudpickle.loads(job)[1]
     except (Exception, SystemExit) as error:
         frames = traceback.walk_tb(error.__traceback__)
         modules = [f.f_globals["__name__"] for f, _ in frames if f.f_code.co_name == "<module>"]
         what = f"import the module {modules[0]}" if modules else "load an agent"
-        raise ImportError(f"a worker cannot {what}: {explain(error)}") from error
+        why = printable(f"{type(error).__name__}: {error}", 500)
+        raise ImportError(f"a worker cannot {what}: {why}") from error
 
 
-def run_on_processes(
-    job: bytes, tasks: Sequence[int], count: int, retries: int, time_limit: float | None
-) -> Generator[tuple[int, Any], None, None]:
-    """Yield each task with its result. The workers are killed when the generator ends early."""
-    # Unlike multiprocessing, loky needs no `__main__` guard and takes classes from notebooks.
-    loky = require("loky", "tournament")
-    require("psutil", "tournament")  # without it, loky needs pgrep to kill a worker
-    left = dict.fromkeys(tasks)
-    deaths = 0  # since a task last finished
-    while left:
-        boards = tempfile.TemporaryDirectory(prefix="rummy-") if time_limit else None
-        start = job, os.getpid(), boards and boards.name
-        pool = loky.ProcessPoolExecutor(count, initializer=_start, initargs=start, env=ONE_THREAD)
-        queue = iter(list(left))
-        running: dict[Future[Any], int] = {}
-        try:
-            while left:
-                for task in islice(queue, 2 * count - len(running)):
-                    running[pool.submit(_work, task)] = task
-                for future in wait(running, SECONDS_BETWEEN_CHECKS, FIRST_COMPLETED).done:
-                    task, result = running.pop(future), future.result()
-                    del left[task]
-                    deaths = 0
-                    yield task, result
-                if boards and time_limit:
-                    stopwatch.check(boards.name, time_limit)
-        except BrokenExecutor:
-            deaths += 1
-            if deaths > retries:
-                raise
-        finally:
-            pool.shutdown(kill_workers=bool(left))
-            if boards:
-                boards.cleanup()
+class Pool:
+    """Processes that hold one job, from their first task until `close`."""
+
+    def __init__(self, job: bytes, size: int) -> None:
+        self._job, self._size = job, size
+        self._executor: Any = None
+
+    def run(
+        self, tasks: Sequence[Any], at_once: int | None
+    ) -> Generator[tuple[Any, Any], None, None]:
+        """Yield each task with its result. The workers are killed when this ends early."""
+        left = dict(enumerate(tasks))
+        deaths = 0  # since a task last finished
+        while left:
+            queue, executor = iter(list(left)), self._started()
+            running: dict[Future[Any], int] = {}
+            try:
+                while left:
+                    for number in islice(queue, (at_once or 2 * self._size) - len(running)):
+                        running[executor.submit(_work, left[number])] = number
+                    for future in wait(running, 0.1, FIRST_COMPLETED).done:
+                        result, deaths = future.result(), 0
+                        yield left.pop(running.pop(future)), result
+            except BrokenExecutor:
+                deaths += 1
+                if deaths > RETRIES:
+                    raise
+            finally:
+                if left:
+                    self.close(kill=True)
+
+    def close(self, kill: bool) -> None:
+        """With `kill`, the processes that the workers have started end too."""
+        if self._executor is not None:
+            self._executor.shutdown(kill_workers=kill)
+            self._executor = None
+
+    def _started(self) -> Any:
+        # Unlike multiprocessing, loky needs no `__main__` guard and takes classes from notebooks.
+        self._executor = self._executor or loky.ProcessPoolExecutor(
+            self._size, initializer=_start, initargs=(self._job, os.getpid()), env=ONE_THREAD
+        )
+        return self._executor
 
 
-def _start(job: bytes, parent: int, boards: str | None) -> None:
+def end_with(parent: int) -> None:
+    """End this process, and those that it has started, when another has ended."""
+
+    def watch() -> None:
+        # `os.getppid` is no help on Windows, where it stays the same after the parent has died.
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.5)
+        kill_descendants(os.getpid())
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def kill_descendants(pid: int) -> None:
+    with suppress(psutil.NoSuchProcess):
+        for process in psutil.Process(pid).children(recursive=True):
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+
+
+def _start(job: bytes, parent: int) -> None:
     global _job
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     sys.stdout = sys.stderr  # standard output is for the results
-    threading.Thread(target=_die_with, args=(parent,), daemon=True).start()
-    if boards:
-        stopwatch.report_to(boards)
+    end_with(parent)
     _job = cache(lambda: unpack(job))  # not now: only a task's failure is told to the parent
 
 
-def _die_with(parent: int) -> None:
-    """`os.getppid` is no help on Windows, where it stays the same after the parent has died."""
-    psutil = require("psutil", "tournament")
-    with suppress(psutil.NoSuchProcess):
-        process = psutil.Process(parent)
-        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
-            time.sleep(0.5)
-    os._exit(1)
-
-
-def _work(task: int) -> Any:
+def _work(task: Any) -> Any:
     return _job()(task)

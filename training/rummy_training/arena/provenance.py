@@ -5,14 +5,23 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from rummy_agents.reference import Reference
 from rummy_env._util.shell import command_line
 from rummy_env.variant import resolve_options
+
+
+def source(reference: Reference) -> dict[str, Any] | None:
+    """How another process can enter an agent from any folder, if it can."""
+    if not reference.can_be_stored:
+        return None
+    stored = reference.stored(absolute=True)
+    return (stored if isinstance(stored, dict) else {"agent": stored}) | {"label": reference.label}
 
 
 def command(name: str, variant: str, entrants: Sequence[Any], **arguments: Any) -> str | None:
     """`rummy NAME` with these arguments, or None if an entrant has no source to enter it by."""
     opponents = arguments.pop("opponents", None) or []
-    if not all(isinstance(source, dict) for source in (*entrants, *opponents)):
+    if None in (*entrants, *opponents):
         return None
     words = ["rummy", name, variant, *map(_word, entrants)]
     if opponents:
@@ -20,9 +29,11 @@ def command(name: str, variant: str, entrants: Sequence[Any], **arguments: Any) 
     defaults = resolve_options(variant, {})
     for key, value in arguments.items():
         flag = key.replace("_", "-")
+        if value is None or (key in defaults and value == defaults[key]):
+            continue
         if isinstance(value, bool):
-            words += [f"--{'' if value else 'no-'}{flag}"] * (value != defaults.get(key, False))
-        elif key not in defaults or value != defaults[key]:
+            words.append(f"--{flag}" if value else f"--no-{flag}")
+        else:
             words += [f"--{flag}", str(value)]
     return command_line(*words)
 

@@ -1,195 +1,131 @@
-"""Playing one block of games as a batch."""
+"""Playing games as one batch."""
 
-import random
-import sys
-import traceback
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Mapping
 from functools import partial
 from itertools import chain, compress
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numba.core.event import install_listener
 
-from rummy_agents.reference import explain
-from rummy_env import BatchEnv, Record, spec
-from rummy_env.context import ask, history_length
-from rummy_training.arena.entrants import Entrant
-from rummy_training.arena.rows import COLUMNS, Array, Block
-from rummy_training.arena.schedule import Schedule, derive_seed, seat_names
-from rummy_training.arena.stopwatch import COMPILING, Stopwatch
-
-if TYPE_CHECKING:
-    from rummy_training.reports.results import Results
-
-FAULT_FILE = "failed-game.json"
+from rummy_env import BatchEnv
+from rummy_env.variant import find_variant
+from rummy_training.arena.failures import AgentError, Fault, record_of
+from rummy_training.arena.players import Question
+from rummy_training.arena.rows import COLUMNS, OUTCOMES, Array, Exchange, Games, Incident
+from rummy_training.arena.schedule import Block, Schedule
+from rummy_training.arena.umpire import Ruling, Umpire
 
 
-class AgentError(ValueError):
-    """An agent raised an exception, chose an illegal move or ran out of time.
-
-    `entrant` is its label and `game` the game's number. `record` replays that game up to the
-    decision that failed. `results` holds a tournament's finished games.
-    """
-
-    entrant: str
-    game: int
-    record: Record
-    results: "Results | None" = None
-
-    def save(self, folder: Path) -> None:
-        """Write the record into a folder, and add its path to the error as a note."""
-        self.record.save(folder / FAULT_FILE)
-        self.add_note(f"The game so far is in {folder / FAULT_FILE}")
+def worst_score(variant: str) -> float:
+    """What a forfeit scores, so that playing on is never worse."""
+    if most := getattr(find_variant(variant), "most_loss", None):
+        return -float(most)
+    raise ValueError(f"a forfeit in {variant} has no score: its Variant must state most_loss")
 
 
-class _BadMove(Exception):
-    """Raised with the row of the batch, what went wrong, and any lines of traceback."""
+class Runner:
+    """The games of a block, without its first `skip`. The stand-in's role is after the members'."""
 
+    def __init__(self, schedule: Schedule, block: Block, skip: int = 0) -> None:
+        self._schedule, self._block, self._labels = schedule, block, schedule.members(block)
+        self._places = np.array(schedule.places(block))[skip:]
+        self._seeds, self.roles = (part[skip:] for part in schedule.roles(block))
+        self.stand_in = len(self._labels)
+        self._sitters = self.roles.copy()
+        size = len(self._places)
+        self._batch = BatchEnv(schedule.variant, size, 0, auto_reset=False, **schedule.options)
+        start = self._batch.reset(seed=self._seeds)
+        self._observations, self._masks = start.observation, start.action_mask
+        self._seats = start.player
+        self._is_over = np.zeros(size, bool)
+        self._moves: list[list[int]] = [[] for _ in range(size)]
+        self._incidents: list[Incident] = []
+        self._exchanges: list[Exchange] = []
 
-class _Unseeded(Exception):
-    """An agent has brought in a global generator that was not there to be seeded."""
+    def play(self, umpires: Mapping[int, Umpire], enough: Callable[[], bool]) -> None:
+        """Play until all games are over, or `enough`. Without a stand-in, a fault is raised."""
+        self._batch.keep_history(max(x.built.history_length for x in umpires.values()))
+        talkers = [role for role, umpire in umpires.items() if umpire.built.talks]
+        while len(live := np.flatnonzero(~self._is_over)) and not enough():
+            movers = self._sitters[live, self._seats[live]]
+            # Serving the longest queue lets the others grow, which keeps the batches large.
+            queues = np.bincount(movers, minlength=self.stand_in).astype(float)
+            queues[talkers] /= len(live) + 1  # A language model waits until all games wait for it.
+            role = int(queues.argmax())
+            slots, umpire = live[movers == role], umpires[role]
+            stop = self.stand_in not in umpires or role == self.stand_in
+            question = partial(self._question, slots, umpire.built.history_length)
+            ruling = umpire.decide(question, len(slots), stop)
+            if stop and ruling.faults:
+                row = min(ruling.faults)
+                raise self.error(slots[row], ruling.faults[row], self._seats[slots[row]])
+            self._follow(ruling, role, slots)
 
+    def error(self, slot: int, fault: Fault, seat: int) -> AgentError:
+        names = [self._labels[role] for role in self.roles[slot]]
+        game = int(self._schedule.game_at(self._block.pairing, self._places[slot]))
+        what = f"could not be built: {fault.what}" if fault.kind == "load" else fault.what
+        error = AgentError(f"{names[seat]}, in seat {seat} of game {game}, {what}")
+        error.entrant, error.game, error.fault = names[seat], game, fault
+        error.record = record_of(self._schedule, int(self._seeds[slot]), self._moves[slot], names)
+        error.__notes__ = list(fault.trace)
+        return error
 
-def agent_error(position: dict[str, Any], what: str, *trace: str) -> AgentError:
-    """The error at a position. The agent's own exception might not survive the way home."""
-    label, game, seat = position["names"][position["seat"]], position["game"], position["seat"]
-    error = AgentError(f"{label}, in seat {seat} of game {game}, {what}")
-    error.entrant, error.game, error.__notes__ = label, game, list(trace)
-    error.record = Record(*position["record"], names=seat_names(position["names"]))
-    return error
-
-
-def play_block(
-    schedule: Schedule, entrants: Sequence[Entrant], block: int
-) -> tuple[Block, AgentError | None]:
-    """Play a block with freshly built agents, so that it comes out the same anywhere."""
-    seed, watch = derive_seed(schedule.seed, "block", block), Stopwatch()
-    while True:
-        with suppress(_Unseeded), _global_seed(seed), install_listener(COMPILING, watch):
-            return _play(schedule, entrants, block, watch)
-
-
-def _play(
-    schedule: Schedule, entrants: Sequence[Entrant], block: int, watch: Stopwatch
-) -> tuple[Block, AgentError | None]:
-    seeded = _torch_generators()
-    seeds, seats = schedule.seating(block)
-    games = np.array(schedule.games_of(block))
-    batch = BatchEnv(schedule.variant, len(games), seed=0, auto_reset=False, **schedule.options)
-    start = batch.reset(seed=seeds)
-    observations, masks, players = start.observation, start.action_mask, start.player
-    nobody = len(entrants)
-    movers = seats[np.arange(len(games)), players]
-    moves: list[list[int]] = [[] for _ in games]
-    cost, fault = np.zeros((len(entrants), 3)), None
-
-    def position(slot: int) -> dict[str, Any]:
-        return {
-            "game": int(games[slot]),
-            "seat": int(players[slot]),
-            "names": [schedule.labels[index] for index in seats[slot]],
-            "record": [schedule.variant, schedule.options, int(seeds[slot]), moves[slot]],
+    def games(self, umpires: Mapping[int, Umpire], drew: bool) -> Games:
+        """Those that are over."""
+        over, outcomes = self._is_over, self._batch.outcomes()
+        forfeit, scores = self._sitters == self.stand_in, outcomes.scores
+        if forfeit.any():
+            scores[forfeit] = worst_score(self._schedule.variant)
+        columns = {
+            "game": self._places,
+            "seed": self._seeds,
+            "turns": outcomes.turns,
+            "decisions": np.array([len(moves) for moves in self._moves]),
+            "rummy": outcomes.rummy,
+            "blocked": outcomes.blocked,
+            "truncated": outcomes.truncated,
+            "counted": np.full(len(over), over.all()),
+            "entrant": self.roles,
+            "score": scores,
+            "won": outcomes.winners & ~forfeit,
+            "opening_turn": outcomes.opening_turn,
+            "forfeit": forfeit,
         }
+        rows = {name: values[over].astype(COLUMNS[name]) for name, values in columns.items()}
+        actions = np.fromiter(chain.from_iterable(compress(self._moves, over)), np.int16)
+        finished = set(self._places[over].tolist())
+        incidents = [x for x in self._incidents if x.place in finished]
+        exchanges = [x for x in self._exchanges if x.place in finished]
+        cost, replies = np.zeros((self.stand_in, 3)), np.zeros((self.stand_in, 3), np.int64)
+        for role in umpires.keys() - {self.stand_in}:
+            cost[role] = umpires[role].cost
+        for exchange in exchanges:
+            replies[exchange.role, OUTCOMES.index(exchange.outcome)] += 1
+        return Games(rows, actions, cost, replies, drew, incidents, exchanges)
 
-    agents = {
-        index: entrants[index].agent(
-            schedule.options, derive_seed(schedule.seed, "agent", block, index)
-        )
-        for index in np.unique(seats).tolist()
-    }
-    batch.keep_history(history_length(*agents.values()))
-    while (queues := np.bincount(movers, minlength=nobody)[:nobody]).any():
-        # Serving the longest queue lets the others grow, which keeps the batches large.
-        mover = int(queues.argmax())
-        slots = np.flatnonzero(movers == mover)
-        try:
-            with watch.timing(partial(position, slots[0])):
-                actions = _ask(agents[mover], observations, masks, slots, batch)
-        except _BadMove as bad:
-            fault = agent_error(position(slots[bad.args[0]]), *bad.args[1:])
-            break
-        if _torch_generators() != seeded:
-            raise _Unseeded
-        cost[mover] += watch.seconds, len(slots), 1
-        out = batch.step(actions, envs=slots)
+    def _question(self, slots: Array, history: int, rows: Array) -> Question:
+        """The agent gets copies, so it cannot spoil anything here."""
+        asked = slots[rows]
+        context = self._batch.context(envs=asked, length=history) if history else None
+        return Question(self._observations[asked], self._masks[asked], context)
+
+    def _follow(self, ruling: Ruling, role: int, slots: Array) -> None:
+        for x in ruling.exchanges:
+            place, seat = int(self._places[slots[x.row]]), int(self._seats[slots[x.row]])
+            said = x.prompt, x.reply, int(x.action), x.outcome, x.problem
+            self._exchanges.append(Exchange(place, role, seat, *said))
+        actions = ruling.actions
+        if ruling.faults:
+            for row, fault in ruling.faults.items():
+                self._forfeit(slots[row], role, fault)
+            slots, actions = (np.delete(x, list(ruling.faults)) for x in (slots, actions))
+        step = self._batch.step(actions, envs=slots)
         for slot, action in zip(slots.tolist(), actions.tolist(), strict=True):
-            moves[slot].append(action)
-        observations[slots], masks[slots] = out.observation, out.action_mask
-        players[slots] = out.player
-        movers[slots] = np.where(out.terminated | out.truncated, nobody, seats[slots, out.player])
+            self._moves[slot].append(action)
+        self._observations[slots], self._masks[slots] = step.observation, step.action_mask
+        self._seats[slots], self._is_over[slots] = step.player, step.terminated | step.truncated
 
-    finished, outcomes = movers == nobody, batch.outcomes()
-    columns = {
-        "game": games,
-        "seed": seeds,
-        "turns": outcomes.turns,
-        "decisions": np.array([len(actions) for actions in moves]),
-        "rummy": outcomes.rummy,
-        "blocked": outcomes.blocked,
-        "truncated": outcomes.truncated,
-        "entrant": seats,
-        "score": outcomes.scores,
-        "won": outcomes.winners,
-        "opening_turn": outcomes.opening_turn,
-    }
-    rows = {name: values[finished].astype(COLUMNS[name]) for name, values in columns.items()}
-    played = np.fromiter(chain.from_iterable(compress(moves, finished)), np.int16)
-    return Block(rows, played, cost), fault
-
-
-def _ask(agent: Any, observations: Array, masks: Array, slots: Array, batch: BatchEnv) -> Array:
-    """The agent's moves, checked. It is handed copies, so it cannot spoil the masks used here."""
-    try:
-        answer = ask(agent, observations[slots], masks[slots], partial(batch.context, envs=slots))
-        actions = np.asarray(answer)
-    except (Exception, SystemExit) as error:
-        row, cause = _find_raising_row(agent, observations, masks, slots, batch) or (0, error)
-        frames = traceback.format_tb(cause.__traceback__, limit=-5)
-        own_frames = "".join(frame for frame in frames if __file__ not in frame)
-        raise _BadMove(row, f"raised {explain(cause)}", *own_frames.splitlines()) from None
-    if actions.shape != slots.shape or actions.dtype.kind not in "iu":
-        found = f"{actions.dtype} of shape {actions.shape}"
-        got = "None" if answer is None else found
-        raise _BadMove(0, f"returned {got} for a batch that needs integers of shape {slots.shape}")
-    known = (actions >= 0) & (actions < masks.shape[1])
-    legal = known & (masks[slots, np.where(known, actions, 0)] != 0)
-    if not legal.all():
-        row = int(legal.argmin())
-        name = spec(batch.variant).action_names[actions[row]] if known[row] else "no such action"
-        raise _BadMove(row, f"played the illegal move {actions[row]} ({name})")
-    return actions.astype(np.int64)
-
-
-def _find_raising_row(
-    agent: Any, observations: Array, masks: Array, slots: Array, batch: BatchEnv
-) -> tuple[int, BaseException] | None:
-    """The first position of a failed batch on which the agent also fails alone."""
-    for row, slot in enumerate(slots):
-        try:
-            ask(agent, observations[[slot]], masks[[slot]], partial(batch.context, envs=[slot]))
-        except (Exception, SystemExit) as error:
-            return row, error
-    return None
-
-
-@contextmanager
-def _global_seed(seed: int) -> Iterator[None]:
-    """Seed the global generators, which users' agents may draw from, and put them back after."""
-    with ExitStack() as restore:
-        restore.callback(random.setstate, random.getstate())
-        restore.callback(np.random.set_state, np.random.get_state())
-        random.seed(seed)
-        np.random.seed(seed % 2**32)
-        for generator in _torch_generators():
-            restore.callback(generator.set_state, generator.get_state())
-            generator.manual_seed(seed)
-        yield
-
-
-def _torch_generators() -> list[Any]:
-    """None until torch is imported, and those of the GPUs only once one has been used."""
-    torch = sys.modules.get("torch")
-    return [torch.default_generator, *torch.cuda.default_generators] if torch else []
+    def _forfeit(self, slot: int, role: int, fault: Fault) -> None:
+        self._sitters[slot, self.roles[slot] == role] = self.stand_in
+        place, moves = int(self._places[slot]), len(self._moves[slot])
+        self._incidents.append(Incident(place, role, moves, fault.kind, fault.message))

@@ -1,17 +1,18 @@
 """Who sits where in which game, and on which deal. All of it follows from the seed."""
 
-import hashlib
-from collections.abc import Iterable
+from bisect import bisect_right
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from itertools import accumulate, permutations
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from rummy_agents.reference import derive_seed
 from rummy_env._util.checks import whole_number
+from rummy_training.arena.rows import Array
 
 MAX_ENTRANTS = 256
-MAX_LABEL = 200
 MAX_ROUND_ROBIN = 32
 MAX_GAMES = 5_000_000
 MAX_BLOCK = 4096
@@ -19,41 +20,38 @@ MAX_SEED = 2**63 - 1
 DEFAULT_BLOCK = 256
 
 
-def derive_seed(seed: int, *purpose: str | int) -> int:
-    """A seed of its own for each purpose, the same on every machine and library version."""
-    text = " ".join(map(str, (seed, *purpose)))
-    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest()) & MAX_SEED
+class Block(NamedTuple):
+    """A stretch of one pairing's games, which are played as one batch and stored together."""
 
-
-def seat_names(labels: Iterable[str]) -> list[str]:
-    """Labels as a record names its players. A mark or a number can take one past its limit."""
-    return [label[:MAX_LABEL] for label in labels]
-
-
-def count(name: str, value: object, low: int, high: int) -> int:
-    """A checked whole number, which may be written as a float, such as 1e4."""
-    if isinstance(value, float | np.floating) and abs(float(value)) < 2**53 and value % 1 == 0:
-        value = int(value)
-    return whole_number(name, value, low, high)
+    pairing: int
+    number: int
 
 
 @dataclass(frozen=True)
 class Schedule:
     """A whole tournament's schedule.
 
-    A *table* is one line-up on one deal. It plays one game for each rotation of the seats, so
-    game `g` belongs to table `g // players`. A *block* is a stretch of tables that are played in
-    one batch. Results depend on the blocks, and not on who plays them or when.
+    A *pairing* is a group that plays every deal once for each rotation of the seats: an entrant
+    and the field, two entrants of a round robin, or everybody at mixed tables. A member's *role*
+    is its position in that group, and a game's *place* is its position among the pairing's games.
+    Deals, seating and seeds depend only on places and roles. So a pairing's games stay the same
+    when entrants or deals are added, although their numbers change.
     """
 
     variant: str
     options: dict[str, Any]
     labels: tuple[str, ...]
-    field: int  # this many labels, at the end, are the field; with none the tables are mixed
+    field: int
+    """This many labels, at the end, are the field and no entrants."""
     deals: int
     seed: int
-    block: int  # games a block, before rounding to whole tables
-    round_robin: bool = False  # each entrant plays alone against a field of each other one
+    block: int
+    """The games in a block, before rounding up to whole deals."""
+    round_robin: bool = False
+    shares: tuple[float, ...] | None = None
+    """The chance of each member of the field to be drawn. Without any, they take turns."""
+    mixed_tables: bool = True
+    """Whether the field is drawn for each seat, or once for the whole table."""
 
     def __post_init__(self) -> None:
         whole_number("the number of entrants", len(self.labels), 2, MAX_ENTRANTS)
@@ -61,16 +59,15 @@ class Schedule:
         whole_number("seed", self.seed, 0, MAX_SEED)
         whole_number("block", self.block, 1, MAX_BLOCK)
         whole_number("deals", self.deals, 1, MAX_GAMES)
-        if not isinstance(self.round_robin, bool):
-            raise ValueError("round_robin must be true or false")
         if self.round_robin and (self.field or len(self.labels) > MAX_ROUND_ROBIN):
             raise ValueError(f"a round robin takes up to {MAX_ROUND_ROBIN} entrants, no opponents")
+        if self.shares is not None and len(self.shares) != self.field:
+            raise ValueError("each member of the field needs one share")
         if self.games > MAX_GAMES:
             raise ValueError(f"that makes {self.games:,} games, and the limit is {MAX_GAMES:,}")
-        fewest = 2 if self.round_robin else max(2, self.field or len(self.labels))
-        if self.deals < fewest:
+        if self.deals < self.fewest_deals:
             raise ValueError(
-                f"games must be at least {fewest * self.players}, "
+                f"games must be at least {self.fewest_deals * self.players}, "
                 "for everybody to play in every seat on more than one deal"
             )
 
@@ -80,82 +77,117 @@ class Schedule:
 
     @property
     def challengers(self) -> int:
-        """The number of entrants outside the field."""
+        """The number of entrants, which are the labels outside the field."""
         return len(self.labels) - self.field
 
     @property
     def kind(self) -> str:
         return "round robin" if self.round_robin else "field" if self.field else "mixed"
 
-    @property
-    def tables_a_deal(self) -> int:
+    @cached_property
+    def pairings(self) -> list[tuple[int, ...]]:
+        """Each pairing's members, as indices of `labels`."""
+        everybody = range(len(self.labels))
         if self.round_robin:
-            return len(self.labels) * (len(self.labels) - 1)
-        return self.challengers if self.field else 1
+            return list(permutations(everybody, 2))
+        if self.field:
+            field = everybody[self.challengers :]
+            return [(entrant, *field) for entrant in range(self.challengers)]
+        return [tuple(everybody)]
+
+    @property
+    def fewest_deals(self) -> int:
+        return 2 if self.round_robin or self.shares else max(2, self.field or len(self.labels))
 
     @property
     def games(self) -> int:
-        return self.deals * self.players * self.tables_a_deal
+        return self.deals * self.players * len(self.pairings)
 
     @property
-    def blocks(self) -> int:
-        return -(-self.games // self.block_games)
+    def block_deals(self) -> int:
+        return -(-self.block // self.players)
 
     @property
-    def block_games(self) -> int:
-        """`block`, rounded up to whole tables."""
-        return -(-self.block // self.players) * self.players
+    def blocks(self) -> list[Block]:
+        """In the order of play, so that an unfinished tournament has begun every pairing."""
+        numbers = range(-(-self.deals // self.block_deals))
+        return [Block(pairing, n) for n in numbers for pairing in range(len(self.pairings))]
 
-    def games_of(self, block: int) -> range:
-        return range(block * self.block_games, min((block + 1) * self.block_games, self.games))
+    def places(self, block: Block) -> range:
+        first = block.number * self.block_deals
+        return range(first * self.players, min(first + self.block_deals, self.deals) * self.players)
+
+    def games_of(self, block: Block) -> Array:
+        return np.asarray(self.game_at(block.pairing, np.array(self.places(block))))
+
+    def game_at(self, pairing: int, place: Any) -> Any:
+        """The number of a pairing's game. A round robin is numbered deal by deal."""
+        if self.round_robin:
+            deal, rotation = divmod(place, self.players)
+            return (deal * len(self.pairings) + pairing) * self.players + rotation
+        return pairing * self.deals * self.players + place
 
     def deal_of(self, games: Any) -> Any:
-        return self._place(games // self.players)[1]
+        tables = games // self.players
+        return tables // len(self.pairings) if self.round_robin else tables % self.deals
 
-    def counted(self, finished: NDArray[np.int64]) -> int:
-        """How many games, from the first on, are a fair sample, given the finished ones in order.
+    def locate(self, game: int) -> tuple[Block, int]:
+        """The block of a game, and its place."""
+        table, rotation = divmod(game, self.players)
+        pairing = table % len(self.pairings) if self.round_robin else table // self.deals
+        deal = self.deal_of(game)
+        return Block(pairing, deal // self.block_deals), deal * self.players + rotation
 
-        Short games end first in a block, and blocks of short games come back first. So only
-        whole blocks before the first gap count, and in a round robin only whole deals.
-        """
-        unbroken = int((finished == np.arange(len(finished))).sum())
-        if unbroken < self.games:
-            unbroken -= unbroken % self.block_games
-        return unbroken - unbroken % (self.players * self.tables_a_deal if self.round_robin else 1)
+    def members(self, block: Block) -> list[str]:
+        """The label of each role."""
+        return [self.labels[index] for index in self.pairings[block.pairing]]
 
-    def seating(self, block: int) -> tuple[NDArray[np.int64], NDArray[np.int16]]:
-        """For each game of a block, its seed and the entrant in each seat."""
+    def seating(self, block: Block) -> tuple[Array, Array]:
+        """For each game of a block, its seed and the index of the label in each seat."""
+        seeds, roles = self.roles(block)
+        return seeds, np.array(self.pairings[block.pairing], np.int16)[roles]
+
+    def roles(self, block: Block) -> tuple[Array, Array]:
+        """For each game of a block, its seed and the role in each seat."""
         seeds, seats = [], []
-        for first_game in self.games_of(block)[:: self.players]:
-            table, deal = self._place(first_game // self.players)
-            line_up = self._line_up(table, deal)
+        for place in self.places(block)[:: self.players]:
+            deal = place // self.players
+            line_up = self._line_up(deal)
             seeds += [derive_seed(self.seed, "deal", deal)] * self.players
             seats += [line_up[-shift:] + line_up[:-shift] for shift in range(self.players)]
         return np.array(seeds, np.int64), np.array(seats, np.int16)
 
-    def _place(self, table: Any) -> tuple[Any, Any]:
-        """Which of its deal's tables a table is, and that deal."""
-        if self.round_robin:  # deal by deal, so that an unfinished one has every pairing
-            return table % self.tables_a_deal, table // self.tables_a_deal
-        return table // self.deals, table % self.deals
-
-    def _line_up(self, table: int, deal: int) -> list[int]:
+    def _line_up(self, deal: int) -> list[int]:
+        if self.kind == "mixed":
+            return self._in_turn(len(self.labels), self.players, deal)
+        others = self.players - 1
         if self.round_robin:
-            alone, other = divmod(table, len(self.labels) - 1)
-            return [alone] + [other + (other >= alone)] * (self.players - 1)
-        if not self.field:
-            return self._draw(range(len(self.labels)), self.players, deal)
-        field = range(self.challengers, len(self.labels))
-        return [table, *self._draw(field, self.players - 1, deal)]
+            return [0] + [1] * others
+        seats = others if self.mixed_tables else 1
+        if self.shares:
+            drawn = self._by_shares(self.shares, seats, deal)
+        else:
+            drawn = self._in_turn(self.field, seats, deal)
+        return [0] + [1 + member for member in drawn] * (others // seats)
 
-    def _draw(self, pool: range, seats: int, deal: int) -> list[int]:
-        """Fill seats from a pool, so that over `len(pool)` deals all get the same number."""
-        cycle, start = divmod(deal, len(pool))
-        ring = self._shuffled(list(pool), "ring", cycle)
-        chosen = [ring[(start + seat) % len(ring)] for seat in range(seats)]
+    def _by_shares(self, shares: tuple[float, ...], seats: int, deal: int) -> list[int]:
+        bounds = list(accumulate(shares))[:-1]
+        draws = (derive_seed(self.seed, "share", deal, seat) / MAX_SEED for seat in range(seats))
+        return [bisect_right(bounds, draw) for draw in draws]
+
+    def _in_turn(self, pool: int, seats: int, deal: int) -> list[int]:
+        """Fill seats from a pool, so that over `pool` deals all get the same number."""
+        cycle, start = divmod(deal, pool)
+        ring = self._shuffled(list(range(pool)), "ring", cycle)
+        chosen = [ring[(start + seat) % pool] for seat in range(seats)]
         # Whom you follow matters in rummy, and rotation alone never changes it.
         return self._shuffled(chosen, "order", deal)
 
     def _shuffled(self, items: list[int], *purpose: str | int) -> list[int]:
         order = sorted(range(len(items)), key=lambda i: derive_seed(self.seed, *purpose, i))
         return [items[i] for i in order]
+
+
+def count(name: str, value: object, low: int, high: int) -> int:  # FORMER
+    is_whole = isinstance(value, float) and value.is_integer()
+    return whole_number(name, int(value) if is_whole else value, low, high)  # type: ignore

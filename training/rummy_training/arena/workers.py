@@ -1,93 +1,114 @@
-"""Running numbered tasks in this process, on local worker processes, or on a Ray cluster."""
+"""Running tasks in this process, on local worker processes, or on a Ray cluster."""
 
-import numbers
 from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import BrokenExecutor
-from typing import Any, TypeVar
+from contextlib import ExitStack
+from typing import Any
 
-from rummy_env._util.files import printable
-from rummy_env.extras import require
-from rummy_training.arena import cluster
-from rummy_training.arena.processes import pack, run_on_processes
+import loky
+
+from rummy_env._util.checks import whole_number
+from rummy_training.arena import processes
 from rummy_training.registrations import Registrations
-from rummy_training.arena.schedule import count
-
-T = TypeVar("T")
 
 MAX_WORKERS = 10_000
-MAX_SECONDS = 1_000_000
-RETRIES = 3
+
+Finished = Generator[tuple[Any, Any], None, None]
+"""Each task with its result, as it ends. Closing the generator stops the workers."""
 
 
 class Workers:
     """Where tasks run. Making one refuses a wrong choice, before anything has been written."""
 
     def __init__(
-        self,
-        workers: int | None,
-        ray_address: str | None = None,
-        ray_gpus: float | None = 0,
-        time_limit: float | None = None,
+        self, workers: int | None, ray_address: str | None = None, ray_gpus: float | None = 0
     ) -> None:
         """`ray_gpus` are reserved for each task; None reserves one if the cluster has any."""
-        self.count = None if workers is None else count("workers", workers, 1, MAX_WORKERS)
-        self.address = None if ray_address is None else str(ray_address)
-        self.gpus = None if ray_gpus is None else _number("ray_gpus", ray_gpus, 0, 1)
-        self.time_limit = None
-        if time_limit is not None:
-            self.time_limit = _number("time_limit", time_limit, 0.1, MAX_SECONDS)
-        if self.address is not None:
-            cluster.check_reachable(self.address)
-        elif self.gpus:
+        self.count = None if workers is None else whole_number("workers", workers, 1, MAX_WORKERS)
+        self.address, self.gpus = ray_address, ray_gpus
+        if ray_address is not None:
+            from rummy_training.arena import cluster  # which imports Ray
+
+            cluster.check_reachable(ray_address)
+        elif ray_gpus:
             raise ValueError("ray_gpus needs a Ray cluster: give its address too")
 
     def run(
         self,
-        job: Callable[[int], T],
-        tasks: Sequence[int],
+        job: Callable[[Any], Any],
+        tasks: Sequence[Any],
         modules: Iterable[str] = (),
         variant: str | None = None,
-    ) -> Generator[tuple[int, T], None, None]:
-        """Yield each task with `job(task)` as it ends. Closing the generator stops the workers.
+    ) -> Finished:
+        """One round of tasks in a `Shift` of its own."""
+        with Shift(self, job, len(tasks), modules, variant) as shift:
+            yield from shift.run(tasks)
 
-        A task whose worker dies is run again. `modules` are the user's own, which a cluster lacks.
-        The workers register the game `variant` and its agents, as this process has them.
+
+class Shift(ExitStack):
+    """One job, for any number of rounds of tasks. Workers start when needed, and stay till the end.
+
+    No round has more than `most_tasks`. `modules` are the user's own, which a cluster lacks. The
+    workers register the game `variant` and its agents, as this process has them.
+    """
+
+    def __init__(
+        self,
+        workers: Workers,
+        job: Callable[[Any], Any],
+        most_tasks: int,
+        modules: Iterable[str] = (),
+        variant: str | None = None,
+    ) -> None:
+        super().__init__()
+        self.workers, self.job, self._modules = workers, job, modules
+        self._known = None if variant is None else Registrations(variant)
+        self._size = min(workers.count or loky.cpu_count(), most_tasks)
+        if self._known and not self._known.can_be_imported and workers.count is None:
+            self._size = 1
+        self._crew: Any = None
+        self._has_been_apart = False
+        self.ran_here = True
+        """Whether the latest round ran in this process."""
+
+    def run(self, tasks: Sequence[Any], *, apart: bool = False, serial: bool = False) -> Finished:
+        """A task whose worker dies is run again.
+
+        Tasks that are `apart` never run in this process, and may start processes of their own.
+        Those that are `serial` run one at a time, unless a number of workers was asked for.
         """
-        if not tasks:
+        workers = self.workers
+        serial = serial and workers.count is None
+        is_lone = serial or self._size == 1 or (len(tasks) == 1 and self._crew is None)
+        self.ran_here = not tasks or (is_lone and not apart and workers.address is None)
+        if self.ran_here:
+            yield from ((task, self.job(task)) for task in tasks)
             return
-        known, most = None if variant is None else Registrations(variant), self.count
-        if known and not known.can_be_imported:
-            if self.address is not None or self.time_limit or min(most or 1, len(tasks)) > 1:
-                raise ValueError(
-                    f"worker processes cannot import the game {variant}: define it at the top "
-                    "level of a module of its own, or use one local worker and no time limit"
-                )
-            most = 1
+        self._crew = self._crew or self._hire()
+        self._has_been_apart |= apart
+        at_once = 1 if serial else workers.count if workers.address else None
         try:
-            if self.address is not None:
-                with cluster.carrying(modules):
-                    packed = pack(job, known)
-                limits = self.count, self.gpus, RETRIES, self.time_limit
-                yield from cluster.run_on_ray(packed, tasks, self.address, *limits)
-                return
-            processes = min(most or require("loky", "tournament").cpu_count(), len(tasks))
-            if processes > 1 or self.time_limit:
-                yield from run_on_processes(
-                    pack(job, known), tasks, processes, RETRIES, self.time_limit
-                )
-            else:
-                yield from ((task, job(task)) for task in tasks)
+            yield from self._crew.run(tasks, at_once)
         except BrokenExecutor as error:
             raise ChildProcessError(
-                f"a worker died {RETRIES + 1} times on the same work: "
+                f"a worker died {processes.RETRIES + 1} times on the same work: "
                 "the machine may be out of memory, or an agent may be crashing its process"
             ) from error
 
+    def _hire(self) -> Any:
+        known, address = self._known, self.workers.address
+        if known and not known.can_be_imported:
+            raise ValueError(
+                f"worker processes cannot import the game {known.variant}: define it at the top "
+                "level of a module of its own, or use one local worker and no limits"
+            )
+        if address is None:
+            pool = processes.Pool(processes.pack(self.job, known), self._size)
+            self.callback(lambda: pool.close(kill=self._has_been_apart))
+            return pool
+        from rummy_training.arena import cluster  # which imports Ray
 
-def _number(name: str, value: Any, low: float, high: float) -> float:
-    if isinstance(value, bool) or not (
-        isinstance(value, numbers.Real) and low <= float(value) <= high
-    ):
-        shown = printable(repr(value), 40)
-        raise ValueError(f"{name} must be a number from {low} to {high:,}, not {shown}")
-    return float(value)
+        with cluster.carrying(self._modules):
+            packed = processes.pack(self.job, known)
+        self.enter_context(cluster.connected(address))
+        return cluster.Cluster(packed, self.workers.gpus)

@@ -1,89 +1,62 @@
-"""What the commands that play tournaments share."""
+"""What the commands that play games share."""
 
 import argparse
 import json
-import os
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import contextmanager
 from typing import Any
 
-from rummy_agents.reference import CLASS_PATH
 from rummy_env._util.files import printable
-from rummy_training.arena.entrants import is_built_in
-from rummy_training.arena.runner import AgentError
-from rummy_training.commands._options import add_worker_options
-from rummy_training.learning.folder import unused_folder
+from rummy_training.arena.failures import FAULT_FILE, AgentError
+from rummy_training.commands._options import chatter_to_stderr
+from rummy_training.commands._parser import Parser, shares
+from rummy_training.folders import new_folder
+
+AGENT = "a built-in agent, a checkpoint, a .py file or module:Class"
 
 
-def add_play_options(parser: argparse.ArgumentParser, *, cluster: bool = True) -> None:
-    """Add the flags that say how games are played and reported.
-
-    With `cluster`, those for Ray and `--cost` are among them.
-    """
+def add_output_options(parser: Parser, *, cost: bool = True) -> None:
     add = parser.add_argument
-    summary = "rank by score or by win (default: the reward option)"
-    add("--measure", metavar="NAME", help=summary)
-    add_worker_options(parser, ray=cluster)
-    if cluster:
-        summary = "the fraction of a GPU that each Ray task reserves (default 0)"
-        add("--ray-gpus", type=float, metavar="SHARE", help=summary)
-    summary = "stop with an error if one call of an agent's act takes longer"
-    add("--time-limit", type=float, metavar="SECONDS", help=summary)
     add("--json", action="store_true", help="print the results as JSON")
-    if cluster:
+    if cost:
         add("--cost", action="store_true", help="include the time per decision in the JSON")
-    add("--quiet", action="store_true", help="hide the progress bar")
+    add("--quiet", action="store_true", help="hide the progress")
 
 
-def check_not_folders(*paths: str | None) -> None:
-    """Refuse, before any game is played, an output that could not be written afterwards."""
-    for path in filter(None, paths):
-        if os.path.isdir(path):
-            raise ValueError(f"{printable(path)} is a folder: give the name of a file to write")
+def check_cost(args: argparse.Namespace) -> None:
+    if args.cost and not args.json:
+        raise ValueError("--cost adds to the JSON: give --json too")
 
 
-def entry(word: str) -> Any:
-    """AGENT, LABEL=AGENT or a JSON object. A label or an agent may itself hold an equals sign."""
-    if os.path.exists(word.rpartition(":")[0]) or os.path.exists(word):
-        return word
-    if word.startswith('{"'):
-        try:
-            return json.loads(word)
-        except (ValueError, RecursionError) as error:
-            raise ValueError(f"{printable(word)} is not valid JSON: {error}") from None
-    splits = [(word[:i], word[i + 1 :]) for i, letter in enumerate(word) if letter == "=" and i]
-    for label, agent in splits:
-        if is_built_in(agent) or os.path.exists(agent) or CLASS_PATH.fullmatch(agent):
-            return {"agent": agent, "label": label}
-    return word
+def with_shares(words: list[str]) -> list[Any]:
+    """Agents that take turns or, if a word has the form AGENT=SHARE, agents with their shares."""
+    parsed = [next(iter(shares([word]).items())) for word in words]
+    if all(agent == word.rstrip(",") for (agent, _), word in zip(parsed, words, strict=True)):
+        return [agent for agent, _ in parsed]
+    return [{"agent": agent, "share": share} for agent, share in parsed]
 
 
 @contextmanager
-def new_folder(stem: str) -> Iterator[Path]:
-    """A folder under runs/ that no other process is given. Left empty, it is removed again."""
-    while True:
-        folder = unused_folder(stem)
-        folder.parent.mkdir(exist_ok=True)
-        try:
-            folder.mkdir()
-            break
-        except (FileExistsError, FileNotFoundError):  # another process came between
-            if folder.is_symlink():  # or a link that leads nowhere, and would for ever
-                raise
+def playing(stem: str | None = None) -> Iterator[None]:
+    """Keep standard output clean. With a `stem`, a failed game is saved under that name."""
     try:
-        yield folder
-    finally:
-        with suppress(OSError):
-            folder.rmdir()
-            folder.parent.rmdir()
-
-
-@contextmanager
-def saving_a_failed_game(stem: str) -> Iterator[None]:
-    try:
-        yield
-    except AgentError as error:
-        with new_folder(stem) as folder:
-            error.save(folder)
+        with chatter_to_stderr():
+            yield
+    except ValueError as error:
+        # Errors are printed in one line, and their notes in one line each.
+        first, *more = str(error).splitlines() or [""]
+        if more:
+            error.args, error.__notes__ = (first,), [*more, *getattr(error, "__notes__", [])]
+        if stem and isinstance(error, AgentError):
+            with new_folder(stem) as folder:
+                error.save(folder / FAULT_FILE)
         raise
+
+
+def print_json(data: Any) -> None:
+    print(json.dumps(data, indent=2), flush=True)
+
+
+def tell(line: str) -> None:
+    print(printable(line, limit=2000), file=sys.stderr)

@@ -1,146 +1,143 @@
 """`gauntlet` and `leaderboard`: a fixed benchmark that compares an agent with `heuristic`."""
 
-from collections.abc import Mapping
+import math
+from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 
-import numpy as np
-
-from rummy_agents.gauntlet import Suite, suite
+from rummy_agents.gauntlet import Row, Suite, suite
+from rummy_agents.reference import Reference, derive_seed
 from rummy_env import spec
 from rummy_env.variant import resolve_options, resolve_variant
 from rummy_training.arena import provenance
-from rummy_training.arena.entrants import Entrant, resolve, with_distinct_labels
-from rummy_training.arena.matches import FIELD_MARK, Match, play_matches
-from rummy_training.arena.rows import Array
-from rummy_training.arena.schedule import DEFAULT_BLOCK, MAX_SEED, Schedule, count, derive_seed
-from rummy_training.arena.workers import Workers
-from rummy_training.reports.scorecard import REFERENCE, Gauntlet, Leaderboard
+from rummy_training.arena.entrants import Entrant, entrants_of, field_of, one_entrant
+from rummy_training.arena.matches import Arena, Match
+from rummy_training.arena.played import Played
+from rummy_training.arena.schedule import DEFAULT_BLOCK, Schedule
+from rummy_training.arena.store import Store
+from rummy_training.contests.rounds import FIRST_DEALS, play_until_settled
+from rummy_training.contests.settings import MOST_DEALS, GauntletSettings
+from rummy_training.reports.gauntlet import REFERENCE, Gauntlet
+from rummy_training.reports.leaderboard import Leaderboard
+from rummy_training.reports.looks import Look
 from rummy_training.statistics import measures
-from rummy_training.statistics.intervals import Sample, score_swing
+from rummy_training.statistics.stopping import check_precision
 
-LEAST_DEALS, MOST_DEALS = 3, 100_000
 MOST_AGENTS = 64
+_BLOCK_DEALS = DEFAULT_BLOCK // 4  # of the rows with four players, which most are
 
 
-def gauntlet(
-    agent: Any,
-    variant: str,
-    *,
-    deals: int | None = None,
-    seed: int = 0,
-    measure: str | None = None,
-    workers: int | None = None,
-    ray_address: str | None = None,
-    ray_gpus: float = 0,
-    time_limit: float | None = None,
-    progress: bool = True,
-) -> Gauntlet:
+def gauntlet(agent: Any, variant: str, *, progress: bool = True, **settings: Any) -> Gauntlet:
     """Test one agent against many styles of opponent, numbers of players and rules.
 
-    `agent` and the remaining arguments are as in `tournament`. The standard test uses the default
-    `deals` and `seed`. To select among agents, use another seed.
+    It takes `deals` for each row and, as `tournament` does, `seed`, `measure`, `precision`,
+    `on_error`, the limits and the workers. The standard test uses the default `deals` and `seed`.
+    To select among agents, use another seed.
     """
-    crew = Workers(workers, ray_address, ray_gpus, time_limit)
-    entries = agent if isinstance(agent, Mapping) else [agent]
-    (result,) = _play(entries, variant, deals, seed, measure, crew, progress, most=1)
+    chosen = GauntletSettings(**settings)
+    (result,) = _Course(variant, [one_entrant(agent)], chosen).run(progress).values()
     return result
 
 
 def leaderboard(
-    agents: Any,
-    variant: str,
-    *,
-    deals: int | None = None,
-    seed: int = 0,
-    measure: str | None = None,
-    workers: int | None = None,
-    ray_address: str | None = None,
-    ray_gpus: float = 0,
-    time_limit: float | None = None,
-    progress: bool = True,
+    agents: Any, variant: str, *, progress: bool = True, **settings: Any
 ) -> Leaderboard:
     """The `gauntlet` of each of several agents, by label. `heuristic` plays its games only once."""
-    crew = Workers(workers, ray_address, ray_gpus, time_limit)
-    results = _play(agents, variant, deals, seed, measure, crew, progress, most=MOST_AGENTS)
-    results.sort(key=lambda result: -result.mean.lead)
-    return Leaderboard({result.agent: result for result in results})
+    chosen, entrants = GauntletSettings(**settings), entrants_of(agents)
+    if not 1 <= len(entrants) <= MOST_AGENTS:
+        raise ValueError(f"this takes 1 to {MOST_AGENTS} agents, and was given {len(entrants)}")
+    return _Course(variant, entrants, chosen).run(progress)
 
 
-def _play(
-    agents: Any,
-    variant: str,
-    deals: Any,
-    seed: Any,
-    measure: Any,
-    crew: Workers,
-    progress: bool,
-    most: int,
-) -> list[Gauntlet]:
-    variant = resolve_variant(variant)
-    test = suite(variant)
-    deals = test.deals if deals is None else count("deals", deals, LEAST_DEALS, MOST_DEALS)
-    seed = count("seed", seed, 0, MAX_SEED)
-    measure = measures.choose(measure, {"reward": test.measure})
-    asked = {} if measure == test.measure else {"measure": measure}
-    entrants = with_distinct_labels(resolve(agents, variant, resolve_options(variant, {})))
-    if not 1 <= len(entrants) <= most:
-        wanted = "one agent; for more, use leaderboard" if most == 1 else f"1 to {most} agents"
-        raise ValueError(f"this takes {wanted}, and was given {len(entrants)}")
-    entrants += resolve(REFERENCE, variant, {})
-    matches = [match for x in entrants for match in _matches(x, test, variant, deals, seed)]
-    played = iter(play_matches(matches, crew, progress))
-    *runs, reference = ([next(played) for _ in test.rows] for _ in entrants)
-    names, beside = [row.name for row in test.rows], _by_deal([sample for sample, _ in reference])
-    swings = np.array([score_swing(sample) for sample, _ in reference])
-    results = []
-    for entrant, run in zip(entrants, runs, strict=False):
-        seconds, decisions, _ = np.sum([cost[0] for _, cost in run], axis=0)
-        about = {
+class _Course:
+    """A match for each agent and row. The seating and all seeds are the same for every agent."""
+
+    def __init__(self, variant: str, entrants: list[Entrant], chosen: GauntletSettings) -> None:
+        self._variant, self._entrants, self._chosen = resolve_variant(variant), entrants, chosen
+        self._suite: Suite = suite(variant)
+        self._measure = measures.choose(chosen.measure, {"reward": self._suite.measure})
+        if chosen.precision:
+            check_precision(chosen.precision, self._measure)
+        self._most = chosen.deals or (MOST_DEALS if chosen.precision else self._suite.deals)
+        self._reference = Entrant(REFERENCE, Reference.parse(REFERENCE), is_field=True)
+        fields = [(row, field_of(row.opponents).members) for row in self._suite.rows]
+        self._matches = {
+            entrant: {row.name: self._match(entrant, row, field) for row, field in fields}
+            for entrant in (*entrants, self._reference)
+        }
+
+    def run(self, progress: bool) -> Leaderboard:
+        chosen = self._chosen
+        matches = [match for rows in self._matches.values() for match in rows.values()]
+        everybody = [entrant for match in matches for entrant in match.entrants]
+        blocks = len(matches) * math.ceil(self._most / _BLOCK_DEALS)
+        rules = [resolve_options(self._variant, row.options) for row in self._suite.rows]
+        rule_sets = [x for n, x in enumerate(rules) if x not in rules[:n]]
+        with Arena(
+            self._variant, everybody, chosen.limits, chosen.crew(), blocks, progress
+        ) as arena:
+            arena.check(rule_sets, fewest=len(self._entrants))
+
+            def play(deals: int) -> None:
+                for store, _ in matches:
+                    store.schedule = replace(store.schedule, deals=deals)
+                arena.play(matches)
+
+            def play_and_look(deals: int) -> tuple[Look, int]:
+                play(deals)
+                games = sum(store.schedule.games for store, _ in matches)
+                return self._board().look(chosen.precision or 0), games
+
+            if chosen.precision:
+                first = min(FIRST_DEALS, self._most)
+                play_until_settled(play_and_look, first, self._most, _BLOCK_DEALS, progress)
+            else:
+                play(self._most)
+        return self._board()
+
+    def _match(self, entrant: Entrant, row: Row, field: list[Entrant]) -> Match:
+        rules = resolve_options(self._variant, row.options)
+        seed = derive_seed(self._chosen.seed, "gauntlet", self._suite.version, row.name)
+        labels = tuple(x.label for x in (entrant, *field))
+        schedule = Schedule(
+            self._variant, rules, labels, len(field), self._most, seed, DEFAULT_BLOCK
+        )
+        return Match(Store(schedule), [entrant, *field])
+
+    def _board(self) -> Leaderboard:
+        beside, results = self._played(self._reference), []
+        deals = next(iter(beside.values())).schedule.deals
+        for entrant in self._entrants:
+            results.append(Gauntlet.of(self._about(entrant, deals), self._played(entrant), beside))
+        return Leaderboard.of(results)
+
+    def _played(self, entrant: Entrant) -> dict[str, Played]:
+        asked = {"precision": self._chosen.precision, "measure": self._measure}
+        return {row: x.store.played([], **asked) for row, x in self._matches[entrant].items()}
+
+    def _about(self, entrant: Entrant, deals: int) -> dict[str, Any]:
+        variant, test, chosen = self._variant, self._suite, self._chosen
+        reference, own_version = entrant.reference, entrant.reference.version(variant)
+        arguments = {
+            "deals": deals,
+            "seed": chosen.seed,
+            "measure": None if self._measure == test.measure else self._measure,
+            **chosen.limits.model_dump(exclude_defaults=True),
+        }
+        sources = [provenance.source(reference)]
+        return {
             "agent": entrant.label,
             "variant": variant,
             "gauntlet_version": test.version,
-            "measure": measure,
+            "measure": self._measure,
             "deals": deals,
             "standard_deals": test.deals,
-            "seed": seed,
+            "seed": chosen.seed,
             "provenance": {
                 "package_version": version("rummy-env"),
                 "env_id": spec(variant).env_id,
-                "entrants": {entrant.label: entrant.identity},
-                "command": provenance.command(
-                    "gauntlet", variant, [entrant.source], deals=deals, seed=seed, **asked
-                ),
+                "entrants": {entrant.label: reference.identity(variant)},
+                "agent_versions": {entrant.label: own_version} if own_version else {},
+                "command": provenance.command("gauntlet", variant, sources, **arguments),
             },
         }
-        seats = {name: x.schedule.players for name, (x, _) in zip(names, run, strict=True)}
-        own = _by_deal([sample for sample, _ in run])
-        results.append(Gauntlet(about, seats, own, beside, swings, seconds / decisions))
-    return results
-
-
-def _matches(entrant: Entrant, test: Suite, variant: str, deals: int, seed: int) -> list[Match]:
-    """A match for each row. The seating and all seeds are the same for every entrant."""
-    matches = []
-    for row in test.rows:
-        rules = resolve_options(variant, row.options)
-        entrant.agent(rules, 0)  # a class may refuse these rules
-        field = resolve(row.opponents, variant, rules)
-        labels = entrant.label, *(opponent.label + FIELD_MARK for opponent in field)
-        own_seed = derive_seed(seed, "gauntlet", test.version, row.name)
-        schedule = Schedule(variant, rules, labels, len(field), deals, own_seed, DEFAULT_BLOCK)
-        matches.append(Match(schedule, [entrant, *field]))
-    return matches
-
-
-def _by_deal(samples: list[Sample]) -> Mapping[str, Array]:
-    """The lone entrant's mean win share and score, with a row a deal and a column a sample."""
-
-    def mean(sample: Sample, values: Array) -> Array:
-        means: Array = values[sample.entrant == 0].reshape(sample.deals, -1).mean(axis=1)
-        return means
-
-    return {
-        "win": np.column_stack([mean(sample, sample.wins) for sample in samples]),
-        "score": np.column_stack([mean(sample, sample.rows["score"]) for sample in samples]),
-    }

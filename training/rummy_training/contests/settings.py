@@ -1,78 +1,108 @@
-"""The arguments of `tournament`, read from a TOML file or from a results folder."""
+"""The settings of the contests, as keywords, as flags and in a tournament's file."""
 
-from typing import Any
+from typing import Annotated, Any, Literal, Self
 
-from rummy_env._util.checks import suggestion
+from pydantic import Field, model_validator
+
 from rummy_env._util.files import StrPath, printable, read_toml
-from rummy_env.variant import game_names, option_names
-from rummy_training.arena.store import Store
+from rummy_env.variant import option_names
+from rummy_training.arena.folder import read_manifest
+from rummy_training.arena.limits import Limits
+from rummy_training.arena.schedule import MAX_BLOCK, MAX_GAMES, MAX_SEED
+from rummy_training.arena.workers import MAX_WORKERS, Workers
+from rummy_training.migrations import tournaments as older
+from rummy_training.settings import Flag, GameSettings, about, layered
 
-VERSION = 1
-ENTRIES = (str, list, dict)
-COUNT, NUMBER = (int, float), (float, int)  # a count may be written as 1e4
-KEYS: dict[str, Any] = {
-    "config_version": int,
-    "variant": str,
-    "entrants": ENTRIES,
-    "opponents": ENTRIES,
-    "round_robin": bool,
-    "games": COUNT,
-    "seed": COUNT,
-    "measure": str,
-    "block": COUNT,
-    "out": str,
-    "workers": COUNT,
-    "ray_address": str,
-    "ray_gpus": NUMBER,
-    "time_limit": NUMBER,
-    "rules": dict,
-}
-KIND_NAMES = {
-    int: "a whole number",
-    COUNT: "a whole number",
-    NUMBER: "a number",
-    bool: "true or false",
-    str: "text",
-    dict: "a table",
-    ENTRIES: "a list or a table",
-}
+GAMES = 1000
+LEAST_DEALS, MOST_DEALS = 3, 100_000
+
+
+class Contest(Limits):
+    """What `evaluate`, `tournament` and `gauntlet` share."""
+
+    seed: int = Field(0, ge=0, le=MAX_SEED)
+    """The seed of the deals, the seating and the agents' choices."""
+    measure: Annotated[str | None, Flag("score|win")] = None
+    """Whether the score or wins decide. By default it is the game's reward."""
+    precision: float | None = Field(None, gt=0)
+    """Play until the deciding interval is plus or minus this, or until the lead is clear.
+
+    It is in points of score, or in percentage points of wins.
+    """
+    workers: int | None = Field(None, ge=1, le=MAX_WORKERS)
+    """The number of worker processes, by default one for each core."""
+    ray_address: Annotated[str | None, Flag("ADDRESS", name="--ray")] = None
+    """The address of a running Ray cluster to play on."""
+    ray_gpus: Annotated[float, Flag("SHARE")] = Field(0, ge=0, le=1)
+    """The fraction of a GPU that each Ray task reserves."""
+
+    def crew(self) -> Workers:
+        return Workers(self.workers, self.ray_address, self.ray_gpus)
+
+
+class GauntletSettings(Contest):
+    deals: int | None = Field(None, ge=LEAST_DEALS, le=MOST_DEALS)
+    """The deals for each row, by default the standard's. With a precision, it is the most."""
+
+
+class EvaluationSettings(Contest, GameSettings):
+    opponents: Annotated[Any, Flag("AGENT[=SHARE]", takes="words")] = None
+    """The field: the agents in the other seats, which take turns or are drawn by their shares."""
+    mixed_tables: bool = True
+    """Draw the field for each seat, and not once for the whole table."""
+    games: int | None = Field(None, ge=1, le=MAX_GAMES)
+    """The games in all or, with opponents or in a round robin, for each pairing. By default 1,000.
+
+    It is rounded up to whole deals. With a precision it is the most, and has no default.
+    """
+    block: int | None = Field(None, ge=1, le=MAX_BLOCK)
+    """The games that are played as one batch and stored together. By default 256."""
+
+
+class TournamentSettings(EvaluationSettings):
+    """The arguments of `tournament`, and the keys of a tournament's file."""
+
+    config_version: Literal[1] = 1
+    entrants: Any = ()
+    """A list of agents, or a table of them by label."""
+    round_robin: bool = False
+    """Let each entrant play alone against copies of each other entrant."""
+    out: Annotated[str | None, Flag("FOLDER")] = None
+    """The folder for the results."""
+
+    @model_validator(mode="after")
+    def _has_a_field_to_draw(self) -> Self:
+        if not self.mixed_tables and self.opponents is None:
+            raise ValueError("mixed_tables says how opponents are drawn, and there are none")
+        return self
 
 
 def from_file(path: StrPath) -> dict[str, Any]:
-    """A rule option may stand in the `rules` table or beside the other keys."""
-    settings, where = read_toml(path), printable(path)
-    rule_names = option_names()
-    for key, value in settings.items():
-        if key in KEYS and not isinstance(value, KEYS[key]):
-            kind = KIND_NAMES[KEYS[key]]
-            raise ValueError(f"{where}: {key} must be {kind}, not {printable(repr(value))}")
-    if (version := settings.pop("config_version", VERSION)) != VERSION:
-        raise ValueError(f"{where}: config_version is {version}, and this package reads {VERSION}")
-    rules = settings.pop("rules", {})
-    # In TOML, a key written below a table's header belongs to that table.
-    for name, table in {**settings, "rules": rules}.items():
-        for key, value in table.items() if isinstance(table, dict) else ():
-            misplaced = key in KEYS if name == "rules" else isinstance(value, NUMBER)
-            if name in KEYS and "agent" not in table and misplaced:
-                raise ValueError(f"{where}: {printable(key)} belongs above the [{name}] line")
-    if twice := rules.keys() & settings.keys():
-        raise ValueError(f"{where}: {printable(min(twice))} is given twice")
-    for key in [*settings, *rules]:
-        if key not in KEYS and key not in rule_names:
-            hint = suggestion(key, [*KEYS, *sorted(rule_names)])
-            raise ValueError(f"{where}: unknown key '{printable(key)}': {hint}")
-    if "variant" not in settings:
-        raise ValueError(f"{where}: variant is missing: {game_names()}")
-    return settings | rules
+    """The settings in a TOML file, checked."""
+    values, keys = older.settings(read_toml(path)), {*TournamentSettings.model_fields}
+    with about(path):
+        # In TOML, a key that is written below a table's header belongs to that table.
+        for name in ("entrants", "opponents"):
+            table = values.get(name)
+            for key, value in table.items() if isinstance(table, dict) else ():
+                if "agent" not in table and key in keys | {*option_names()} and _is_plain(value):
+                    raise ValueError(f"{printable(key)} belongs above the [{name}] line")
+        TournamentSettings(**values)
+        return layered(values)
 
 
 def from_folder(folder: StrPath) -> dict[str, Any]:
     """What the tournament in a folder was started with."""
-    store = Store.open(folder)
-    sources = [entrant["source"] for entrant in store.entrants]
-    if None in sources:
-        raise ValueError(
-            f"{store.schedule.labels[sources.index(None)]} was entered as a Python object: "
-            "repeat that call of tournament with resume=True"
-        )
-    return store.arguments(sources) | {"out": folder}
+    manifest = read_manifest(folder)
+    entries = [*zip(manifest.labels, manifest.entrants, strict=True)]
+    for label, entry in [*entries, *((x.label, x) for x in manifest.left_out)]:
+        if entry.source is None:
+            raise ValueError(
+                f"{label} was entered as a Python object: "
+                "repeat that call of tournament with resume=True"
+            )
+    return layered(manifest.arguments(), {"out": folder})
+
+
+def _is_plain(value: Any) -> bool:
+    return isinstance(value, int | float)

@@ -1,17 +1,31 @@
 """`evaluate` and `tournament`."""
 
-from collections.abc import Mapping
+import math
+import shutil
+import tempfile
+import weakref
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rummy_env._util.files import StrPath
-from rummy_env.extras import require
-from rummy_training.arena.matches import play_blocks, play_matches, prepare
-from rummy_training.arena.runner import FAULT_FILE, AgentError
-from rummy_training.arena.schedule import DEFAULT_BLOCK
+from rummy_env._util.files import user_path
+from rummy_training.arena import provenance
+from rummy_training.arena.entrants import Entrant, Field, entrants_of, field_of, one_entrant
+from rummy_training.arena.failures import FAULT_FILE, AgentError
+from rummy_training.arena.folder import Folder, read_manifest
+from rummy_training.arena.manifest import MANIFEST, LeftOut, Manifest
+from rummy_training.arena.matches import Arena, Match
+from rummy_training.arena.played import Played
+from rummy_training.arena.schedule import DEFAULT_BLOCK, MAX_BLOCK, MAX_GAMES, Schedule
 from rummy_training.arena.store import Store
-from rummy_training.arena.workers import Workers
+from rummy_training.contests.rounds import FIRST_DEALS, play_until_settled
+from rummy_training.contests.settings import GAMES, EvaluationSettings, TournamentSettings
+from rummy_training.folders import claim, is_begun
+from rummy_training.reports.evaluation import Evaluation
+from rummy_training.reports.looks import Look, look
 from rummy_training.statistics import measures
-from rummy_training.statistics.intervals import Evaluation
+from rummy_training.statistics.stopping import check_precision
 
 if TYPE_CHECKING:
     from rummy_training.reports.results import Results
@@ -22,90 +36,188 @@ def evaluate(
     variant: str,
     opponents: Any = "heuristic",
     *,
-    games: int = 1000,
-    seed: int = 0,
-    measure: str | None = None,
     workers: int | None = 1,
-    time_limit: float | None = None,
-    progress: bool = False,
-    **options: Any,
+    progress: bool | None = None,
+    **settings: Any,
 ) -> Evaluation:
     """Measure one agent against a field of opponents, playing each deal from every seat.
 
-    `agent` and `opponents` take the same forms as the entrants of `tournament`, and `options` are
-    rule options. Nothing is stored, and an agent object is left unchanged.
+    It takes the arguments of `tournament`, such as `games`, `precision` and rule options, but
+    stores nothing. An agent object is left unchanged. Progress is shown only with a `precision`.
     """
-    crew = Workers(workers, time_limit=time_limit)
-    require("scipy", "tournament")
-    entries = agent if isinstance(agent, Mapping) else [agent]
-    match = prepare(entries, variant, opponents, games, seed, DEFAULT_BLOCK, options)
-    if match.schedule.challengers != 1 or not match.schedule.field:
-        raise ValueError("evaluate takes one agent and its opponents; for more, use tournament")
-    measure = measures.choose(measure, match.schedule.options)
-    ((sample, _),) = play_matches([match], crew, progress)
-    return sample.evaluations(measure)[0]
+    chosen = EvaluationSettings(variant=variant, opponents=opponents, workers=workers, **settings)
+    if opponents is None:
+        raise ValueError("evaluate needs opponents")
+    entrants, field, measure = [one_entrant(agent)], field_of(opponents), _measure(chosen)
+    progress = bool(chosen.precision) if progress is None else progress
+    with _arena(chosen, entrants, field, progress) as arena:
+        arena.check([chosen.rules], fewest=1)
+        schedule = _schedule(chosen, entrants, field, arena.has_talkers)
+        store = Store(_first_round(chosen, schedule))
+
+        def play(deals: int) -> Played:
+            store.schedule = replace(schedule, deals=deals)
+            arena.play([Match(store, entrants + field.members)])
+            return store.played([], precision=chosen.precision, measure=measure)
+
+        played = _in_rounds(play, store.schedule, schedule.deals, chosen, progress)
+    return Evaluation.of(played, measure)
 
 
 def tournament(
-    entrants: Any,
-    variant: str,
-    *,
-    opponents: Any = None,
-    round_robin: bool = False,
-    games: int = 1000,
-    seed: int = 0,
-    measure: str | None = None,
-    block: int = DEFAULT_BLOCK,
-    out: StrPath | None = None,
-    resume: bool = False,
-    workers: int | None = None,
-    ray_address: str | None = None,
-    ray_gpus: float = 0,
-    time_limit: float | None = None,
-    progress: bool = True,
-    **options: Any,
+    entrants: Any, variant: str, *, resume: bool = False, progress: bool = True, **settings: Any
 ) -> "Results":
     """Play a tournament on duplicate deals with the seats rotated.
 
     Args:
-        entrants: A list of agents, or a dict of them by label. Each is a built-in agent's name, a
-            checkpoint, a run folder, "module:Class", a class, an object with `act`, or a dict of
-            "agent", an optional "label" and the agent's own options.
+        entrants: A list of agents, or a dict of them by label. Each is anything that `make` takes,
+            or a folder: of a run, of a sweep or of submissions.
         variant: The name of the game, such as "american".
-        opponents: The agents that each entrant plays against. By default entrants play each other.
-        round_robin: If true, each entrant plays alone against copies of each other entrant.
-        games: The total number of games. With `opponents` or `round_robin`, it is the number for
-            each pairing. It is rounded up to whole deals.
-        seed: The seed of the deals, the seating and the agents' choices.
-        measure: Whether to rank by "score" or "win". The default is the `reward` option.
-        block: The number of games that are played as one batch and stored together.
-        out: A folder for the results. Without one, they last as long as the returned object.
-        resume: If true, play only the games that are missing from `out`.
-        workers: The number of processes, by default one per core. With 1, none is started.
-        ray_address: The address of a running Ray cluster to play on.
-        ray_gpus: The fraction of a GPU that each Ray task reserves.
-        time_limit: The seconds that one call of `act` may take. It needs a worker process.
-        progress: Show a progress bar, if standard error is a terminal or a notebook.
-        options: Rule options.
+        resume: If true, play only the games that `out` lacks. It may be given more `games` and,
+            unless its tables are mixed, more entrants.
+        progress: Show a progress bar and, with a `precision`, the interval after each round.
+        settings: Rule options, and the fields of `TournamentSettings`: `opponents`,
+            `mixed_tables`, `round_robin`, `games`, `precision`, `measure`, `seed`, `block`, `out`,
+            `on_error`, `decision_time`, `build_time`, `memory_limit`, `workers`, `ray_address` and
+            `ray_gpus`. Without `out`, the results last as long as the returned object.
 
     Raises:
-        AgentError: An agent raised an exception, played an illegal move or ran out of time.
+        AgentError: An agent failed, and `on_error` is "stop".
     """
-    from rummy_training.reports.results import Results
+    from rummy_training.reports.results import Results  # which imports pandas
 
-    crew = Workers(workers, ray_address, ray_gpus, time_limit)
-    match = prepare(entrants, variant, opponents, games, seed, block, options, round_robin)
-    schedule = match.schedule
-    measure = measures.choose(measure, schedule.options)
-    with Store.start(out, schedule, match.entrants, resume) as store:
-        stored, _ = store.read()
-        done = {n for n, rows in stored.items() if len(rows["game"]) == len(schedule.games_of(n))}
+    chosen = TournamentSettings(variant=variant, **settings)
+    if resume and chosen.out is None:
+        raise ValueError("to resume, give the tournament's folder as out")
+    if chosen.out is not None and is_begun(user_path(chosen.out), MANIFEST, resume):
+        chosen = _continuing(chosen, read_manifest(chosen.out))
+    everybody, measure = entrants_of(entrants), _measure(chosen)
+    field = Field([]) if chosen.opponents is None else field_of(chosen.opponents)
+    with _arena(chosen, everybody, field, progress) as arena:
+        folder, seated = _begin(arena, chosen, everybody, field, resume)
+
+        def play(deals: int) -> Played:
+            folder.update(deals=deals)
+            arena.play([Match(folder.store, seated)])
+            return folder.played()
+
         try:
-            play_blocks([match], crew, progress, lambda _, *block: store.write(*block), done)
+            most = folder.manifest.most_deals or folder.manifest.deals
+            played = _in_rounds(play, folder.store.schedule, most, chosen, progress)
         except AgentError as error:
-            error.results = Results(store, measure)
-            if out is not None:
-                error.save(store.folder)
+            folder.update(stopped_by=error.entrant)
+            error.results = Results(folder.played(), measure)
+            if chosen.out is not None:
+                error.save(folder.path / FAULT_FILE)
             raise
-        (store.folder / FAULT_FILE).unlink(missing_ok=True)
-        return Results(store, measure)
+        folder.save_failures(played)
+    return Results(played, measure)
+
+
+def _begin(
+    arena: Arena, chosen: TournamentSettings, everybody: list[Entrant], field: Field, resume: bool
+) -> tuple[Folder, list[Entrant]]:
+    """Check the entrants, and hold the folder for as long as the arena. Gives who plays."""
+    left_out = arena.check([chosen.rules], fewest=1 if field.members else 2)
+    entrants = [entrant for entrant in everybody if entrant not in left_out]
+    schedule, seated = (
+        _schedule(chosen, entrants, field, arena.has_talkers),
+        entrants + field.members,
+    )
+    manifest = Manifest.of(
+        _first_round(chosen, schedule),
+        seated,
+        left_out=[
+            LeftOut(label=x.label, message=failure.message, source=provenance.source(x.reference))
+            for x, failure in left_out.items()
+        ],
+        limits=chosen.limits,
+        measure=_measure(chosen) if chosen.measure else None,
+        precision=chosen.precision,
+        most_deals=schedule.deals if chosen.precision else None,
+    )
+    if chosen.out is None:
+        folder = Folder(Path(tempfile.mkdtemp(prefix="rummy-")), manifest)
+        weakref.finalize(folder.store, shutil.rmtree, folder.path, ignore_errors=True)
+    elif arena.enter_context(claim(user_path(chosen.out), MANIFEST, resume)):
+        folder = Folder.open(chosen.out)
+        folder.grow(manifest, seated)
+    else:
+        folder = Folder(user_path(chosen.out), manifest)
+    return folder, seated
+
+
+def _continuing(chosen: TournamentSettings, stored: Manifest) -> TournamentSettings:
+    """A size that is not given is the stored one."""
+    games = None if chosen.precision else stored.deals * stored.schedule.players
+    return chosen.replace(games=chosen.games or games, block=chosen.block or stored.block)
+
+
+def _measure(chosen: EvaluationSettings) -> str:
+    measure = measures.choose(chosen.measure, chosen.rules)
+    if chosen.precision:
+        check_precision(chosen.precision, measure)
+    return measure
+
+
+def _arena(
+    chosen: EvaluationSettings, entrants: list[Entrant], field: Field, progress: bool
+) -> Arena:
+    if len(entrants) < (1 if field.members else 2):
+        raise ValueError("a tournament needs two entrants, or one entrant and its opponents")
+    schedule = _schedule(chosen, entrants, field, has_talkers=False)
+    blocks = math.ceil(schedule.deals / schedule.block_deals) * len(schedule.pairings)
+    everybody, tasks = entrants + field.members, max(blocks, len(entrants))
+    return Arena(chosen.variant, everybody, chosen.limits, chosen.crew(), tasks, progress)
+
+
+def _schedule(
+    chosen: EvaluationSettings, entrants: list[Entrant], field: Field, has_talkers: bool
+) -> Schedule:
+    """With as many deals as may be played. A language model wants large batches."""
+    labels = tuple(entrant.label for entrant in entrants + field.members)
+    if len(set(labels)) < len(labels):
+        raise ValueError("an entrant has the label of a member of the field: give it another")
+    round_robin, players = getattr(chosen, "round_robin", False), chosen.rules["players"]
+    deals = math.ceil((chosen.games or GAMES) / players)
+    if chosen.precision and not chosen.games:
+        rivals = len(entrants) - 1 if round_robin else 1
+        pairings = len(entrants) * rivals if round_robin or field.members else 1
+        deals = MAX_GAMES // (players * pairings)
+    return Schedule(
+        chosen.variant,
+        chosen.rules,
+        labels,
+        len(field.members),
+        deals,
+        chosen.seed,
+        chosen.block or (MAX_BLOCK if has_talkers else DEFAULT_BLOCK),
+        round_robin,
+        field.shares,
+        chosen.mixed_tables,
+    )
+
+
+def _first_round(chosen: EvaluationSettings, schedule: Schedule) -> Schedule:
+    if not chosen.precision:
+        return schedule
+    return replace(schedule, deals=min(max(FIRST_DEALS, schedule.fewest_deals), schedule.deals))
+
+
+def _in_rounds(
+    play: Callable[[int], Played],
+    first: Schedule,
+    most: int,
+    chosen: EvaluationSettings,
+    progress: bool,
+) -> Played:
+    if (precision := chosen.precision) is None:
+        return play(first.deals)
+    latest: list[Played] = []
+
+    def play_and_look(deals: int) -> tuple[Look, int]:
+        latest[:] = [play(deals)]
+        return look(latest[0], _measure(chosen), precision), latest[0].schedule.games
+
+    play_until_settled(play_and_look, first.deals, most, first.block_deals, progress)
+    return latest[0]

@@ -17,10 +17,9 @@ from rummy_training.learning.config import ConfigSource, merge_settings, resolve
 from rummy_training.learning.folder import Run, unused_folder
 from rummy_training.learning.league import make_agent
 from rummy_training.learning.run import train
-from rummy_training.reports import markup
-from rummy_training.reports.cells import figure
-from rummy_training.statistics.intervals import Evaluation
-from rummy_training.statistics.measures import both
+from rummy_training.reports.evaluation import Evaluation
+from rummy_training.reports.verdicts import difference
+from rummy_training.statistics.measures import led_by
 
 
 @dataclass(frozen=True)
@@ -44,13 +43,9 @@ class Exploitation:
 
     def __str__(self) -> str:
         result = self.evaluation
-        gains = {
-            "score": (result.mean_score, *result.score_interval),
-            "win": (self.gain, *self.gain_interval),
-        }
         first, second = (
-            f"{' '.join(figure(*gains[m.key], '+.1f', m.scale))} {m.unit}"
-            for m in both(result.measure)
+            f"{difference(result.gains[measure.key], measure)} {measure.unit}"
+            for measure in led_by(result.measure)
         )
         return (
             f"After {self.run.steps:,} steps, a best response to {printable(self.target)} gains "
@@ -58,9 +53,6 @@ class Exploitation:
             f"The intervals are 95%, from {result.games:,} games. "
             "The gain is a lower bound: longer training may find more."
         )
-
-    def _repr_html_(self) -> str:
-        return markup.in_notebook([str(self), self.evaluation.cells()])
 
 
 def exploit(

@@ -1,21 +1,18 @@
 """Plots that are one column of a paper wide, or one phone's screen."""
 
-import base64
 import io
 import textwrap
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import matplotlib
 import numpy as np
+from matplotlib.figure import Figure
 
-from rummy_env.extras import require
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-else:
-    Figure = require("matplotlib.figure", "tournament").Figure
+from rummy_training.reports.writers.text import width
+from rummy_training.statistics.measures import Array
 
 INK = "#1f6f54"
 GUIDE: dict[str, Any] = {"color": "#8a8f98", "linestyle": "--", "linewidth": 0.8, "zorder": 1}
@@ -37,7 +34,7 @@ UNDATED = {"svg": {"Date": None, "Creator": None}, "pdf": {"CreationDate": None}
 
 @contextmanager
 def styled() -> Iterator[None]:
-    with require("matplotlib", "tournament").rc_context(STYLE):
+    with matplotlib.rc_context(STYLE):
         yield
 
 
@@ -47,10 +44,6 @@ class Plot(Figure):
     def savefig(self, *arguments: Any, **options: Any) -> None:
         with styled():
             super().savefig(*arguments, **options)
-
-    def embedded(self) -> str:
-        """The source of an HTML image."""
-        return "data:image/svg+xml;base64," + base64.b64encode(encoded(self, "svg")).decode()
 
     def _repr_png_(self) -> bytes:
         return encoded(self, "png", dpi=150)
@@ -72,10 +65,9 @@ def blank(height: float) -> tuple[Plot, Any]:
     return plot, plot.subplots()
 
 
-def wrapped(label: str, width: int = LABEL_WIDTH) -> str:
+def wrapped(label: str, line: int = LABEL_WIDTH) -> str:
     """A long label on several lines. Shortening could make two labels the same."""
-    cells = require("rich.cells", "tournament").cell_len(label)
-    return textwrap.fill(label, width * len(label) // max(cells, len(label)))
+    return textwrap.fill(label, line * len(label) // max(width(label), len(label)))
 
 
 @styled()
@@ -102,4 +94,25 @@ def intervals(
     axes.set(xlabel=wrapped(axis), ylim=(heights.sum(), 0))
     axes.locator_params(axis="x", nbins=4)
     axes.grid(axis="y", alpha=0.25)
+    return plot
+
+
+@styled()
+def lengths(turns: Array) -> Plot:
+    """A histogram of the games' lengths."""
+    plot, axes = blank(1.9)
+    longest = int(turns.max(initial=1))
+    step = -(-longest // 60)
+    axes.hist(turns, np.arange(0.5, longest + step, step), color=INK)
+    axes.set(xlabel="turns in a game", ylabel="games")
+    return plot
+
+
+@styled()
+def seats(means: Array, axis: str, par: float) -> Plot:
+    """A bar for each seat."""
+    plot, axes = blank(1.9)
+    axes.bar(range(len(means)), means, color=INK)
+    axes.axhline(par, **GUIDE)
+    axes.set(xlabel="seat", ylabel=axis, xticks=range(len(means)))
     return plot

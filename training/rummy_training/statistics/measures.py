@@ -19,7 +19,8 @@ class Measure(NamedTuple):
     axis: str  # of a plot
     of_seats: Callable[[Rows], Array]  # its value for each game and seat
     is_share: bool  # It lies between 0 and 1, and is printed in percent.
-    par: Callable[[int], float] | None = None  # what equals get, by the number of players
+    # What equals get, by the number of players. Without it, more is not taken to be better.
+    par: Callable[[int], float] | None = None
 
     @property
     def scale(self) -> int:
@@ -61,6 +62,3 @@ def choose(measure: Any, rules: Mapping[str, Any]) -> str:
 def led_by(measure: str) -> list[Measure]:
     """All measures, with this one first."""
     return sorted(MEASURES.values(), key=lambda other: other.key != measure)
-
-
-both = led_by

@@ -1,50 +1,53 @@
 """Who beats whom in a round robin: each entrant alone against a field of each other one."""
 
+from dataclasses import replace
 from itertools import permutations
 from typing import Any
 
 import numpy as np
+from scipy.optimize import linprog, minimize
+from scipy.sparse.csgraph import shortest_path
+from scipy.special import logsumexp, softmax
 
-from rummy_env.extras import require
-from rummy_training.arena.rows import Array
-from rummy_training.statistics.intervals import Sample, margin, mean_and_error, padded
+from rummy_training.statistics.means import Mean
+from rummy_training.statistics.measures import MEASURES, Array
 from rummy_training.statistics.ratings import ELO, PRIOR_WINS
+from rummy_training.statistics.sample import Sample
 
 MOST_CYCLES = 10
 
 
 class Pairings:
-    """`wins[deal, i, j]` is the win share of i, alone in a field of j, over a deal's rotations."""
+    """`alone[deal, i, j]` is i's mean in one measure, in a field of j, over a deal's rotations."""
 
-    def __init__(self, sample: Sample) -> None:
-        self.deals, self.size = sample.deals, sample.size
-        self.players = sample.schedule.players
-        self.wins, self._field_wins = self._by_deal(sample.wins)
-        self.scores, _ = self._by_deal(sample.rows["score"])
-        # Nobody plays its own field, where it would win par if every game has a winner.
-        par = np.nan if sample.rows["truncated"].any() else 1 / self.players
-        self.wins[:, np.eye(self.size, dtype=bool)] = par
+    def __init__(self, sample: Sample, key: str) -> None:
+        self._sample, self._key = sample, key
+        self.size, self.players = sample.size, sample.schedule.players
+        values, game = sample.values[key], np.arange(len(sample.deal))
+        seat = sample.rows["game"] % self.players  # The lone entrant moves up with each rotation.
+        pairing = sample.deal, sample.entrant[game, seat], sample.entrant[game, seat - 1]
+        self.alone, self._field = np.zeros((2, sample.deals, self.size, self.size))
+        own = values[game, seat]
+        np.add.at(self.alone, pairing, own / self.players)
+        np.add.at(self._field, pairing, (values.sum(axis=1) - own) / (self.players - 1))
+        # Nobody plays its own field. It would get par there, if every game has that mean.
+        self._par = sample.means[key].par
+        is_known = np.allclose(values.mean(axis=1), self._par)
+        self.alone[:, np.eye(self.size, dtype=bool)] = self._par if is_known else np.nan
 
-    def _by_deal(self, values: Array) -> tuple[Array, Array]:
-        """The mean of a value for the lone entrant, and for one seat of its field."""
-        size, players = self.size, self.players
-        tables = values.reshape(self.deals, size * (size - 1), players, players)
-        alone = np.trace(tables, axis1=2, axis2=3)  # it moves up one seat with each rotation
-        both = np.zeros((2, self.deals, size, size))
-        others = (tables.sum(axis=(2, 3)) - alone) / (players - 1)
-        both[:, :, ~np.eye(size, dtype=bool)] = alone, others
-        return both[0] / players, both[1] / players
+    def means(self) -> Mean:
+        """[i, j]: the mean of i in a field of j."""
+        return replace(self._mean(self.alone), is_share=MEASURES[self._key].is_share, par=self._par)
 
     def beats(self) -> Array:
         """[i, j]: whether i clearly does better in a field of j than j does in a field of i."""
-        lead = self.wins - self.wins.transpose(0, 2, 1)
+        lead = self.alone - self.alone.transpose(0, 2, 1)
         return self._clearly_positive(lead, self.size * (self.size - 1) // 2)
 
     def cycles(self) -> list[list[int]]:
         """Entrants of which each clearly beats the next and the last the first, shortest first."""
-        graphs = require("scipy.sparse.csgraph", "tournament")
         beats = self.beats()
-        steps, before = graphs.shortest_path(beats, unweighted=True, return_predecessors=True)
+        steps, before = shortest_path(beats, unweighted=True, return_predecessors=True)
         found = set()
         for last, first in zip(*np.nonzero(beats & np.isfinite(steps.T)), strict=True):
             cycle = [int(last)]
@@ -58,7 +61,7 @@ class Pairings:
         """(i, j, k, m): i clearly does better than j in a field of k, and worse in a field of m."""
         claims = self.size**2 * (self.size - 1) // 2
         ahead = {
-            (i, j): self._clearly_positive(self.wins[:, i] - self.wins[:, j], claims)
+            (i, j): self._clearly_positive(self.alone[:, i] - self.alone[:, j], claims)
             for i, j in permutations(range(self.size), 2)
         }
         return [
@@ -68,18 +71,27 @@ class Pairings:
         ]
 
     def nash(self) -> tuple[Array, Array]:
-        """Each entrant's Nash average in Elo points, and its weight in the Nash mixture."""
-        if not self.deals:
+        """Each entrant's payoff against the Nash mixture, and its weight in that mixture.
+
+        The payoff is in points of score, or for wins in Elo points.
+        """
+        if not self._sample.deals:
             return np.full(self.size, np.nan), np.full(self.size, np.nan)
-        alone, field = (self.players * x.sum(axis=0) for x in (self.wins, self._field_wins))
-        odds = np.log((alone + PRIOR_WINS) / (field + PRIOR_WINS))
-        np.fill_diagonal(odds, 0)
-        rating, share = nash_average((odds - odds.T) / 2)
-        return ELO * rating, share
+        if self._key == "win":
+            own_wins, seat_wins = self.players * self.alone.sum(axis=0), self._field.sum(axis=0)
+            payoff, unit = np.log((own_wins + PRIOR_WINS) / (seat_wins + PRIOR_WINS)), ELO
+        else:
+            unit = self._sample.rare(self._key, 1) or 1  # The solvers want payoffs near 1.
+            payoff = self.alone.mean(axis=0) / unit
+        np.fill_diagonal(payoff, 0)
+        rating, share = nash_average((payoff - payoff.T) / 2)
+        return unit * rating, share
+
+    def _mean(self, by_deal: Array) -> Mean:
+        return Mean.over_deals(by_deal, self._sample.rare(self._key, len(by_deal) * self.players))
 
     def _clearly_positive(self, by_deal: Array, claims: int) -> Array:
-        mean, error = mean_and_error(by_deal)
-        clear: Array = mean > padded(margin(error, self.deals, claims), self.deals * self.players)
+        clear: Array = self._mean(by_deal).ends(claims)[0] > 0
         return clear
 
 
@@ -106,9 +118,7 @@ def _support(lead: Array) -> Array:
     """
     size = len(lead)
     limits = np.block([[lead, np.zeros((size, 1))], [lead - np.eye(size), np.ones((size, 1))]])
-    solution = require("scipy.optimize", "tournament").linprog(
-        [0] * size + [-1], limits, np.zeros(2 * size), [[1] * size + [0]], [1]
-    )
+    solution = linprog([0] * size + [-1], limits, np.zeros(2 * size), [[1] * size + [0]], [1])
     mix = solution.x[:size]
     used: Array = mix > -lead @ mix
     return used
@@ -116,12 +126,11 @@ def _support(lead: Array) -> Array:
 
 def _evenest_mix(lead: Array) -> Any:
     """The maximum-entropy mixture of columns that no row beats, found through the dual problem."""
-    special = require("scipy.special", "tournament")
 
     def dual(prices: Array) -> tuple[float, Array]:
-        return special.logsumexp(-prices @ lead), -lead @ special.softmax(-prices @ lead)
+        return logsumexp(-prices @ lead), -lead @ softmax(-prices @ lead)
 
-    solution = require("scipy.optimize", "tournament").minimize(
+    solution = minimize(
         dual, np.zeros(len(lead)), jac=True, bounds=[(0, None)] * len(lead), tol=1e-15
     )
-    return special.softmax(-solution.x @ lead)
+    return softmax(-solution.x @ lead)

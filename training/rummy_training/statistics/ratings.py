@@ -6,57 +6,75 @@ strength, then whenever one of two seats wins, the odds between them are those o
 whoever else is at the table. So the ratings do not depend on which opponents an entrant drew.
 """
 
-from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from rummy_training.arena.rows import Array
-from rummy_training.statistics.intervals import UNSEEN_WINS, Sample, margin, ratio
+from rummy_training.statistics.estimate import MISS, Estimate
+from rummy_training.statistics.means import Mean, ratio
+from rummy_training.statistics.measures import Array
+from rummy_training.statistics.sample import Sample
 
 ELO = 400 / np.log(10)
 PRIOR_WINS = 0.5  # one drawn game for everybody keeps the rating of a hopeless entrant finite
+_SLOPE = 4 * ELO  # of the rating against the share of wins, at even odds
 
 
-@dataclass(frozen=True)
 class Ratings:
-    rating: Array
-    low: Array
-    high: Array
-    first: Array  # the share of resamples in which the entrant is rated highest
-    resampled: Array
-    beats: Array  # [i, j]: the wins of i at tables with j
+    """Each player's `rating` with its interval from `low` to `high`, by a bootstrap over deals."""
+
+    def __init__(self, sample: Sample) -> None:
+        self._sample, size = sample, sample.size
+        pairs, prior = _wins_by_pair(sample)
+        beats = pairs.sum(axis=0).reshape(size, size)  # [i, j]: the wins of i at tables with j
+        strength = fit((beats + prior)[None], np.zeros(size))[0]
+        chunks = (totals.reshape(-1, size, size) for (totals,) in sample.resample(pairs))
+        resampled = np.concatenate([fit(chunk + prior, strength) for chunk in chunks])
+
+        played = sample.deals_played > 0
+        anchor = played & (np.arange(size) >= size - (sample.schedule.field or size))
+        self.rating, self._resampled = (_elo(x, anchor, played) for x in (strength, resampled))
+        reach = _mean(self.rating, self._resampled, sample.deals_played, sample.games).margin()
+        # Resampling cannot produce a win or a loss that never happened, so it understates these.
+        never_won, never_lost = beats.sum(axis=1) == 0, beats.sum(axis=0) == 0
+        unseen_wins = -np.log(MISS / 2)
+        reach = reach + (never_won | never_lost) * ELO * np.log1p(unseen_wins / PRIOR_WINS)
+        self.low = np.where(never_won & played, -np.inf, self.rating - reach)
+        self.high = np.where(never_lost & played, np.inf, self.rating + reach)
+        if sample.schedule.field == 1 and played[-1]:
+            self.low[-1] = self.high[-1] = 0  # the anchor
+
+    def lead(self, player: int, other: int) -> Estimate:
+        """One player's rating minus another's."""
+        pair, value = [player, other], float(self.rating[player] - self.rating[other])
+        # A rating without a bound leaves the difference without one, and widens its other side.
+        if np.isinf([self.low[pair], self.high[pair]]).any():
+            low, high = self.low[player] - self.high[other], self.high[player] - self.low[other]
+            return Estimate(value, float(low), float(high))
+        gaps = self._resampled[:, [player]] - self._resampled[:, [other]]
+        deals, games = self._sample.deals_played[pair].min(), self._sample.games[pair].min()
+        return _mean(np.array([value]), gaps, deals, games)[0].estimate()
 
 
-def rate(sample: Sample) -> Ratings:
-    size = sample.size
-    others = [np.roll(sample.entrant, shift, axis=1) for shift in range(1, sample.schedule.players)]
+def _wins_by_pair(sample: Sample) -> tuple[Any, Array]:
+    """The wins of i at tables with j, by deal and at `i * size + j`, and the prior's wins."""
+    size, wins, shifts = sample.size, sample.values["win"], range(1, sample.schedule.players)
     met = np.zeros((size, size), bool)
-    pairs = sample.by_deal(sample.entrant, np.zeros_like(sample.wins), size * size)
-    for other in others:
+    pairs: Any = 0
+    for shift in shifts:
+        other = np.roll(sample.entrant, shift, axis=1)
         met[sample.entrant, other] = True
-        wins = sample.wins * (sample.entrant != other) / len(others)
-        pairs = pairs + sample.by_deal(sample.entrant * size + other, wins, size * size)
+        beaten = wins * (sample.entrant != other) / len(shifts)
+        pairs += sample.sums(sample.entrant * size + other, beaten, size * size)
     np.fill_diagonal(met, False)
     rivals = np.maximum(met.sum(axis=1), 1)
-    prior = PRIOR_WINS * met / np.minimum.outer(rivals, rivals)
-    beats = pairs.sum(axis=0).reshape(size, size)
+    return pairs, PRIOR_WINS * met / np.minimum.outer(rivals, rivals)
 
-    played = sample.deals_played > 0
-    anchor = played & (np.arange(size) >= size - (sample.schedule.field or size))
-    strength = fit((beats + prior)[None], np.zeros(size))[0]
-    chunks = (totals.reshape(-1, size, size) for (totals,) in sample.resample(pairs))
-    resampled = np.concatenate([fit(chunk + prior, strength) for chunk in chunks])
-    rating, resampled = (_elo(x, anchor, played) for x in (strength, resampled))
 
-    reach = margin(sample.standard_error(resampled), sample.deals_played)
-    # Resampling cannot produce a win or a loss that never happened, so it understates these.
-    never_won, never_lost = beats.sum(axis=1) == 0, beats.sum(axis=0) == 0
-    reach = reach + (never_won | never_lost) * ELO * np.log1p(UNSEEN_WINS / PRIOR_WINS)
-    low = np.where(never_won & played, -np.inf, rating - reach)
-    high = np.where(never_lost & played, np.inf, rating + reach)
-    if sample.schedule.field == 1 and played[-1]:
-        low[-1] = high[-1] = 0  # the anchor
-    return Ratings(rating, low, high, sample.share_first(resampled), resampled, beats)
+def _mean(value: Array, resampled: Array, deals: Any, games: Any) -> Mean:
+    spread = np.ma.masked_invalid(resampled).std(axis=0).filled(np.nan)
+    error = spread * np.sqrt(ratio(deals, deals - 1))
+    return Mean(value, error, deals, _SLOPE / np.maximum(games, 1))
 
 
 def fit(beats: Array, start: Array) -> Array:

@@ -1,10 +1,13 @@
-"""A sweep's plots. Arms differ in dashes and markers too, so that grey print tells them apart."""
+"""A sweep's curves. Arms differ in dashes and markers too, so that grey print tells them apart."""
 
 from collections.abc import Sequence
 from typing import Any
 
-from rummy_env.extras import require
+import numpy as np
+from matplotlib.ticker import EngFormatter
+
 from rummy_training.reports import plots
+from rummy_training.reports.document import TOO_FEW
 from rummy_training.statistics.measures import MEASURES
 from rummy_training.statistics.seeds import MIN_SEEDS
 from rummy_training.sweeps.tables import CLOCKS, EVALUATIONS, Tables
@@ -24,7 +27,9 @@ def curves(sweep: Tables, column: str, x: str, arms: Sequence[str], axes: Any = 
     table, scale = sweep.mean_curves(column), measure.scale if measure else 1
     names = [plots.wrapped(arm, LEGEND_WIDTH) for arm in arms]
     columns = 2 if max(map(len, names)) <= 16 else 1
-    note = "too few seeds for intervals" if len(sweep.seeds) < MIN_SEEDS else None
+    note = f"{TOO_FEW} for intervals" if np.isinf(table["low"].astype(float)).any() else None
+    if len(sweep.seeds) < MIN_SEEDS:
+        note = "too few seeds for intervals"
     lines = -(-sum(name.count("\n") + 1 for name in names) // columns) + bool(note)
     own = axes is None
     if own:
@@ -33,7 +38,7 @@ def curves(sweep: Tables, column: str, x: str, arms: Sequence[str], axes: Any = 
     for arm in arms:
         rows, place = table[table["arm"] == arm], sweep.arms.index(arm)
         colour, marker = COLOURS[place % len(COLOURS)], MARKERS[place % len(MARKERS)]
-        band = scale * rows["low"], scale * rows["high"]
+        band = [np.ma.masked_invalid(scale * rows[end].to_numpy(float)) for end in ("low", "high")]
         if len(rows) == 1:
             axes.vlines(rows[x], *band, color=colour, alpha=0.4)
         axes.fill_between(rows[x], *band, color=colour, alpha=0.13, linewidth=0)
@@ -50,7 +55,7 @@ def curves(sweep: Tables, column: str, x: str, arms: Sequence[str], axes: Any = 
             markevery=-(-len(rows) // MOST_MARKERS) or 1,
         )
     axes.set(xlabel=CLOCKS[x], ylabel=measure.axis if measure else column, xlim=(0, None))
-    axes.xaxis.set_major_formatter(require("matplotlib.ticker", "tournament").EngFormatter(sep=""))
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.locator_params(nbins=6)
     axes.grid(alpha=0.25, linewidth=0.5)
     where = {"loc": "outside lower center", "ncols": columns} if own else {}
@@ -60,13 +65,3 @@ def curves(sweep: Tables, column: str, x: str, arms: Sequence[str], axes: Any = 
     for label, name in zip(legend.get_texts(), names, strict=True):
         label.set_text(name)  # given at once, a name that starts with _ would be left out
     return axes.figure
-
-
-@plots.styled()
-def finals(sweep: Tables, key: str) -> plots.Plot:
-    """Each arm's final result with its interval, and a tick for each of its runs."""
-    measure, runs = MEASURES[key], sweep.per_seed
-    figures = measure.scale * sweep.table[[key, f"{key}_low", f"{key}_high"]]
-    each = [measure.scale * runs.loc[runs["arm"] == arm, key] for arm in sweep.arms]
-    par = 100 * sweep.results.to_dict()["par"] * (key == "win")
-    return plots.intervals(sweep.arms, figures, measure.axis, par, each)

@@ -1,6 +1,5 @@
 """A sweep's results, and the files for a paper that they are written to."""
 
-import json
 import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -8,55 +7,53 @@ from pathlib import Path
 from typing import Any, Self
 
 from rummy_env._util.checks import suggestion
-from rummy_env._util.files import (
-    StrPath,
-    printable,
-    read_json,
-    read_text,
-    user_path,
-    write_atomic,
-)
-from rummy_env._util.shell import command_line
-from rummy_training.arena.store import MANIFEST
-from rummy_training.arena.sweep_folder import FILE, GAMES, read_file, run_label, run_name
+from rummy_env._util.files import StrPath, printable, user_path, write_atomic
+from rummy_training import sweep_folder
 from rummy_training.learning import Run
-from rummy_training.reports import markup
-from rummy_training.reports.cells import as_text
+from rummy_training.reports import pictures
+from rummy_training.reports.document import Document
+from rummy_training.reports.report import DataReport
 from rummy_training.reports.results import Results
-from rummy_training.statistics.measures import MEASURES, both
-from rummy_training.statistics.tables import plain
-from rummy_training.sweeps import text
-from rummy_training.sweeps.plan import outline
+from rummy_training.reports.writers.data import csv, plain
+from rummy_training.sweeps import report
 from rummy_training.sweeps.tables import CLOCKS, Tables
 
 PICTURES = ("pdf", "svg", "png")
 
 
-class Sweep(Tables):
+class Sweep(Tables, DataReport):
     """What `sweep` returns. `Sweep.load` opens a finished one.
 
     `runs` are its run folders, and `results` is the tournament of their final games.
     """
 
     def __init__(self, folder: StrPath, measure: str | None = None) -> None:
-        self.folder = root = user_path(folder)
-        unfinished = ValueError(
-            f"{printable(root)} holds no finished sweep with a {FILE}: "
-            "to finish one, repeat its call with resume"
-        )
-        if not ((root / FILE).is_file() and (root / GAMES / MANIFEST).is_file()):
-            raise unfinished
-        plan = outline(read_file(root / FILE))
-        results = Results.load(root / GAMES, measure=measure or plan.measure)
-        keys = [(arm, seed) for arm in plan.arms for seed in plan.seeds]
-        if not (results.complete and all(run_label(*x) in results.standings.index for x in keys)):
-            raise unfinished
-        self._checkpoint = plan.checkpoint
-        super().__init__({key: Run(root / run_name(*key)) for key in keys}, results)
+        self.folder = user_path(folder)
+        self._stored = stored = sweep_folder.finished(self.folder)
+        results = Results.load(stored.games, measure=measure or stored.measure)
+        labels = {sweep_folder.run_label(*key) for key in stored.runs}
+        if not (results.complete and labels <= set(results.ranking)):
+            raise ValueError(
+                f"{printable(self.folder)} holds no finished sweep: "
+                "to finish it, repeat its call with resume"
+            )
+        super().__init__({key: Run(path) for key, path in stored.runs.items()}, results)
 
     @classmethod
     def load(cls, folder: StrPath, *, measure: str | None = None) -> Self:
         return cls(folder, measure)
+
+    @property
+    def verdict(self) -> str:
+        """In words, each arm against the first, and how many seeds would resolve a close one."""
+        return report.verdict(self)
+
+    def document(self) -> Document:
+        curves = [
+            pictures.plot("Learning curves by steps", lambda _: self.plot(x="steps")),
+            pictures.plot("Learning curves by time", lambda _: self.plot(x="seconds")),
+        ]
+        return report.document(self, self._stored, curves)
 
     def plot(
         self,
@@ -76,7 +73,8 @@ class Sweep(Tables):
             arms: Those to draw, by default all.
             axes: Your own matplotlib axes to draw on.
         """
-        from rummy_training.sweeps import figures  # which imports matplotlib
+        from rummy_training.reports import plots  # which imports matplotlib
+        from rummy_training.sweeps import figures
 
         arms = [arms] if isinstance(arms, str) else list(arms or self.arms)
         kind = "png" if path is None else Path(path).suffix[1:].lower()
@@ -86,51 +84,19 @@ class Sweep(Tables):
                 raise ValueError(f"unknown {what} {printable(value)!r}: {suggestion(value, known)}")
         figure = figures.curves(self, self._column(y), x, arms, axes)
         if path is not None:
-            write_atomic(path, figures.plots.encoded(figure, kind))
+            write_atomic(path, plots.encoded(figure, kind))
         return figure
-
-    def to_latex(self, path: StrPath | None = None) -> str:
-        """The final table as a `tabular`, which needs the package booktabs."""
-        return _written(path, markup.latex(text.arms(self, MEASURES[self.measure])))
-
-    def to_markdown(self, path: StrPath | None = None) -> str:
-        """The final table."""
-        return _written(path, markup.markdown(text.arms(self, MEASURES[self.measure])))
 
     def to_csv(self, path: StrPath) -> Path:
         """Write `table`. A name that a spreadsheet would take for a formula gets an apostrophe."""
         return _csv(self.table.reset_index(), path)
 
     def to_dict(self) -> dict[str, Any]:
-        """The summary of the final games as JSON data, with `table` under the key "arms"."""
-        return {**self.results.to_dict(), "arms": plain(self.table)}
+        """The summary of the final games as JSON data, with the sweep's `verdict` and `table`.
 
-    def to_json(self, path: StrPath) -> Path:
-        return write_atomic(path, json.dumps(self.to_dict(), indent=2) + "\n")
-
-    def to_html(self, path: StrPath) -> Path:
-        """Write a report with the plots, the tables and the provenance, as one file."""
-        from rummy_training.sweeps import figures  # which imports matplotlib
-
-        title, subtitle = text.headline(self, self._checkpoint)
-        measures, settings = both(self.measure), read_text(self.folder / FILE)
-        repeats = " in Python" not in settings and "__main__:" not in settings
-        command = command_line("rummy", "sweep", self.folder / FILE) if repeats else None
-        versions = (read_json(run.folder / "versions.json") for run in self._runs.values())
-        page = markup.html(
-            "sweep.html",
-            title=title,
-            subtitle=subtitle,
-            verdict=text.verdict(self),
-            tables=[text.arms(self, m) for m in measures],
-            finals={m.axis: figures.finals(self, m.key).embedded() for m in measures},
-            curves={CLOCKS[x]: self.plot(x=x).embedded() for x in ("steps", "seconds")},
-            runs=text.runs(self),
-            settings=settings,
-            versions=dict.fromkeys(", ".join(f"{k} {x}" for k, x in v.items()) for v in versions),
-            provenance=self.results.to_dict()["provenance"] | {"command": command},
-        )
-        return write_atomic(path, page)
+        The table is under the key "arms".
+        """
+        return {**self.results.to_dict(), "verdict": self.verdict, "arms": plain(self.table)}
 
     def save(self, folder: StrPath | None = None) -> None:
         """Write the figures, the tables and the report, by default into the sweep's folder."""
@@ -151,18 +117,6 @@ class Sweep(Tables):
             except OSError as error:  # A file that is open elsewhere must not cost the results.
                 warnings.warn(f"{name} was not written; resume to write it: {error}", stacklevel=2)
 
-    def __repr__(self) -> str:
-        return as_text(text.summary(self, self._checkpoint))
-
-    def _repr_html_(self) -> str:
-        return markup.in_notebook(text.summary(self, self._checkpoint))
-
-
-def _written(path: StrPath | None, table: str) -> str:
-    if path is not None:
-        write_atomic(path, table + "\n")
-    return table
-
 
 def _csv(table: Any, path: StrPath) -> Path:
-    return write_atomic(path, markup.csv(table, "arm"))
+    return write_atomic(path, csv(table, "arm"))

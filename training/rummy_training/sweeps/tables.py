@@ -5,17 +5,17 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from rummy_env._util.checks import suggestion
 from rummy_env._util.files import printable
-from rummy_training.arena.rows import Array
-from rummy_training.arena.sweep_folder import DEFAULT_ARM, run_label
 from rummy_training.learning import Run
 from rummy_training.reports.results import Results
-from rummy_training.statistics.intervals import padded
-from rummy_training.statistics.measures import MEASURES
-from rummy_training.statistics.seeds import MIN_SEEDS, estimate, improvement, student
-from rummy_training.statistics.tables import pd
+from rummy_training.statistics.estimate import Estimate
+from rummy_training.statistics.means import Mean
+from rummy_training.statistics.measures import MEASURES, Array, led_by
+from rummy_training.statistics.seeds import SeedMean, band, improvement
+from rummy_training.sweep_folder import DEFAULT_ARM, run_label
 
 CLOCKS = {"steps": "steps", "seconds": "training time (s)", "cpu_seconds": "CPU time (s)"}
 EVALUATIONS = {"score": "eval_score", "win": "eval_win_rate"}  # the measures' names in metrics.csv
@@ -36,42 +36,89 @@ class Tables:
         return {key[1] if plain else key: run for key, run in self._runs.items()}
 
     @cached_property
-    def table(self) -> "pd.DataFrame":
-        """A row for each arm: its final results, and its lead over the first arm."""
-        rows = {arm: {"seeds": len(self.seeds)} for arm in self.arms}
-        for measure in MEASURES:
+    def table(self) -> pd.DataFrame:
+        """A row for each arm: its final results, and its lead over the first arm.
+
+        The intervals of the leads hold for all arms together.
+        """
+        rows: dict[str, dict[str, float]] = {arm: {"seeds": len(self.seeds)} for arm in self.arms}
+        for key, *_ in led_by("score"):
             for arm, row in rows.items():
-                row |= self._figures(measure, arm)
+                for name, figure in (
+                    (key, self.mean(key, arm)),
+                    (f"{key}_lead", self.lead(key, arm)),
+                ):
+                    row |= {
+                        name: figure.value,
+                        f"{name}_low": figure.low,
+                        f"{name}_high": figure.high,
+                    }
+                row[f"{key}_improvement"] = self.improvement(key, arm)
         return pd.DataFrame.from_dict(rows, orient="index").rename_axis("arm")
 
     @cached_property
-    def per_seed(self) -> "pd.DataFrame":
+    def per_seed(self) -> pd.DataFrame:
         """A row for each run: its length, and the means of its final games."""
         ends = self.curves.groupby(["arm", "seed"], sort=False)[list(CLOCKS)].max().reset_index()
-        finals = self.results.standings.loc[[run_label(*key) for key in self._runs]]
-        return ends.assign(**{key: finals[m.column].to_numpy() for key, m in MEASURES.items()})
+        runs = list(zip(ends["arm"], ends["seed"], strict=True))
+        finals = {
+            key: [float(self.final(key, *run).value) for run in runs] for key, *_ in led_by("score")
+        }
+        return ends.assign(**finals)
 
     @cached_property
-    def curves(self) -> "pd.DataFrame":
+    def curves(self) -> pd.DataFrame:
         """A row for each update of each run: `arm`, `seed` and the columns of its metrics.csv."""
         tables = {key: run.metrics() for key, run in self._runs.items()}
         return pd.concat(tables, names=["arm", "seed"]).droplevel(-1).reset_index()
 
-    def mean_curves(self, y: str | None = None) -> "pd.DataFrame":
+    def mean_curves(self, y: str | None = None) -> pd.DataFrame:
         """Each arm's mean of a metric over its seeds, at the steps that all of them have.
 
         `y` is "score", "win" or a column of `curves`. The times are means over the seeds too.
+        The interval of an evaluation covers the luck of the seeds and that of the deals.
         """
         column = self._column(y)
-        rows = self.curves.dropna(subset=column).assign(value=lambda table: table[column])
-        points = rows.groupby(["arm", "steps"], sort=False)
-        table = points[["seconds", "cpu_seconds", "value"]].mean().rename(columns={"value": "mean"})
-        seeds = len(self.seeds)
-        reach = student(points["value"].var() / seeds, seeds - 1) if seeds >= MIN_SEEDS else np.nan
-        table = table.assign(low=table["mean"] - reach, high=table["mean"] + reach)
+        rows = self.curves.dropna(subset=column)
+        times = rows[["seconds", "cpu_seconds"]].to_numpy()
+        figures = np.array([rows[column], *self._own_intervals(rows, column)], float)
+        points = [
+            (arm, steps, *times[at].mean(axis=0), *band(*figures[:, at]))
+            for (arm, steps), at in rows.groupby(["arm", "steps"], sort=False).indices.items()
+            if len(at) == len(self.seeds)
+        ]
+        points.sort(key=lambda point: (self.arms.index(point[0]), point[1]))
+        table = pd.DataFrame(points, columns=["arm", *CLOCKS, "mean", "low", "high"])
         if column == EVALUATIONS["win"]:
             table[["low", "high"]] = table[["low", "high"]].clip(0, 1)
-        return table[points.size() == seeds].reset_index()
+        return table
+
+    @property
+    def comparisons(self) -> int:
+        """The number of arms that are compared with the first."""
+        return max(len(self.arms) - 1, 1)
+
+    def final(self, key: str, arm: str, seed: int) -> Mean:
+        """One run's final result in one measure."""
+        return self.results.sample.means[key][self._entrant(arm, seed)]
+
+    def mean(self, key: str, arm: str) -> Estimate:
+        estimate = SeedMean.of(self._by_deal[key][arm], rare=self._rare(key)).estimate()
+        return _within(estimate, 0) if MEASURES[key].is_share else estimate
+
+    def lead(self, key: str, arm: str) -> Estimate:
+        if arm == self.arms[0]:
+            return Estimate.around(np.nan, np.nan)
+        estimate = self.lead_over_seeds(key, arm).estimate(self.comparisons)
+        return _within(estimate, -1) if MEASURES[key].is_share else estimate
+
+    def lead_over_seeds(self, key: str, arm: str) -> SeedMean:
+        by_deal = self._by_deal[key]
+        return SeedMean.of(by_deal[arm], by_deal[self.arms[0]], self._rare(key))
+
+    def improvement(self, key: str, arm: str) -> float:
+        by_deal = self._by_deal[key]
+        return np.nan if arm == self.arms[0] else improvement(by_deal[arm], by_deal[self.arms[0]])
 
     def _column(self, y: str | None) -> str:
         column = EVALUATIONS.get(y or self.measure, y)
@@ -79,29 +126,49 @@ class Tables:
             raise ValueError(f"there is no metric {printable(y)!r}: {suggestion(y, known)}")
         return str(column)
 
-    def _figures(self, measure: str, arm: str) -> dict[str, Any]:
-        own, first = (self._by_deal[measure][name] for name in (arm, self.arms[0]))
-        # As in tournaments, agreeing on every deal is no proof of being equal.
-        swing = 2 * np.sqrt(np.mean(np.square([own, first]))) if measure == "score" else 1
-        games = own.shape[1] * (int(self.results.games["seat"].max()) + 1)
-        figures: dict[str, Any] = {}
-        for name, (mean, reach), least in (
-            (measure, estimate(own), 0),
-            (f"{measure}_lead", estimate(own, first), -1),
-        ):
-            ends = mean + np.array([-1, 1]) * padded(reach, games, swing)
-            if measure == "win" and np.isfinite(reach):
-                ends = ends.clip(least, 1)
-            figures |= {name: mean, f"{name}_low": ends[0], f"{name}_high": ends[1]}
-        figures[f"{measure}_improvement"] = improvement(own, first)
-        if arm == self.arms[0]:
-            figures |= dict.fromkeys(list(figures)[3:], np.nan)
-        return figures
+    def _own_intervals(self, rows: pd.DataFrame, column: str) -> list[Any]:
+        """The ends of each row's own interval. Only evaluations share their deals, and have one."""
+        key = next((key for key, name in EVALUATIONS.items() if name == column), None)
+        if key is None:
+            return [rows[column], rows[column]]
+        stored = rows.reindex(columns=[f"eval_{key}_low", f"eval_{key}_high"])
+        lows, highs = stored.to_numpy(float).T
+        if not np.isnan(lows).any():
+            return [lows, highs]
+        margins = {run: self._evaluation_margin(key, *run) for run in self._runs}
+        margin = [margins[run] for run in zip(rows["arm"], rows["seed"], strict=True)]
+        is_missing = np.isnan(lows)
+        return [
+            np.where(is_missing, rows[column] - margin, lows),
+            np.where(is_missing, rows[column] + margin, highs),
+        ]
+
+    def _evaluation_margin(self, key: str, arm: str, seed: int) -> float:
+        """For runs that stored no interval: that of the final games, at an evaluation's size."""
+        final, players = self.final(key, arm, seed), self.results.schedule.players
+        deals = -(-self._runs[arm, seed].config.eval_games // players)
+        shrunk = float(final.deals) / deals
+        return float(Mean(0, final.error * np.sqrt(shrunk), deals, final.rare * shrunk).margin())
+
+    def _entrant(self, arm: str, seed: int) -> int:
+        return self.results.schedule.labels.index(run_label(arm, seed))
+
+    def _rare(self, key: str) -> float:
+        sample = self.results.sample
+        return float(sample.rare(key, sample.deals * sample.schedule.players))
 
     @cached_property
     def _by_deal(self) -> dict[str, dict[str, Array]]:
         """For each measure and arm, the means with a row for each seed and a column a deal."""
-        means = self.results.games.groupby(["entrant", "deal"], observed=True)[[*MEASURES]].mean()
-        labels = {arm: [run_label(arm, seed) for seed in self.seeds] for arm in self.arms}
-        wide = {measure: means[measure].unstack() for measure in MEASURES}
-        return {m: {arm: wide[m].loc[labels[arm]].to_numpy() for arm in labels} for m in MEASURES}
+
+        def matrix(key: str, arm: str) -> Array:
+            entrants = (self._entrant(arm, seed) for seed in self.seeds)
+            return np.array([self.results.sample.by_deal(key, entrant) for entrant in entrants])
+
+        return {key: {arm: matrix(key, arm) for arm in self.arms} for key in MEASURES}
+
+
+def _within(share: Estimate, least: float) -> Estimate:
+    if not np.isfinite(share.margin):
+        return share
+    return Estimate(share.value, max(share.low, least), min(share.high, 1))

@@ -1,0 +1,112 @@
+"""The gauntlets of several agents, side by side."""
+
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import Any, Self
+
+from rummy_training.reports import origin
+from rummy_training.reports.document import (
+    Callout,
+    Cell,
+    Document,
+    Heading,
+    Number,
+    Part,
+    Table,
+    on_page,
+)
+from rummy_training.reports.gauntlet import LEGEND, REFERENCE, Gauntlet
+from rummy_training.reports.incidents import Incidents
+from rummy_training.reports.looks import Claim, Look, look_at
+from rummy_training.reports.report import DataReport
+from rummy_training.reports.verdicts import difference, milliseconds
+from rummy_training.statistics.estimate import Estimate
+from rummy_training.statistics.means import Mean
+from rummy_training.statistics.measures import led_by
+
+
+class Leaderboard(DataReport, dict[str, Gauntlet]):
+    """Each agent's gauntlet by its label, the best mean first."""
+
+    @classmethod
+    def of(cls, gauntlets: Iterable[Gauntlet]) -> Self:
+        ranked = sorted(gauntlets, key=lambda result: -result.mean.lead)
+        if len({(result.title(), result.measure) for result in ranked}) != 1:
+            raise ValueError("a leaderboard takes results of one gauntlet, in one measure")
+        return cls({result.agent: result for result in ranked})
+
+    def compare(self, agent: str, other: str) -> dict[str, Estimate]:
+        """By measure, one agent's lead over another in the mean of all rows, paired by deal."""
+        if not (leads := _leads(self[agent], self[other])):
+            raise ValueError("only results just played with the same seed can be paired by deal")
+        return {key: lead.estimate() for key, lead in leads.items()}
+
+    @property
+    def verdict(self) -> str:
+        """Each agent against the next one down. These intervals hold for all of them together."""
+        steps = self._steps()
+        return "\n".join(
+            upper.judged(lower.agent, leads, len(steps), "in the mean of all rows")
+            for upper, lower, leads in steps
+        )
+
+    def look(self, precision: float) -> Look:
+        """Whether every verdict is settled: each against the reference, and each between two."""
+        measure, steps = self._first.measure, self._steps()
+        claims = [Claim(result.mean_leads[measure]) for result in self.values()]
+        claims += [Claim(leads[measure], len(steps)) for *_, leads in steps]
+        return look_at(claims, measure, precision)
+
+    def to_dict(self, *, cost: bool = False) -> dict[str, Any]:
+        return {label: result.to_dict(cost=cost) for label, result in self.items()}
+
+    def document(self) -> Document:
+        if not self:
+            return Document("An empty leaderboard", [])
+        first = self._first
+        is_uniform = len({result.size() for result in self.values()}) == 1
+        lines = [first.size() if is_uniform else "Intervals are 95%."]
+        if first.precision is not None:
+            lines.append(self.look(first.precision).ending)
+        details: list[Part] = [Heading("The rows"), LEGEND, *first.opponents()]
+        for label, result in self.items():
+            details += [Heading(label), *result.body()]
+            details += origin.provenance(result.about["provenance"])
+        parts = [
+            "\n".join(lines),
+            Table.of([_row(label, result) for label, result in self.items()], "leaderboard"),
+            *Incidents.joined(result.incidents for result in self.values()).parts(),
+            Callout(self.verdict),
+            on_page(*details),
+        ]
+        return Document(f"Leads over {REFERENCE} in {first.title()}", parts)
+
+    @property
+    def _first(self) -> Gauntlet:
+        return next(iter(self.values()))
+
+    def _steps(self) -> list[tuple[Gauntlet, Gauntlet, dict[str, Mean]]]:
+        steps = [(upper, lower, _leads(upper, lower)) for upper, lower in pairwise(self.values())]
+        return [(upper, lower, leads) for upper, lower, leads in steps if leads]
+
+
+def look_at_gauntlets(gauntlets: Iterable[Gauntlet], precision: float) -> Look:
+    return Leaderboard.of(gauntlets).look(precision)
+
+
+def _leads(one: Gauntlet, other: Gauntlet) -> dict[str, Mean]:
+    """Empty unless both have their results on the same deals."""
+    if one.about["seed"] != other.about["seed"] or not other.paired:
+        return {}
+    return {key: leads.lead_over(other.paired[key]) for key, leads in one.paired.items()}
+
+
+def _row(label: str, result: Gauntlet) -> dict[str, Cell]:
+    cells: dict[str, Cell] = {"agent": label, "deals": Number(result.about["deals"], ",.0f")}
+    for measure in led_by(result.measure):
+        lead = result.means.get(measure.key)
+        cells[f"mean lead, {measure.title}"] = difference(lead.estimate, measure) if lead else ""
+        if measure.key == result.measure:
+            cells["worst row"] = result.worst.row
+            cells["lead there"] = difference(result.worst.estimate, measure)
+    return cells | {"ms a decision": milliseconds(result.seconds)}

@@ -1,0 +1,121 @@
+"""The games that count, summed by deal: each player's means, and the leads between players."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from rummy_training.arena.played import Played
+from rummy_training.statistics.estimate import MIN_DEALS
+from rummy_training.statistics.means import Mean, ratio, swing
+from rummy_training.statistics.measures import MEASURES, Array
+
+RESAMPLES = 1000
+CHUNK_CELLS = 500_000  # numbers held at once while resampling
+
+
+class Sample:
+    """Players are indices into the schedule's labels, and a `key` names one of `MEASURES`."""
+
+    def __init__(self, played: Played) -> None:
+        self.schedule = schedule = played.schedule
+        self.rows = {name: x[played.rows["counted"]] for name, x in played.rows.items()}
+        numbers, self.deal = np.unique(schedule.deal_of(self.rows["game"]), return_inverse=True)
+        self.deals, self.size = len(numbers), len(schedule.labels)
+        self.entrant = self.rows["entrant"].astype(np.int32)
+        self.values = {key: m.of_seats(self.rows).astype(float) for key, m in MEASURES.items()}
+        self.seats = self.sums(self.entrant, np.ones(self.entrant.shape), self.size)
+        self.deals_played = np.asarray((self.seats > 0).sum(axis=0))
+
+    @cached_property
+    def games(self) -> Array:
+        """The number of games in which each player had a seat."""
+        seated = np.sort(self.entrant, axis=1)
+        return np.bincount(seated[np.diff(seated, axis=1, prepend=-1) > 0], minlength=self.size)
+
+    @cached_property
+    def means(self) -> dict[str, Mean]:
+        """By measure, each player's mean over its seats."""
+        means = {}
+        for key, measure in MEASURES.items():
+            mean = Mean.of_ratio(self._totals[key], self.seats, self.rare(key, self.games))
+            par = measure.par(self.schedule.players) if measure.par else np.nan
+            means[key] = replace(mean, is_share=measure.is_share, par=par)
+        return means
+
+    def lead(self, key: str, player: int, other: int) -> Mean:
+        """One player's mean minus another's. It is paired by deal, so shared luck cancels out."""
+        pair = [player, other]
+        totals, seats = (sums[:, pair].toarray() for sums in (self._totals[key], self.seats))
+        values = self.means[key].value[pair]
+        luck = ratio(totals - values * seats, seats.sum(axis=0))  # what each deal adds to each mean
+        deals = self.deals_played[pair].min()
+        variance = np.square(luck[:, 0] - luck[:, 1]).sum() * ratio(deals, deals - 1)
+        rare = self.rare(key, self.games[pair].min())
+        return Mean(values[0] - values[1], np.sqrt(variance), deals, rare)
+
+    def ranking(self, key: str) -> list[int]:
+        """The entrants, best first. The field is not among them."""
+        values = self.means[key].value[: self.schedule.challengers]
+        return [int(entrant) for entrant in np.argsort(-values.round(9), kind="stable")]
+
+    def deciding_lead(self, key: str) -> Mean:
+        """The leader's lead over the second, or a lone entrant's over par."""
+        first, *others = self.ranking(key)
+        return self.lead(key, first, others[0]) if others else self.means[key][first]
+
+    def by_deal(self, key: str, player: int) -> Array:
+        """A player's mean on each deal that it played."""
+        totals, seats = (
+            sums[:, [player]].toarray().ravel() for sums in (self._totals[key], self.seats)
+        )
+        means: Array = totals[seats > 0] / seats[seats > 0]
+        return means
+
+    def rare(self, key: str, games: Any) -> Any:
+        """How far a mean over so many games moves if one of them goes the other way."""
+        return self._swings[key] / np.maximum(games, 1)
+
+    def share_first(self, key: str) -> Array:
+        """For each entrant, the share of the resamples in which its mean is the highest."""
+        entrants = self.schedule.challengers
+        sums = self._totals[key][:, :entrants], self.seats[:, :entrants]
+        means = np.concatenate([ratio(total, seats) for total, seats in self.resample(*sums)])
+        top = means >= np.nan_to_num(means, nan=-np.inf).max(axis=1, keepdims=True) - 1e-9
+        first = (top / np.maximum(top.sum(axis=1, keepdims=True), 1)).mean(axis=0)
+        return np.where(self.deals_played[:entrants] < MIN_DEALS, np.nan, first)
+
+    def sums(self, columns: Array, values: Array, width: int) -> Any:
+        """A sparse (deals, width) matrix that adds up each seat's value in that seat's column."""
+        deals = np.repeat(self.deal.astype(np.int32), columns.shape[1])
+        return csr_array((values.ravel(), (deals, columns.ravel())), shape=(self.deals, width))
+
+    def resample(self, *sums: Any) -> Iterator[list[Array]]:
+        """The totals of `sums` over resampled deals, a chunk of resamples at a time.
+
+        Every call draws the same resamples.
+        """
+        generator = np.random.default_rng(self.schedule.seed)
+        step = max(1, CHUNK_CELLS // max(self.deals, *(matrix.shape[1] for matrix in sums)))
+        for start in range(0, RESAMPLES, step):
+            count = min(step, RESAMPLES - start)
+            drawn = generator.integers(max(self.deals, 1), size=(count, self.deals))
+            cells = (drawn * count + np.arange(count)[:, None]).ravel()
+            weights = np.bincount(cells, minlength=cells.size).reshape(self.deals, count)
+            yield [(matrix.T @ weights).T for matrix in sums]
+
+    @cached_property
+    def _totals(self) -> dict[str, Any]:
+        return {key: self.sums(self.entrant, x, self.size) for key, x in self.values.items()}
+
+    @cached_property
+    def _swings(self) -> dict[str, float]:
+        """A forfeit's score is a penalty, which says nothing about the game."""
+        finished = ~self.rows["forfeit"]
+        return {
+            key: 1 if MEASURES[key].is_share else swing(values[finished])
+            for key, values in self.values.items()
+        }
