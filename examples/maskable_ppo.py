@@ -16,11 +16,7 @@ import rummy_env  # noqa: F401 (registers the ids)
 
 def main(steps: int = 50_000, games: int = 100) -> MaskablePPO:
     torch.set_num_threads(1)  # the network is small, and more threads only wait for each other
-    env = Monitor(
-        gymnasium.make(
-            "rummy/robbers-v0", players=2, opponents="random", observation_dtype="float32"
-        )
-    )
+    env = Monitor(gymnasium.make("rummy/robbers-v0", players=2, opponents="random"))
     model = MaskablePPO("MlpPolicy", env, n_steps=512, gamma=1.0, seed=0)
     model.learn(steps)  # it finds the masks through the env's action_masks()
 

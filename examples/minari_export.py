@@ -24,7 +24,7 @@ def export(results: Results, entrant: str, dataset_id: str) -> object:
             },
             actions=own.action,
             rewards=own.reward * last,
-            terminations=last & (not end.truncated),
+            terminations=last,  # A stopped game pays 0, so it must not be bootstrapped either.
             truncations=last & end.truncated,
         )
         episodes.append(episode)

@@ -33,8 +33,7 @@ class WithMask(gymnasium.ObservationWrapper[Any, Any, Any]):
 
 
 def make_env() -> WithMask:
-    options: dict[str, Any] = {"players": 2, "opponents": "random", "observation_dtype": "float32"}
-    return WithMask(gymnasium.make("rummy/robbers-v0", **options))
+    return WithMask(gymnasium.make("rummy/robbers-v0", players=2, opponents="random"))
 
 
 def make_envs(seed: int) -> DummyVectorEnv:

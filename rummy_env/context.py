@@ -61,13 +61,6 @@ def ask(
     return agent.act(observation, action_mask, context=context)
 
 
-def call(method: Any, observation: Array, action_mask: Array, context: Context | None) -> Any:
-    """Call any method of an agent, with the context if there is one and the method names it."""
-    if context is None or not _names_context(method):
-        return method(observation, action_mask)
-    return method(observation, action_mask, context=context)
-
-
 def _length_for(agent: Any) -> int:
     act = getattr(agent, "act", None)
     method = getattr(act, "__func__", None)

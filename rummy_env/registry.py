@@ -26,7 +26,7 @@ def register(variant: Variant) -> None:
         raise ValueError(f"{variant.env_id!r} is taken, or is not a valid lower-case name")
     REGISTRY[variant.env_id] = variant
     name, arguments = registry_id(variant.key), {"variant": variant.key}
-    vector = "rummy_env.vector:make_vector_env"
+    vector = "rummy_env.vector:SeatVectorEnv"
     gymnasium.register(name, "rummy_env.gym:SeatEnv", vector_entry_point=vector, kwargs=arguments)
     if hasattr(pettingzoo, "register"):  # the registry came with PettingZoo 1.27
         pettingzoo.register("aec", name, "rummy_env.aec:env", kwargs=arguments)

@@ -20,7 +20,7 @@ def game_seeds(seed: int | None, count: int) -> Array:
     return slot_seeds(resolve_seed(seed), np.arange(count, dtype=np.int64))
 
 
-def slot_seeds(seed: Any, slots: Array, _: object = None) -> Array:
+def slot_seeds(seed: Any, slots: Array) -> Array:
     """The seeds of these slots' games, from one seed or from one for each."""
     if np.ndim(seed) > 0:
         seeds = integers("seed", seed, len(slots))

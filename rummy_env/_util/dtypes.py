@@ -1,7 +1,5 @@
 """Observations as int8 or float32, and conversions that lose nothing."""
 
-import inspect
-import warnings
 from typing import Any
 
 import numpy as np
@@ -9,8 +7,6 @@ from numpy.typing import ArrayLike
 
 from rummy_env._util.files import printable
 from rummy_env.kernels.jit import Array
-
-_SCALING_WRAPPERS = {"VecNormalize", "NormalizeObservation", "RescaleObservation"}
 
 
 def checked_dtype(observation_dtype: Any) -> Any:
@@ -51,23 +47,3 @@ def as_mask(values: ArrayLike) -> Array:
     if mask.size and mask.view(np.uint8).max() > 1:
         raise ValueError(f"{rule}; got the value {mask[mask.view(np.uint8) > 1][0]}")
     return mask
-
-
-def warn_if_cut() -> None:
-    """Warn if the `reset` under way came through a wrapper that scales into an integer space.
-
-    An env has no reference to its wrappers, so only the chain of calls shows them.
-    """
-    frame = inspect.currentframe()
-    while frame := frame and frame.f_back:
-        if frame.f_code.co_name != "reset":
-            continue
-        wrapper: Any = frame.f_locals.get("self")
-        names = _SCALING_WRAPPERS.intersection(kind.__name__ for kind in type(wrapper).__mro__)
-        scales = names and getattr(wrapper, "norm_obs", True)
-        if scales and wrapper.observation_space.dtype == np.int8:
-            warnings.warn(
-                f"{names.pop()} keeps the int8 observation space, so scaled values are cut to "
-                'whole numbers, most of them to 0: make the env with observation_dtype="float32"',
-                stacklevel=2,
-            )

@@ -1,87 +1,56 @@
-"""The opponents of an env with one learner: how they are made, restarted and asked."""
+"""Who sits beside the learner in each game of an env."""
 
-import contextlib
-import functools
-import os
-from collections.abc import Callable, Sequence
-from importlib import metadata
-from typing import Any, Protocol, runtime_checkable
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
-from rummy_env.context import Context, ask
+from rummy_env._util.plugins import plugin
 from rummy_env.kernels.jit import Array
 
 
-@runtime_checkable
-class Actor(Protocol):
-    """Anything that picks an action from one observation and its mask."""
+class Opponents:
+    """A pool to draw from, or an order of seats. `lineup` builds the agents and asks them."""
 
-    def act(self, observation: Any, action_mask: Any, /) -> Any: ...
+    def __init__(self, variant: str, games: int, rules: dict[str, Any], mixed_tables: bool) -> None:
+        self.lineup = plugin("lineup")(variant, games, rules["players"])
+        self._rules, self._players, self._mixed_tables = rules, rules["players"], mixed_tables
+        self._order: Array | None = None  # By the number of seats after the learner.
 
+    def set_pool(self, pool: Any, rng: np.random.Generator) -> None:
+        """Take one agent, a list of equally likely ones, or a mapping from agents to shares."""
+        self.lineup.set_pool(pool, rng, self._rules)
+        self._order = None
 
-Opponent = str | os.PathLike[str] | Callable[..., Actor] | Actor
+    def set_pool_or_order(self, opponents: Any, rng: np.random.Generator) -> None:
+        """As `set_pool`, but a list without shares names each seat after the learner's."""
+        if not isinstance(opponents, list | tuple) or any(map(_has_share, opponents)):
+            self.set_pool(opponents, rng)
+            return
+        if len(opponents) != self._players - 1:
+            raise ValueError(
+                f"{self._players} players need one opponent, a list of {self._players - 1} in turn "
+                f"order, or a mapping from opponents to shares; this list has {len(opponents)}"
+            )
+        if not self._mixed_tables:
+            raise ValueError("mixed_tables=False is for shares, but a list names every seat")
+        self.set_pool(opponents, rng)
+        self._order = np.array([self.lineup.OWN, *self.lineup.add(opponents, rng, self._rules)])
 
+    def sit_down(self, games: Array, learners: Array, rng: np.random.Generator) -> None:
+        """Fill the other seats of these new games."""
+        if self._order is None:
+            self.lineup.draw(games, rng, learners, self._mixed_tables)
+        else:
+            after = (np.arange(self._players) - learners[:, None]) % self._players
+            self.lineup.sitters[games] = self._order[after]
 
-class Seated:
-    """The agent that `make(entry, seed=...)` gives. A file is read now, and never again."""
-
-    def __init__(self, entry: Any, make: Callable[..., Any], rng: np.random.Generator) -> None:
-        self.entry, self._make = entry, make
-        self.from_file = isinstance(entry, str | os.PathLike) and os.path.isfile(
-            os.path.expanduser(entry)
-        )
-        self.agent = make(entry, seed=0 if is_built(entry) else int(rng.integers(2**31)))
-
-    def restart(self, rng: np.random.Generator) -> None:
-        """Begin afresh with a seed from `rng`. An object that the user built stays as it is."""
-        if self.from_file:
-            self.agent.rng = np.random.default_rng(int(rng.integers(2**31)))
-        elif not is_built(self.entry):
-            self.agent = self._make(self.entry, seed=int(rng.integers(2**31)))
-
-
-def is_built(entry: object) -> bool:
-    return hasattr(entry, "act") and not isinstance(entry, type)
-
-
-def in_turn_order(opponents: Opponent | Sequence[Opponent], players: int) -> list[Opponent]:
-    """One entry for each seat after the learner's."""
-    if isinstance(opponents, str) or not isinstance(opponents, Sequence):
-        return [opponents] * (players - 1)
-    if len(opponents) != players - 1:
-        raise ValueError(
-            f"{players} players need one opponent or a list of {players - 1}, "
-            f"not of {len(opponents)}"
-        )
-    return list(opponents)
-
-
-def make_opponent(entry: Any, seed: int, *, variant: str, options: dict[str, Any]) -> Any:
-    """An object as it is, or what `rummy_agents.make` gives."""
-    if not is_built(entry):
-        return _agent_factory()(entry, variant, seed=seed, **options)
-    if (made_for := getattr(entry, "variant", variant)) != variant:
-        raise ValueError(f"an opponent made for {made_for!r} cannot play {variant!r}")
-    return entry
+    def named(self, sitters: Array, learner: int) -> list[Any]:
+        """One game's opponents in turn order after the learner, as text if they were named so."""
+        numbers = sitters.tolist()
+        references = (self.lineup.references[n] for n in numbers[learner + 1 :] + numbers[:learner])
+        return [each.stored() if each.can_be_stored else each.code() for each in references]
 
 
-def ask_one(
-    opponent: Actor, observation: Array, action_mask: Array, context: Callable[..., Context]
-) -> Any:
-    """One decision of an opponent that may be written for single ones or for batches."""
-    try:
-        return ask(opponent, observation.copy(), action_mask.copy(), context)
-    except (IndexError, ValueError):  # numpy's and torch's complaints about a missing batch axis
-        rows = observation[None], action_mask[None]
-        with contextlib.suppress(Exception):
-            return ask(opponent, *rows, lambda length: context(length=length)[None])[0]
-        raise
-
-
-@functools.cache
-def _agent_factory() -> Any:
-    """The agents depend on the games, never the reverse, so they plug in by an entry point."""
-    for point in metadata.entry_points(group="rummy_env", name="make_agent"):
-        return point.load()
-    raise ImportError("opponents by name need the package installed: run pip install . in a clone")
+def _has_share(entry: object) -> bool:
+    return isinstance(entry, Mapping) and "share" in entry

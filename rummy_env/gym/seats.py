@@ -9,7 +9,7 @@ from gymnasium import spaces
 from numpy.typing import ArrayLike
 
 from rummy_env._util.checks import integers
-from rummy_env._util.dtypes import checked_dtype, warn_if_cut
+from rummy_env._util.dtypes import checked_dtype
 from rummy_env.aec import (
     FORFEIT_REWARD,
     checked_render_mode,
@@ -19,10 +19,8 @@ from rummy_env.aec import (
     starting_game,
 )
 from rummy_env.batch import BatchEnv, BatchStep
-from rummy_env.context import ask, history_length
 from rummy_env.game import IllegalAction
-from rummy_env.gym import MAX_DEALS, idle_mask, unmasked
-from rummy_env.gym.opponents import Seated
+from rummy_env.gym.opponents import Opponents
 from rummy_env.kernels.jit import Array
 from rummy_env.spaces import spec
 
@@ -32,36 +30,45 @@ class Endings(NamedTuple):
 
     slots: Array
     seats: Array
-    tickets: Array
+    sitters: Array
     lengths: Array
     observations: Array
-    observed: Any
-    """The same as `_observed` gives them."""
+    histories: Array | None
     rewards: Array
     scores: Array
     shares: Array
     """Of the win."""
+    terminated: Array
+    """The game is over, even if only by `max_rounds`, so no later reward can follow."""
     truncated: Array
     illegal: list[str | None]
     """The reason of a forfeit."""
+
+    def observation(self, row: int) -> Any:
+        """An episode's last observation, in the form of the observation space."""
+        if self.histories is None:
+            return self.observations[row]
+        return {"observation": self.observations[row], "history": self.histories[row]}
 
 
 class SeatBatch:
     """Moves the opponents, in batches, until every learner has to decide.
 
-    A subclass fills `_roster`, writes `_take_seats`, and speaks its library's protocol with
-    `_deal`, `_move` and `_play_on`. A game that ends before the learner's first decision is no
-    episode, and the next one is dealt.
+    A subclass sets the opponents, writes `_learner_seats`, and speaks its library's protocol with
+    `_deal`, `_move` and `_play_on`. A game that ends before the learner's first decision is an
+    episode of one step, which ignores the action and pays the reward.
     """
 
     def __init__(
         self,
         batch: BatchEnv,
         *,
+        mixed_tables: bool,
         skip_forced: bool,
         observation_dtype: Any,
         render_mode: str | None,
         on_illegal: str,
+        max_steps: int | None = None,
     ) -> None:
         self.batch, self._spec = batch, spec(batch.variant)
         self.render_mode = checked_render_mode(render_mode)
@@ -73,9 +80,10 @@ class SeatBatch:
         self._masks = np.zeros((batch.num_envs, self._spec.num_actions), bool)
         self._illegal: dict[int, str] = {}
         self._started = False
-        # Seats refer to opponents by ticket, so that one can leave the pool in mid-game.
-        self._tickets = np.full((batch.num_envs, batch.players), -1)
-        self._roster: dict[int, Seated] = {}
+        self._max_steps = max_steps
+        self._unpaid = np.zeros(batch.num_envs, bool)  # Over, with no step yet to pay the reward.
+        self._opponents = Opponents(batch.variant, batch.num_envs, batch.options, mixed_tables)
+        self._rng = np.random.default_rng()  # Draws the opponents. A seeded reset replaces it.
 
     def action_masks(self) -> Array:
         """The learner's legal actions as booleans, one row a slot."""
@@ -88,19 +96,23 @@ class SeatBatch:
             seen = spaces.Dict({"observation": seen, "history": events})
         return seen, spaces.Discrete(self._spec.num_actions)
 
-    def _observed(self, observations: Array, slots: Array) -> Any:
+    def _observed(self, observations: Array) -> Any:
         """The learners' observations, in a dict with their histories if those were asked for."""
         if not self._history:
             return observations
+        return {"observation": observations, "history": self._histories(self._all)}
+
+    def _histories(self, slots: Array) -> Array:
         events = self.batch.public_history(self.seats[slots], envs=slots, length=self._history)
-        return {"observation": observations, "history": events.astype(self._dtype, copy=False)}
+        return events.astype(self._dtype, copy=False)
 
-    def _keep_history_for_opponents(self) -> None:
-        self.batch.keep_history(history_length(*(seated.agent for seated in self._roster.values())))
-
-    def _take_seats(self, slots: Array) -> None:
-        """Write `seats` and `_tickets` for the new games of these slots."""
+    def _learner_seats(self, slots: Array) -> Any:
+        """The learners' seats in the new games of these slots."""
         raise NotImplementedError
+
+    def _reseed_opponents(self, rng: np.random.Generator) -> None:
+        self._rng = rng
+        self._opponents.lineup.restart(rng)
 
     def _check_positions(self, positions: Mapping[int, Any]) -> None:
         """Refuse a bad one before anything changes."""
@@ -119,22 +131,22 @@ class SeatBatch:
                 slot = int(slots[row])
                 game = starting_game(batch.variant, batch.options, seeds[slot], positions[slot])
                 put_rows(out, [row], batch._place(slot, game))
-        self._lengths[slots] = 0
+        self._lengths[slots], self._unpaid[slots] = 0, False
+        self.seats[slots] = self._learner_seats(slots)
+        self._opponents.sit_down(slots, self.seats[slots], self._rng)
         return out
 
     def _reset(
         self, slots: Array, seed: ArrayLike | None, positions: Mapping[int, Any]
     ) -> tuple[Array, Array]:
         """Deal, and give the observations and masks of the learners' first decisions."""
-        warn_if_cut()
-        out = self._deal(slots, seed, positions)
-        self._take_seats(slots)
-        return self._play_on(out, slots, restart=True, positions=positions)[:2]
+        return self._play_on(self._deal(slots, seed, positions), slots, restart=False)[:2]
 
-    def _move(self, actions: ArrayLike, moving: Array | None = None) -> BatchStep:
-        """Play the learners' actions: all, or those where `moving`. Each slot gets a row."""
+    def _move(self, actions: ArrayLike, idle: Array | None = None) -> BatchStep:
+        """Play the learners' actions, except in the `idle` slots. Each slot gets a row."""
         chosen, size = integers("actions", actions, len(self._all)), len(self._all)
-        slots = self._all if moving is None else self._all[moving]
+        unpaid = self._all[self._unpaid]
+        slots = self._all[~self._unpaid if idle is None else ~(self._unpaid | idle)]
         offenders = slots[:0]
         if self._forfeits:
             known = chosen[slots] % self._spec.num_actions
@@ -144,97 +156,88 @@ class SeatBatch:
             out = self.batch.step(chosen[slots], envs=slots)
         except IllegalAction as refusal:
             raise unmasked(refusal) from None
-        self._lengths[slots] += 1
+        self._lengths += 1
         if len(slots) == size:
             return out
         whole = BatchStep(*(np.zeros((size, *part.shape[1:]), part.dtype) for part in out))
         put_rows(whole, slots, out)
+        if unpaid.size:
+            put_rows(whole, unpaid, self.batch.current(envs=unpaid))
+            self._unpaid[unpaid] = False
         for slot in offenders.tolist():
             self._illegal[slot] = self.batch.game(slot)._why_illegal(int(chosen[slot]))
-            self._lengths[slot] += 1
             whole.terminated[slot], whole.rewards[slot] = True, FORFEIT_REWARD
         return whole
 
     def _play_on(
-        self, out: BatchStep, slots: Array, *, restart: bool, positions: Mapping[int, Any] = {}
+        self, out: BatchStep, slots: Array, *, restart: bool
     ) -> tuple[Array, Array, list[Endings]]:
         """The learners' next observations and masks, in new arrays, and the episodes that ended.
 
         With `restart`, the next game follows an episode at once. Without, its last observation
         stays.
         """
-        self._started = False  # an opponent that raises leaves the slots between two steps
+        self._started = False  # An opponent that raises leaves the slots between two steps.
         observations, masks, endings = out.observation, out.action_mask, []
-        rows, deals = np.arange(len(slots)), np.zeros(len(slots), np.int64)
+        rows = np.arange(len(slots))
         while True:
-            over = np.flatnonzero(out.terminated | out.truncated)
-            ended = over[self._lengths[slots[over]] > 0]
-            if ended.size:
-                endings.append(self._endings(slots[ended], out.rewards[ended]))
-            if ended.size and not restart:
-                out.observation[ended] = endings[-1].observations
-                out.action_mask[ended] = idle_mask(self._spec.num_actions)
-                over = over[self._lengths[slots[over]] == 0]
-            if over.size:
-                deals[rows[over]] += 1
-                if deals.max() >= MAX_DEALS:
-                    raise RuntimeError(f"{MAX_DEALS} games in a row ended before a learner's move")
-                put_rows(out, over, self._deal(slots[over], None, positions))
-                self._take_seats_again(slots[over])
-            choice = out.action_mask.sum(axis=1, dtype=np.int16) > 1
-            ready = out.player == self.seats[slots]
-            if self._skip_forced:
-                ready &= choice
-            if not restart:
-                ready[ended] = True
+            has_choice, ready = self._turns(out, slots)
+            over = out.terminated | out.truncated
+            if self._max_steps:
+                over |= ready & (self._lengths[slots] >= self._max_steps)
+            if over.any():
+                ended = np.flatnonzero(over & (self._lengths[slots] > 0))
+                if ended.size:
+                    endings.append(self._endings(out, slots, ended))
+                if ended.size and restart:
+                    put_rows(out, ended, self._deal(slots[ended]))
+                    over[ended] = False
+                    has_choice, ready = self._turns(out, slots)
+                self._wait(out, slots, np.flatnonzero(over))
+                ready |= over
             if out.observation is not observations:
                 observations[rows[ready]] = out.observation[ready]
                 masks[rows[ready]] = out.action_mask[ready]
             if ready.all():
                 break
-            actions = self._choose(out, slots, choice & ~ready)[~ready]
+            seen = out.player, out.observation, out.action_mask, self.batch.context
+            actions = self._opponents.lineup.choose(slots, *seen, has_choice & ~ready)[~ready]
             slots, rows = slots[~ready], rows[~ready]
-            try:
-                out = self.batch.step(actions, envs=slots)
-            except IllegalAction as refusal:
-                raise IllegalAction(f"an opponent in {refusal}") from refusal
+            out = self.batch.step(actions, envs=slots)
         self._started = True
         return observations.astype(self._dtype, copy=False), masks.view(bool), endings
 
-    def _take_seats_again(self, slots: Array) -> None:
-        """As `_take_seats`, for games that are dealt between two steps."""
-        self._take_seats(slots)
+    def _turns(self, out: BatchStep, slots: Array) -> tuple[Array, Array]:
+        """In which rows the seat to move has a choice, and in which the learner has to decide."""
+        has_choice = out.action_mask.sum(axis=1, dtype=np.int16) > 1
+        learners = out.player == self.seats[slots]
+        return has_choice, (learners & has_choice) if self._skip_forced else learners
 
-    def _choose(self, out: BatchStep, slots: Array, asked: Array) -> Array:
-        """One call to each opponent for its `asked` rows; elsewhere the first legal action."""
-        actions: Array = out.action_mask.view(bool).argmax(axis=1)
-        tickets = self._tickets[slots, out.player]
-        for ticket in np.unique(tickets[asked]).tolist():
-            rows = np.flatnonzero(asked & (tickets == ticket))
-            agent = self._roster[ticket].agent
-            actions[rows] = self._ask(
-                agent, out.observation[rows], out.action_mask[rows], slots[rows]
-            )
-        return actions
+    def _wait(self, out: BatchStep, slots: Array, rows: Array) -> None:
+        """Show the learners of these rows their games as they ended."""
+        if rows.size:
+            over = slots[rows]
+            out.observation[rows] = self.batch.observe(self.seats[over], envs=over)
+            out.action_mask[rows] = idle_mask(self._spec.num_actions)
+            self._unpaid[over] = self._lengths[over] == 0
 
-    def _ask(self, agent: Any, observations: Array, masks: Array, slots: Array) -> Any:
-        return ask(agent, observations, masks, functools.partial(self.batch.context, envs=slots))
-
-    def _endings(self, slots: Array, rewards: Array) -> Endings:
+    def _endings(self, out: BatchStep, slots: Array, rows: Array) -> Endings:
+        slots = slots[rows]
         seats, outcomes = self.seats[slots], self.batch.outcomes(envs=slots)
-        own = np.arange(len(slots)), seats
-        observations = self.batch.observe(seats, envs=slots).astype(self._dtype, copy=False)
+        own, lengths = (np.arange(len(slots)), seats), self._lengths[slots]
+        out_of_time = lengths >= (self._max_steps or np.inf)
         return Endings(
             slots=slots,
             seats=seats,
-            tickets=self._tickets[slots],
-            lengths=self._lengths[slots],
-            observations=observations,
-            observed=self._observed(observations, slots),
-            rewards=rewards[own],
+            sitters=self._opponents.lineup.sitters[slots],
+            lengths=lengths,
+            observations=self.batch.observe(seats, envs=slots).astype(self._dtype, copy=False),
+            histories=self._histories(slots) if self._history else None,
+            rewards=out.rewards[rows, seats],
             scores=outcomes.scores[own],
             shares=outcomes.winners[own] / np.maximum(outcomes.winners.sum(axis=1), 1),
-            truncated=outcomes.truncated,
+            terminated=out.terminated[rows] | out.truncated[rows],
+            truncated=out.truncated[rows] | out_of_time,
             illegal=[self._illegal.pop(slot, None) for slot in slots.tolist()],
         )
 
@@ -247,6 +250,9 @@ class SeatBatch:
             return int(self.seats[slot])
         if name == "game":
             return self.batch.game(slot)
+        if name == "opponents":
+            sitters = self._opponents.lineup.sitters[slot]
+            return self._opponents.named(sitters, int(self.seats[slot]))
         if name == "render":
             return functools.partial(self._show, slot)
         if name == "action_masks":
@@ -259,3 +265,20 @@ class SeatBatch:
 def put_rows(out: BatchStep, rows: ArrayLike, part: BatchStep) -> None:
     for column, values in zip(out, part, strict=True):
         column[np.asarray(rows)] = values
+
+
+def idle_mask(actions: int) -> Array:
+    """The mask of a game that is over, for which an env still wants an action, and ignores it.
+
+    It allows action 0 alone, so that sampling works and a policy learns nothing from the step.
+    """
+    return np.eye(1, actions, dtype=np.int8)[0]
+
+
+def unmasked(refusal: IllegalAction) -> IllegalAction:
+    """The refusal of a learner's action, with its likely cause."""
+    return IllegalAction(
+        f"{refusal}. Actions must be masked: choose among those that action_masks() allows. In "
+        "Stable-Baselines3, use sb3_contrib's MaskablePPO in place of PPO, its evaluate_policy and "
+        "MaskableEvalCallback, and predict(observation, action_masks=...)"
+    )

@@ -27,17 +27,20 @@ def native(count=2, name=ID, **arguments):
     return gymnasium.make_vec(name, count, "vector_entry_point", **arguments)
 
 
-def test_every_env_gives_float32_on_request_and_int8_otherwise():
-    for arguments in ({}, {"observation_dtype": "float32"}, {"observation_dtype": np.float32}):
-        aec, seat = rummy_env.env("robbers", **arguments), SeatEnv("robbers", seat=0, **arguments)
-        batch, vector = BatchEnv("robbers", 1, 3, **arguments), native(1, seat=0, **arguments)
-        aec.reset(seed=3)
-        seen = [aec.last()[0]["observation"], seat.reset(seed=3)[0], vector.reset(seed=3)[0][0]]
-        seen += [batch.reset().observation[0], batch.observe(0)[0]]
-        assert (np.array(seen) == Game("robbers", seed=3).observation()).all()
-        typed = [*seen, aec.state(), aec.state_space, batch.state(), seat.observation_space]
-        typed += [vector.observation_space, aec.observation_space("player_1")["observation"]]
-        assert {x.dtype.name for x in typed} == {"float32" if arguments else "int8"}
+@pytest.mark.parametrize("dtype", [None, "int8", "float32", np.float32])
+def test_the_gymnasium_envs_give_float32_and_the_others_int8_unless_asked(dtype):
+    arguments = {"observation_dtype": dtype} if dtype else {}
+    aec, seat = rummy_env.env("robbers", **arguments), SeatEnv("robbers", seat=0, **arguments)
+    batch, vector = BatchEnv("robbers", 1, 3, **arguments), native(1, seat=0, **arguments)
+    aec.reset(seed=3)
+    of_seats = [seat.reset(seed=3)[0], vector.reset(seed=3)[0][0]]
+    others = [aec.last()[0]["observation"], batch.reset().observation[0], batch.observe(0)[0]]
+    assert (np.array(of_seats + others) == Game("robbers", seed=3).observation()).all()
+    of_seats += [seat.observation_space, vector.observation_space]
+    others += [aec.state(), aec.state_space, batch.state()]
+    others += [aec.observation_space("player_1")["observation"]]
+    assert {x.dtype for x in of_seats} == {np.dtype(dtype or "float32")}
+    assert {x.dtype for x in others} == {np.dtype(dtype or "int8")}
     with pytest.raises(ValueError, match="'int8' or 'float32', not 'float16'"):
         SeatEnv("robbers", observation_dtype="float16")
 
@@ -92,45 +95,108 @@ def test_a_vector_env_never_hands_out_an_empty_mask(variant, mode):
 
 
 class Last:
-    """Knows only single observations, and names its moves."""
-
     def act(self, observation, action_mask):
-        assert observation.ndim == 1
-        return spec("robbers").action_names[np.flatnonzero(action_mask)[-1]]
+        return action_mask.shape[1] - 1 - action_mask[:, ::-1].argmax(axis=1)
 
 
+def assert_same(ours, theirs):
+    """Equal results of a step or a reset, down to their dtypes."""
+    if isinstance(ours, dict):
+        assert ours.keys() == theirs.keys()
+        ours, theirs = list(ours.values()), [theirs[key] for key in ours]
+    if isinstance(ours, list | tuple) or getattr(ours, "dtype", None) == np.dtype(object):
+        for one, other in zip(ours, theirs, strict=True):
+            assert_same(one, other)
+    elif isinstance(ours, np.ndarray):
+        assert ours.dtype == theirs.dtype and np.allclose(ours, theirs)
+    else:
+        assert ours == theirs
+
+
+@pytest.mark.parametrize("mode", ["NextStep", "SameStep", "Disabled"])
 @pytest.mark.parametrize(
-    ("arguments", "seed", "options"),
+    ("name", "arguments", "options"),
     [
-        ({"opponents": ["greedy", Last(), "heuristic"], "max_rounds": 6}, 5, None),
-        ({"opponents": "greedy", "seat": 2, "max_rounds": 6}, [9, 1, 4], None),
-        ({"opponents": "greedy", "on_illegal": "forfeit"}, 0, None),
-        ({"players": 2, "max_rounds": 6}, 0, {"position": {"hands": ["2C 3C", "9D KH"]}}),
+        (ID, {"opponents": ["greedy", Last(), "heuristic"], "max_rounds": 6}, None),
+        (ID, {"opponents": "greedy", "seat": 2, "max_rounds": 6, "history": 4}, None),
+        (ID, {"opponents": "greedy", "on_illegal": "forfeit"}, None),
+        (ID, {"opponents": "greedy", "max_episode_steps": 9}, None),
+        (ID, {"players": 2, "max_rounds": 6}, {"position": {"hands": ["2C 3C", "9D KH"]}}),
+        ("rummy/tiny-v0", {"opponents": "greedy"}, None),
     ],
 )
-def test_the_native_vector_env_plays_the_games_of_separate_envs(arguments, seed, options):
-    envs = native(3, **arguments), gymnasium.make_vec(ID, 3, "sync", **arguments)
-    rng, endings = np.random.default_rng(0), 0
-    results = [env.reset(seed=seed, options=options) for env in envs]
-    for step in range(100):
-        (*ours, info), (*theirs, wanted) = results
-        assert info.keys() == wanted.keys()
-        for key in info:
-            assert np.array_equal(info[key], wanted[key]), key
-        for one, other in zip(ours, theirs, strict=True):
-            assert one.dtype == other.dtype and np.allclose(one, other)
-        assert envs[0].get_attr("seat") == envs[1].get_attr("seat")
-        endings += "won" in info
-        actions = (info["action_mask"] * (1 + rng.random(info["action_mask"].shape))).argmax(axis=1)
+def test_the_native_vector_env_plays_the_games_of_separate_envs(mode, name, arguments, options):
+    reset_as = {"autoreset_mode": mode}
+    envs = (
+        native(3, name, **arguments, **reset_as),
+        gymnasium.make_vec(name, 3, "sync", reset_as, **arguments),
+    )
+    assert envs[0].metadata["autoreset_mode"] == gymnasium.vector.AutoresetMode(mode)
+    rng, endings, ended = np.random.default_rng(0), 0, np.zeros(3, bool)
+    assert_same(*(env.reset(seed=[9, 1, 4], options=options) for env in envs))
+    for step in range(70):
+        anew = (ended & (mode == "Disabled")) | (np.arange(3) == 1) * (step == 40)
+        if anew.any():
+            assert_same(*(env.reset(options={"reset_mask": anew.copy()})[0] for env in envs))
+        for attribute in ("seat", "opponents", "action_masks"):
+            assert_same(*(env.call(attribute) for env in envs))
+        masks = envs[0].action_masks()
+        actions = (masks * (1 + rng.random(masks.shape))).argmax(axis=1)
         if "on_illegal" in arguments and step % 7 == 0:
-            actions[step % 3] = (-1, 999, info["action_mask"][step % 3].argmin())[step % 3]
-        if step == 50:
-            results = [env.reset(options={"reset_mask": np.arange(3) == 1}) for env in envs]
-            results[1][1].update(action_mask=np.array(envs[1].call("action_masks"), np.int8))
-            results[1][1].update(_action_mask=np.ones(3, bool))
-        else:
-            results = [env.step(actions) for env in envs]
+            actions[step % 3] = (-1, 999, masks[step % 3].argmin())[step % 3]
+        ours, theirs = (env.step(actions) for env in envs)
+        assert_same(ours, theirs)
+        ended = ours[2] | ours[3]
+        endings += ended.sum()
     assert endings > 2
+
+
+def test_an_autoreset_mode_is_checked_and_a_disabled_one_asks_for_the_reset():
+    with pytest.raises(ValueError, match="'SameStep', 'Disabled', not 'same'"):
+        native(autoreset_mode="same")
+    env = native(autoreset_mode=gymnasium.vector.AutoresetMode.DISABLED, max_episode_steps=1)
+    actions = env.reset(seed=0)[1]["action_mask"].argmax(axis=1)
+    env.step(actions)
+    with pytest.raises(gymnasium.error.ResetNeeded, match="reset_mask"):
+        env.step(actions)
+
+
+@pytest.mark.parametrize("mode", [None, "sync"])
+@pytest.mark.parametrize("mixed_tables", [True, False])
+def test_opponents_are_drawn_by_their_shares(mode, mixed_tables):
+    shares = {"random": 3, "greedy": 1, "heuristic": 0}
+    env = gymnasium.make_vec(ID, 8, mode, opponents=shares, mixed_tables=mixed_tables, seat=0)
+    env.reset(seed=0)
+    tables = []
+    for _ in range(50):
+        env.reset()
+        tables += env.get_attr("opponents")
+    drawn = [name for table in tables for name in table]
+    assert set(drawn) == {"random", "greedy"}
+    assert drawn.count("random") / len(drawn) == pytest.approx(0.75, abs=0.07)
+    assert any(len(set(table)) == 2 for table in tables) == mixed_tables
+
+
+def test_new_opponents_take_over_as_games_end():
+    env = native(opponents={"random": 1}, autoreset_mode="SameStep", max_episode_steps=1)
+    actions = env.reset(seed=0)[1]["action_mask"].argmax(axis=1)
+    env.set_opponents(order := ["greedy", "heuristic", "greedy"])
+    assert env.get_attr("opponents") == (["random"] * 3,) * 2
+    env.step(actions)
+    assert env.get_attr("opponents") == (order,) * 2
+
+
+@pytest.mark.parametrize("skip_forced", [False, True])
+@pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
+def test_an_agent_scores_nothing_against_itself_because_every_game_is_paid(mode, skip_forced):
+    arguments = {"opponents": "greedy", "autoreset_mode": mode, "skip_forced": skip_forced}
+    env, agent = native(500, "rummy/tiny-v0", **arguments), rummy_agents.make("greedy", "tiny")
+    (seen, info), paid = env.reset(seed=0), [[] for _ in range(500)]
+    while min(map(len, paid)) < 8:
+        seen, rewards, terminated, _, info = env.step(agent.act(seen, info["action_mask"]))
+        for slot in np.flatnonzero(terminated):
+            paid[slot].append(rewards[slot])
+    assert np.mean([own[:8] for own in paid]) == pytest.approx(0, abs=0.05)  # 4 standard errors
 
 
 def test_the_native_vector_env_renders_each_learners_view():
@@ -139,7 +205,7 @@ def test_the_native_vector_env_renders_each_learners_view():
         gymnasium.make_vec(ID, 2, "sync", render_mode="ansi", seat=0),
     )
     for env in envs:
-        env.reset(seed=0)
+        env.reset(seed=[0, 1])
     assert envs[0].render() == envs[1].render()
 
 
@@ -212,20 +278,9 @@ def test_an_opponents_file_is_read_only_when_it_is_named(make, tmp_path):
     assert np.array_equal(env.reset(seed=0)[0], make(ID, opponents="ppo", seat=3).reset(seed=0)[0])
 
 
-def test_independent_seeds_share_no_deals_and_still_repeat():
-    def deals(seed, count=16, **arguments):
-        batch, seeds = BatchEnv("robbers", count, seed, **arguments), []
-        for _ in range(10):
-            batch.reset()
-            seeds += batch.seeds.tolist()
-        batch.reset(seed)
-        assert batch.seeds.tolist() == seeds[:count]
-        return seeds
-
-    assert len(set(deals(0)) & set(deals(1))) == 150
-    apart = [deals(seed, independent_seeds=True) for seed in range(3)]
-    assert len({*deals(0), *apart[0], *apart[1], *apart[2]}) == 4 * 160
-    assert deals(0, 4, independent_seeds=True)[:4] == apart[0][:4]
-    env = native(16, independent_seeds=True, opponents="random")
-    env.reset(seed=1)
-    assert env.batch.seeds.tolist() == apart[1][:16]
+def test_vector_envs_with_different_seeds_or_none_share_no_deals():
+    envs = [native(16, opponents="random", max_episode_steps=100) for _ in range(4)]
+    for env, seed in zip(envs, (0, 1, None, None), strict=True):
+        env.reset(seed=seed)
+    assert len({game.seed for env in envs for game in env.get_attr("game")}) == 64
+    assert envs[1].batch.seeds.tolist() == BatchEnv("robbers", 16, 1).seeds.tolist()

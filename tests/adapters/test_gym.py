@@ -21,7 +21,7 @@ class First:
         self.seen = []
 
     def act(self, observation, action_mask):
-        self.seen.append(observation)
+        self.seen.extend(observation)
         return int(action_mask.argmax())
 
 
@@ -98,10 +98,10 @@ def test_a_copy_in_mid_game_goes_on_to_the_same_end():
     assert env.game.history == twin.game.history
 
 
-def test_truncation_is_not_termination():
+def test_a_stopped_game_pays_nothing_and_is_terminated_too():
     env = SeatEnv("american", opponents=First(), max_rounds=1, opening_points=100)
     env.reset(seed=0)
-    assert finish(env)[1:4] == (0, False, True)
+    assert finish(env)[1:4] == (0, True, True)
     with pytest.raises(gymnasium.error.ResetNeeded):
         env.step(0)
 
@@ -121,7 +121,7 @@ def test_an_illegal_action_raises_or_forfeits():
 def test_an_opponent_that_breaks_a_rule_is_named_and_never_pays_the_learner(on_illegal):
     class Cheat:
         def act(self, observation, action_mask):
-            return "end"
+            return int(action_mask.argmin())
 
     env = SeatEnv("robbers", opponents=Cheat(), seat=0, on_illegal=on_illegal)
     env.reset(seed=0)
@@ -130,10 +130,16 @@ def test_an_opponent_that_breaks_a_rule_is_named_and_never_pays_the_learner(on_i
         env.step("end")
 
 
-def test_a_position_that_never_reaches_the_learner_is_refused():
-    env = SeatEnv("robbers", players=2, opponents="greedy", seat=1)
-    with pytest.raises(RuntimeError, match="before seat 1"):
-        env.reset(options={"position": {"hands": ["2C 3C 4C", "9D"]}})
+@pytest.mark.parametrize("on_illegal", ["raise", "forfeit"])
+def test_a_game_that_ends_before_the_learners_turn_pays_in_its_one_step(on_illegal):
+    env = SeatEnv("robbers", players=2, opponents="greedy", seat=1, on_illegal=on_illegal)
+    seen, info = env.reset(options={"position": {"hands": ["2C 3C 4C", "9D"]}})
+    assert np.flatnonzero(info["action_mask"]).tolist() == [0]
+    last, reward, terminated, truncated, info = env.step(0)
+    assert (reward, terminated, truncated, info["won"]) == (-1, True, False, False)
+    assert np.array_equal(seen, last) and "illegal" not in info
+    with pytest.raises(gymnasium.error.ResetNeeded):
+        env.step(0)
 
 
 def test_rendering_hides_the_other_hands():
@@ -150,6 +156,8 @@ def test_rendering_hides_the_other_hands():
     [
         ({"seat": 4}, "0 to 3"),
         ({"opponents": ["random", "greedy"]}, "list of 3"),
+        ({"opponents": {"self": 1}}, "self"),
+        ({"opponents": ["random"] * 3, "mixed_tables": False}, "mixed_tables"),
         ({"opponents": "gredy"}, "greedy"),
         ({"opponents": 7}, "act method"),
     ],

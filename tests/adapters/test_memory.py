@@ -32,8 +32,6 @@ class Remembering(First):
 
     def act(self, observation, action_mask, context):
         assert context.history.shape == (*np.shape(context.key), 256, 8)
-        if observation.ndim == 1:
-            return self.act(observation[None], action_mask[None], context[None])[0]
         views = spec("american").view(observation)
         for seen, history, key in zip(views, context.history, context.key.tolist(), strict=True):
             events = history[history[:, 1] != 0].tolist()

@@ -1,7 +1,6 @@
 """What the users of Stable-Baselines3 count on: the `VecEnv` protocol, self-play, saved models."""
 
 import pickle
-import warnings
 
 import numpy as np
 import pytest
@@ -18,10 +17,9 @@ from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.evaluation import evaluate_policy
 from stable_baselines3 import PPO
 from stable_baselines3.common.monitor import Monitor
-from stable_baselines3.common.vec_env import VecNormalize
+from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
 from rummy_agents.sb3 import SB3Agent
-from rummy_training import vec_env
 from rummy_training.vec_env import SeatVecEnv
 
 SMALL = {"n_steps": 16, "batch_size": 32, "n_epochs": 1, "seed": 0, "device": "cpu"}
@@ -56,27 +54,24 @@ def test_a_loaded_model_plays_its_own_moves(tmp_path):
     assert np.array_equal(agent.act(seen, masks), wanted)
 
 
-@pytest.mark.filterwarnings("ignore:VecNormalize keeps")
 def test_the_agent_scales_as_its_models_vec_normalize_does():
     env = VecNormalize(games())
     model = MaskablePPO("MlpPolicy", env, **SMALL).learn(64)
     seen, masks = decisions()
     wanted, _ = model.predict(env.normalize_obs(seen), action_masks=masks, deterministic=True)
-    with warnings.catch_warnings(record=True, action="always") as caught:
-        agent = SB3Agent(model, "robbers")
+    agent = SB3Agent(model, "robbers")
     model.learn(64)
     assert np.array_equal(agent.act(seen, masks), wanted)
     assert np.array_equal(agent.probabilities(seen, masks).argmax(axis=1), wanted)
-    assert "cut to whole numbers" in str(caught[0].message)
 
 
 def test_a_loaded_model_needs_its_vec_normalize(tmp_path):
-    env, path = VecNormalize(games(observation_dtype="float32")), tmp_path / "model"
+    env, path = VecNormalize(games()), tmp_path / "model"
     model = MaskablePPO("MlpPolicy", env, **SMALL).learn(64)
     model.save(path), env.save(tmp_path / "statistics")
     seen, masks = decisions()
     wanted, _ = model.predict(env.normalize_obs(seen), action_masks=masks, deterministic=True)
-    again = VecNormalize.load(tmp_path / "statistics", games(observation_dtype="float32"))
+    again = VecNormalize.load(tmp_path / "statistics", games())
     for agent in (
         SB3Agent(MaskablePPO.load(path, again), "robbers"),
         SB3Agent(MaskablePPO.load(path), "robbers", normalize=again),
@@ -121,7 +116,7 @@ def test_get_attr_gives_each_slot_its_own_value():
     env = games()
     env.reset()
     assert env.get_attr("seats", [1]) == [1] and env.get_attr("seat") == [0, 1, 2, 3]
-    assert env.get_attr("game", 2)[0].seed == 2
+    assert env.get_attr("game", 2)[0].seed == env.batch.seeds[2]
     assert np.array_equal(env.get_attr("action_masks", [3])[0](), env.action_masks()[3])
     assert env.get_attr("render_mode", [0, 1]) == [None, None] and not env.has_attr("nothing")
 
@@ -203,19 +198,30 @@ def test_a_seed_forgets_the_earlier_pool():
     assert play(env) == play(games(["random", "greedy"], seed=5))
 
 
-def test_independent_seeds_hold_for_a_seed_that_the_model_sets():
-    env = games(independent_seeds=True)
+def test_a_seed_that_the_model_sets_deals_the_games_of_a_batch():
+    env = games()
     seeds = env.seed(1)
     env.reset()
-    wanted = BatchEnv("robbers", 4, 1, independent_seeds=True).seeds
-    assert seeds == env.batch.seeds.tolist() == wanted.tolist()
+    assert seeds == env.batch.seeds.tolist() == BatchEnv("robbers", 4, 1).seeds.tolist()
 
 
-@pytest.mark.filterwarnings("error")
-def test_a_second_env_without_a_seed_warns(monkeypatch):
-    monkeypatch.setattr(vec_env, "_made_without_seed", set(), raising=False)
-    first = SeatVecEnv("robbers", 2, "random")
-    games(seed=0), games(seed=None)
-    with pytest.warns(UserWarning, match="same games as the first"):
-        second = SeatVecEnv("robbers", 2, "random")
-    assert play(first, 5) == play(second, 5) == play(games("random", 2), 5)
+def test_envs_with_different_seeds_or_none_share_no_deals_and_a_list_names_them():
+    envs = [games(seed=0), games(seed=1), SeatVecEnv("robbers", 4), SeatVecEnv("robbers", 4)]
+    for env in (*envs, named := games(seed=[7, 5, 3, 5])):
+        env.reset()
+    assert len({game.seed for env in envs for game in env.get_attr("game")}) == 16
+    assert named.batch.seeds.tolist() == [7, 5, 3, 5]
+
+
+@pytest.mark.parametrize("kind", ["SeatVecEnv", "DummyVecEnv"])
+def test_a_stopped_game_is_not_bootstrapped(kind):
+    env = games(max_rounds=1) if kind == "SeatVecEnv" else SeatEnv("robbers", max_rounds=1)
+    buffer = MaskablePPO("MlpPolicy", env, **SMALL | {"batch_size": 16}).learn(16).rollout_buffer
+    assert buffer.episode_starts[1:].any() and not buffer.rewards.any()
+
+
+@pytest.mark.parametrize("kind", ["SeatVecEnv", "DummyVecEnv"])
+def test_vec_normalize_keeps_the_default_observations(kind):
+    env = VecNormalize(games() if kind == "SeatVecEnv" else DummyVecEnv([lambda: SeatEnv("robbers")]))
+    buffer = MaskablePPO("MlpPolicy", env, **SMALL | {"batch_size": 16}).learn(16).rollout_buffer
+    assert (buffer.observations % 1 != 0).mean() > 0.05

@@ -12,7 +12,6 @@ from sb3_contrib.common.maskable.utils import get_action_masks
 
 from rummy_training.vec_env import SeatVecEnv
 
-pytestmark = pytest.mark.filterwarnings("ignore:a second SeatVecEnv")
 both_games = pytest.mark.parametrize("variant", ["american", "robbers"])
 
 
@@ -23,7 +22,7 @@ class Rote(Agent):
         super().__init__(variant)
         self.calls = []
 
-    def _choose(self, observation, action_mask):
+    def choose_actions(self, observation, action_mask):
         self.calls.append(len(action_mask))
         return by_rote(action_mask)
 
@@ -53,8 +52,9 @@ def alone(variant, seed, seat, skip_forced, options):
                 yield game.observation(), mask, ended
                 ended, decided = None, True
             game.step(by_rote(mask))
-        if decided:
-            ended = game, seat
+        if not decided:  # One step, which allows action 0 alone, pays the reward.
+            yield game.observation(seat), np.eye(len(mask))[0], ended
+        ended = game, seat
         seed, seat = next_seed(seed), (seat + 1) % game.players
 
 
@@ -65,10 +65,13 @@ def alone(variant, seed, seat, skip_forced, options):
         ("american", {"opening_points": 0, "max_rounds": 25}),
         ("robbers", {"reward": "score"}),
         ("robbers", {"players": 9, "hand_size": 11, "max_rounds": 1}),
+        ("tiny", {}),
     ],
 )
 def test_each_slot_is_one_seats_own_trajectory(variant, options, skip_forced):
-    env = SeatVecEnv(variant, 6, Rote(variant), seed=40, skip_forced=skip_forced, **options)
+    env = SeatVecEnv(
+        variant, 6, Rote(variant), seed=range(40, 46), skip_forced=skip_forced, **options
+    )
     players = env.batch.players
     slots = [alone(variant, 40 + i, i % players, skip_forced, options) for i in range(6)]
     steps, masks = [(env.reset(), np.zeros(6), np.zeros(6), [{}] * 6)], [env.action_masks()]
@@ -88,19 +91,19 @@ def test_each_slot_is_one_seats_own_trajectory(variant, options, skip_forced):
             (game, seat), info = ended, infos[slot]
             assert rewards[slot] == info["episode"]["r"] == pytest.approx(game.rewards[seat])
             assert np.array_equal(info["terminal_observation"], game.observation(seat))
-            assert info["TimeLimit.truncated"] == game.truncated
+            assert (info["truncated"], info["TimeLimit.truncated"]) == (game.truncated, False)
             assert (info["seat"], info["score"]) == (seat, pytest.approx(game.scores[seat]))
             assert info["is_success"] == (1 / len(game.winners) if seat in game.winners else 0)
             paid.append((seat, rewards[slot], game.truncated))
     assert {seat for seat, *_ in paid} == set(range(players))
-    if players == 4:
+    if players != 9:
         assert min(reward for _, reward, _ in paid) < 0 < max(reward for _, reward, _ in paid)
     else:
         assert any(truncated for *_, truncated in paid)
 
 
 def test_opponents_are_drawn_for_each_seat_by_weight():
-    env = SeatVecEnv("robbers", 128, {"random": 3, "greedy": 1, "heuristic": 0})
+    env = SeatVecEnv("robbers", 128, {"random": 3, "greedy": 1, "heuristic": 0}, seed=0)
     env.reset()
     tables = [info["opponents"] for info in episodes(env, 600)]
     drawn = [name for table in tables for name in table]
@@ -113,11 +116,11 @@ def test_the_info_lists_opponents_in_the_order_of_play_after_the_learner():
     moved = []
 
     class Watched(Rote):
-        def _choose(self, observation, action_mask):
+        def choose_actions(self, observation, action_mask):
             moved.append(self)
             return by_rote(action_mask)
 
-    env = SeatVecEnv("american", 1, [Watched("american") for _ in range(30)], max_rounds=1)
+    env = SeatVecEnv("american", 1, [Watched("american") for _ in range(30)], 0, max_rounds=1)
     env.reset()
     by_seat = []
     for info in episodes(env, 4):
@@ -128,7 +131,7 @@ def test_the_info_lists_opponents_in_the_order_of_play_after_the_learner():
 
 def test_a_new_pool_takes_over_as_games_end_and_moves_in_batches():
     old, new = Rote("robbers"), Rote("robbers")
-    env = SeatVecEnv("robbers", 32, old)
+    env = SeatVecEnv("robbers", 32, old, seed=0)
     env.reset()
     env.set_opponents([new])
     tables = [info["opponents"] for info in episodes(env, 300)]
@@ -142,8 +145,8 @@ def test_a_new_pool_takes_over_as_games_end_and_moves_in_batches():
     [
         ([], "at least one"),
         ({"random": 0}, "at least one"),
-        ({"random": -1}, "from 0 up"),
-        ({"random": float("nan")}, "from 0 up"),
+        ({"random": -1}, "number from 0"),
+        ({"random": float("nan")}, "number from 0"),
         (["random", 3], "3 is not an agent"),
         (["random", "gredy"], "greedy"),
         (Rote("american"), "made for 'american'"),
@@ -180,7 +183,7 @@ def test_a_seed_repeats_deals_seats_and_opponents():
 
 @both_games
 def test_maskable_ppo_trains_on_it_and_logs_episodes(variant):
-    env = SeatVecEnv(variant, 8, rummy_agents.make("greedy", variant), skip_forced=True)
+    env = SeatVecEnv(variant, 8, rummy_agents.make("greedy", variant), 0, skip_forced=True)
     model = MaskablePPO("MlpPolicy", env, n_steps=64, batch_size=256, n_epochs=1, seed=0)
     model.learn(512)
     assert np.array_equal(get_action_masks(env), env.action_masks())

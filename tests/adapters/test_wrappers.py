@@ -146,7 +146,7 @@ SINGLE = {
 
 def check_gymnasium(env, run, wanted, newest=lambda seen: seen):
     """Replay `run`, whose columns are slots for a vector env and absent otherwise."""
-    seen, info = env.reset(seed=SEED)
+    seen, info = env.reset(seed=[SEED, SEED + 1] if run.actions.ndim == 2 else SEED)
     for step in range(STEPS):
         if step:
             seen, reward, terminated, truncated, info = env.step(run.actions[step])
@@ -298,28 +298,3 @@ def test_the_aec_env_as_a_parallel_one_in_which_seats_take_turns(table):
         assert [x.tolist() for x in seen[agent].values()] == wanted
         seen, rewards, *_ = env.step({agent: action})
     assert rewards == {agent: reward for _, agent, _, reward, *_ in rows[-4:]}
-
-
-@pytest.mark.filterwarnings("ignore:.*(precision lowered|Casting input)")
-@pytest.mark.parametrize("mode", ["single", None, "sync"])
-def test_rescaling_into_int8_warns(mode):
-    if mode == "single":
-        env = wrappers.RescaleObservation(gymnasium.make("rummy/robbers-v0"), 0, 1)
-    else:
-        env = gymnasium.make_vec("rummy/robbers-v0", 2, mode)
-        env = wrappers.vector.RescaleObservation(env, 0, 1)
-    with pytest.warns(UserWarning, match='RescaleObservation.*observation_dtype="float32"'):
-        env.reset(seed=0)
-
-
-@needs_sb3
-@pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("kind", ["SeatVecEnv", "DummyVecEnv"])
-def test_normalising_into_int8_warns_and_nothing_else_does(kind):
-    from stable_baselines3.common.vec_env import VecNormalize
-
-    table = Table("robbers", None)
-    with pytest.warns(UserWarning, match='VecNormalize.*observation_dtype="float32"'):
-        VecNormalize(sb3_env(table, kind, "int8")).reset()
-    VecNormalize(sb3_env(table, kind, "int8"), norm_obs=False).reset()
-    VecNormalize(sb3_env(table, kind)).reset()
