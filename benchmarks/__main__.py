@@ -6,12 +6,13 @@ from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
 
-from benchmarks import against, figures, footprint, research, slow_inputs, solver, speed
+from benchmarks import against, figures, footprint, in_place, research, slow_inputs, solver, speed
 
 GROUPS = {
     "throughput": speed.throughput,
     "best-play": solver.against_rummikub,
     "threads": speed.threads,
+    "in-place": in_place.against_new_arrays,
     "history": research.history,
     "rollouts": research.rollouts,
     "slowest": solver.slowest,

@@ -77,7 +77,13 @@ def _race(other: Tree, calls: list[str], quick: bool) -> list[float]:
 
 def throughput(other: Tree, quick: bool) -> Iterator[Figure]:
     games, lead_in = speed.THROUGHPUT_BATCH[quick]
-    for name, call in ("`BatchEnv`", f"batch({{!r}}, {games}, {lead_in})"), ("AEC", "aec({!r})"):
+    calls = {
+        "`BatchEnv`": f"batch({{!r}}, {games}, {lead_in})",
+        "AEC": "aec({!r})",
+        "`SeatEnv`": "seat({!r})",
+        "`make_vec`": "vector({!r}, 512, 100)",
+    }
+    for name, call in calls.items():
         for variant, title in TITLES.items():
             now, then = _race(other, [call.format(variant)], quick)
             measured = f"{rounded(now)} against {rounded(then)} decisions/s"

@@ -4,12 +4,14 @@ A contender is a generator. Each item is one stretch of play: its decisions and 
 A decision includes making the numpy observation and mask.
 """
 
+import itertools
 import random
 import statistics
 from collections.abc import Callable, Iterator
 from time import perf_counter
 from typing import Any
 
+import gymnasium
 import numpy as np
 
 import rummy_agents
@@ -95,3 +97,35 @@ def batch(
             start = perf_counter()
         out = table.step(actions)
         yield games, perf_counter() - start
+
+
+def seat(variant: str) -> Contender:
+    """A random learner in Gymnasium's env. Only its decisions count."""
+    table: Any = gymnasium.make(f"rummy/{variant}-v0", observation_dtype="float32")
+    chance = random.Random(0).random
+    table.reset(seed=0)
+
+    def play_one() -> int:
+        info, decisions = table.reset()[1], 0
+        while "score" not in info:
+            info, decisions = table.step(pick(info["action_mask"], chance()))[4], decisions + 1
+        return decisions
+
+    return game_after_game(play_one)
+
+
+def vector(variant: str, slots: int, lead_in: int, **arguments: Any) -> Contender:
+    """Random learners in `make_vec`. The steps that only start an episode do not count."""
+    table = gymnasium.make_vec(
+        f"rummy/{variant}-v0", slots, observation_dtype="float32", **arguments
+    )
+    infos, rng = table.reset(seed=0)[1], np.random.default_rng(0)
+    wastes_a_step = arguments.get("autoreset_mode") != "SameStep"
+    for step in itertools.count():
+        actions = pick_rows(infos["action_mask"], rng.random(slots))
+        start = perf_counter()
+        _, _, terminated, truncated, infos = table.step(actions)
+        took = perf_counter() - start
+        wasted = np.count_nonzero(terminated | truncated) if wastes_a_step else 0
+        if step >= lead_in:
+            yield slots - int(wasted), took

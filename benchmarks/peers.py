@@ -8,13 +8,18 @@ from numpy.typing import NDArray
 
 from benchmarks.contenders import Contender, game_after_game
 from benchmarks.players import pick
-from rummy_env.extras import require
+from rummy_env.extras import extra
+
+with extra("bench"):
+    import pyspiel
+    from open_spiel.python.observation import make_observation
+    from rlcard import make as make_rlcard
 
 
 def open_spiel(*, observer: bool) -> Contender:
     """Gin rummy by the state's own methods, or by the quicker reusable observer."""
-    game = require("pyspiel", "bench").load_game("gin_rummy")
-    watcher = require("open_spiel.python.observation", "bench").make_observation(game)
+    game = pyspiel.load_game("gin_rummy")
+    watcher = make_observation(game)
     size, chance = game.num_distinct_actions(), random.Random(0).random
 
     def plain(state: Any) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -41,7 +46,7 @@ def open_spiel(*, observer: bool) -> Contender:
 
 
 def rlcard() -> Contender:
-    game = require("rlcard", "bench").make("gin-rummy", config={"seed": 0})
+    game = make_rlcard("gin-rummy", config={"seed": 0})
     chance = random.Random(0).random
 
     def play_one() -> int:

@@ -15,7 +15,7 @@ import rummy_agents
 from benchmarks.figures import Figure, rounded
 from benchmarks.players import pick
 from rummy_env import Card, Game, best_play, spec
-from rummy_env.extras import require
+from rummy_env.extras import extra
 
 Position = tuple[list[Card], list[Card]]
 
@@ -36,7 +36,9 @@ def _greedy_positions() -> Iterator[Position]:
 
 
 def against_rummikub(quick: bool) -> Iterator[Figure]:
-    rules = require("rummikub_solver", "bench").RuleSet()
+    with extra("bench"):
+        from rummikub_solver import RuleSet
+    rules = RuleSet()
 
     def ours(table: list[Card], hand: list[Card]) -> float:
         start = perf_counter()

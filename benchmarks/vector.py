@@ -1,13 +1,11 @@
 """The vector envs side by side: python -m benchmarks.vector (needs the `train` extra)."""
 
-from collections.abc import Callable
+import itertools
 from time import perf_counter
-from typing import Any
 
-import gymnasium
 import numpy as np
 
-from benchmarks.contenders import Contender, race
+from benchmarks.contenders import Contender, race, vector
 from benchmarks.figures import HEADER, TITLES, Figure, machine, rounded
 from benchmarks.players import pick_rows
 from rummy_training.vec_env import SeatVecEnv
@@ -15,33 +13,15 @@ from rummy_training.vec_env import SeatVecEnv
 SLOTS, LEAD_IN = 512, 100
 
 
-def _moves(masks: Callable[[], Any], step: Callable[[Any], int], lead_in: int) -> Contender:
-    """Random learners. `step` plays their actions, and tells how many were not ignored."""
-    rng = np.random.default_rng(0)
-    while True:
-        legal = np.array(masks(), np.int8)
-        actions = pick_rows(legal, rng.random(len(legal)))
-        start = perf_counter()
-        result = step(actions), perf_counter() - start
-        if (lead_in := lead_in - 1) < 0:
-            yield result
-
-
 def sb3(variant: str) -> Contender:
-    env = SeatVecEnv(variant, SLOTS, seed=0)
+    env, rng = SeatVecEnv(variant, SLOTS, seed=0), np.random.default_rng(0)
     env.reset()
-    return _moves(env.action_masks, lambda actions: len(env.step(actions)[1]), LEAD_IN)
-
-
-def gym(variant: str, mode: str, slots: int) -> Contender:
-    env: Any = gymnasium.make_vec(f"rummy/{variant}-v0", slots, mode)
-    env.reset(seed=0)
-
-    def step(actions: Any) -> int:
-        _, _, terminated, truncated, _ = env.step(actions)
-        return slots - int(np.count_nonzero(terminated | truncated))
-
-    return _moves(lambda: env.call("action_masks"), step, LEAD_IN)
+    for step in itertools.count():
+        actions = pick_rows(env.action_masks().view(np.int8), rng.random(SLOTS))
+        start = perf_counter()
+        env.step(actions)
+        if step >= LEAD_IN:
+            yield SLOTS, perf_counter() - start
 
 
 if __name__ == "__main__":
@@ -49,8 +29,9 @@ if __name__ == "__main__":
     for variant, title in TITLES.items():
         field = {
             "`SeatVecEnv`": sb3(variant),
-            "`make_vec`": gym(variant, "vector_entry_point", SLOTS),
-            "`SyncVectorEnv`": gym(variant, "sync", 16),
+            "`make_vec`": vector(variant, SLOTS, LEAD_IN),
+            "`make_vec`, same-step": vector(variant, SLOTS, LEAD_IN, autoreset_mode="SameStep"),
+            "`SyncVectorEnv`": vector(variant, 16, LEAD_IN, vectorization_mode="sync"),
         }
         rates = race(field, 7, 0.3)
         for name, rate in rates.items():
