@@ -12,7 +12,7 @@ from rummy_env._util.checks import resolve_seed, whole_number
 from rummy_env._util.files import printable
 from rummy_env.aec import RENDER_MODES
 from rummy_env.batch import BatchEnv
-from rummy_env.gym.seats import Endings, SeatBatch, idle_mask, put_rows
+from rummy_env.gym.seats import Endings, SeatBatch, put_rows
 from rummy_env.kernels.jit import Array
 from rummy_env.seeds import slot_seeds
 
@@ -173,11 +173,11 @@ class SeatVectorEnv(SeatBatch, VectorEnv[Any, Array, Array]):
     def _finals(self, endings: list[Endings], ended: Array, results: Infos) -> Infos:
         """The episodes' last observations and infos, where same-step autoreset puts them."""
         observations = np.full(self.num_envs, None, object)
+        masks = np.zeros(self._masks.shape, np.int8)
         for end in endings:
+            masks[end.slots] = end.masks
             for row, slot in enumerate(end.slots.tolist()):
                 observations[slot] = end.observation(row)
-        masks = np.zeros(self._masks.shape, np.int8)
-        masks[ended] = idle_mask(self._spec.num_actions)
         return {
             "final_obs": observations,
             "_final_obs": ended.copy(),

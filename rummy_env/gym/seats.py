@@ -34,6 +34,7 @@ class Endings(NamedTuple):
     lengths: Array
     observations: Array
     histories: Array | None
+    masks: Array
     rewards: Array
     scores: Array
     shares: Array
@@ -182,11 +183,11 @@ class SeatBatch:
         rows = np.arange(len(slots))
         while True:
             has_choice, ready = self._turns(out, slots)
-            over = out.terminated | out.truncated
+            done = over = out.terminated | out.truncated
             if self._max_steps:
-                over |= ready & (self._lengths[slots] >= self._max_steps)
-            if over.any():
-                ended = np.flatnonzero(over & (self._lengths[slots] > 0))
+                done = over | (ready & (self._lengths[slots] >= self._max_steps))
+            if done.any():
+                ended = np.flatnonzero(done & (self._lengths[slots] > 0))
                 if ended.size:
                     endings.append(self._endings(out, slots, ended))
                 if ended.size and restart:
@@ -225,6 +226,7 @@ class SeatBatch:
         slots = slots[rows]
         seats, outcomes = self.seats[slots], self.batch.outcomes(envs=slots)
         own, lengths = (np.arange(len(slots)), seats), self._lengths[slots]
+        over = out.terminated[rows] | out.truncated[rows]
         out_of_time = lengths >= (self._max_steps or np.inf)
         return Endings(
             slots=slots,
@@ -233,10 +235,11 @@ class SeatBatch:
             lengths=lengths,
             observations=self.batch.observe(seats, envs=slots).astype(self._dtype, copy=False),
             histories=self._histories(slots) if self._history else None,
+            masks=np.where(over[:, None], idle_mask(self._spec.num_actions), out.action_mask[rows]),
             rewards=out.rewards[rows, seats],
             scores=outcomes.scores[own],
             shares=outcomes.winners[own] / np.maximum(outcomes.winners.sum(axis=1), 1),
-            terminated=out.terminated[rows] | out.truncated[rows],
+            terminated=over,
             truncated=out.truncated[rows] | out_of_time,
             illegal=[self._illegal.pop(slot, None) for slot in slots.tolist()],
         )

@@ -222,6 +222,8 @@ def test_a_stopped_game_is_not_bootstrapped(kind):
 
 @pytest.mark.parametrize("kind", ["SeatVecEnv", "DummyVecEnv"])
 def test_vec_normalize_keeps_the_default_observations(kind):
-    env = VecNormalize(games() if kind == "SeatVecEnv" else DummyVecEnv([lambda: SeatEnv("robbers")]))
+    env = VecNormalize(
+        games() if kind == "SeatVecEnv" else DummyVecEnv([lambda: SeatEnv("robbers")])
+    )
     buffer = MaskablePPO("MlpPolicy", env, **SMALL | {"batch_size": 16}).learn(16).rollout_buffer
     assert (buffer.observations % 1 != 0).mean() > 0.05
