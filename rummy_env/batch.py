@@ -111,7 +111,7 @@ class BatchEnv:
         if batch._log:
             for slot, game in enumerate(given):
                 batch._log.put(slot, game._events())
-            batch.descend_from([game._lineage() for game in given])
+            batch._log.parents[:] = [game._lineage() for game in given]
         return batch
 
     @classmethod
@@ -157,7 +157,7 @@ class BatchEnv:
         if batch._log and self._log:
             for name in ("rings", "counts", "late"):
                 setattr(batch._log, name, getattr(self._log, name)[slots])
-            batch.descend_from(self._log.lineage(slots))
+            batch._log.parents = self._log.lineage(slots)
         return batch
 
     def descend_from(self, keys: ArrayLike) -> None:
@@ -165,7 +165,8 @@ class BatchEnv:
 
         An agent with memory then plays sampled games as it would play the real one.
         """
-        self._kept().parents[:] = keys
+        parents = self._kept().parents
+        parents[..., 0], parents[..., 1] = keys, np.iinfo(np.int64).max
 
     @property
     def options(self) -> dict[str, Any]:
@@ -352,7 +353,8 @@ class BatchEnv:
         seats = slots, self._seats(players, slots)
         log.shown[seats] = True
         history = self.public_history(players, envs=envs, length=length)
-        return Context(history, log.keys[seats], log.parents[seats])
+        parent, parent_time = log.parents[seats].T
+        return Context(history, log.keys[seats], parent, log.counts[slots], parent_time)
 
     def seat_keys(self, *, envs: ArrayLike | None = None) -> Array:
         """The key of every seat, of shape (games, players). Each new game gets new ones."""
@@ -408,7 +410,7 @@ class BatchEnv:
         events = self._log.whole(env) if self._log else None
         game = Game._of_state(self._spec, self._options, self._games[slots], events)
         if self._log:
-            game._parents = self._log.lineage(env).tolist()
+            game._parents = [(key, time) for key, time in self._log.lineage(env).tolist()]
         return game
 
     def _slots(self, envs: ArrayLike | None, dealt: bool = True) -> Array:

@@ -28,10 +28,14 @@ class Context:
     """A random int64 that identifies one seat in one game."""
     parent: Array | None = None
     """In a copy of a game, the seat's key in the original. In any other game it is 0."""
+    time: Array | None = None
+    """The number of events in the game so far."""
+    parent_time: Array | None = None
+    """That number when the copy was made. What `parent` saw later did not happen in the copy."""
 
     def __getitem__(self, rows: Any) -> "Context":
-        parent = None if self.parent is None else self.parent[rows]
-        return Context(self.history[rows], self.key[rows], parent)
+        parts = {name: part[rows] for name, part in vars(self).items() if part is not None}
+        return Context(**parts)
 
 
 def history_length(*agents: Any) -> int:

@@ -134,7 +134,8 @@ class EventLog:
     def __init__(self, spaces: Spec, games: int, players: int, length: int) -> None:
         self.spec, self.players, self.length = spaces, players, length
         self.rings, self.counts = np.zeros((games, length), np.int64), np.zeros(games, np.int64)
-        self.keys, self.parents = fresh_keys(games, players), np.zeros((games, players), np.int64)
+        self.keys = fresh_keys(games, players)
+        self.parents = np.zeros((games, players, 2), np.int64)  # Each is a key and a time.
         self.shown = np.zeros((games, players), bool)  # The key has been handed out.
         self.late = np.zeros(games, bool)  # The count leaves out the game's first events.
 
@@ -150,7 +151,8 @@ class EventLog:
 
     def lineage(self, slots: Any) -> Array:
         """The parents of copies: for each seat, the latest key that an agent may have seen."""
-        return np.where(self.shown[slots], self.keys[slots], self.parents[slots])
+        now = np.stack(np.broadcast_arrays(self.keys[slots], self.counts[slots, None]), axis=-1)
+        return np.where(self.shown[slots, :, None], now, self.parents[slots])
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy has keys of its own, as that of a `Game` has."""

@@ -179,7 +179,8 @@ class Game(Position):
         Dealer(self._spec, game._games, seat).deal(game._games, np.random.default_rng(seed))
         game._advance(REFRESH)
         game._cut_loose(self._events() if self._whole else None)
-        game._parents = [key if own == seat else 0 for own, key in enumerate(game._parents)]
+        for other in set(range(self.players)) - {seat}:
+            game._parents[other] = 0, 0  # What that seat remembers includes its true cards.
         return game
 
     def __str__(self) -> str:

@@ -40,7 +40,7 @@ class Position:
         self._games["seed"] = seed
         self._steps: list[tuple[int, int]] = []
         self._keys = [0] * options["players"]  # A seat gets its key when that is first asked for.
-        self._parents = [0] * options["players"]
+        self._parents = [(0, 0)] * options["players"]  # Each is a key and a time.
         self.start = {"seed": seed, "position": None}
         self._shown: Table = [], []
         self._observation = np.empty(spaces.observation_size, np.int8)
@@ -220,18 +220,19 @@ class Position:
     def context(self, player: int | None = None, *, length: int = DEFAULT_LENGTH) -> Context:
         """The `Context` that an agent with memory gets with `observation(player)`."""
         seat = self._seat(player)
-        history, parent = self.public_history(seat, length=length), self._parents[seat]
-        key: Any = np.int64(self._key(seat))
-        return Context(history, key, np.array(parent, np.int64))
+        parent, parent_time = self._parents[seat]
+        numbers = np.array([self._key(seat), parent, len(self._steps), parent_time], np.int64)
+        return Context(self.public_history(seat, length=length), *numbers)
 
     def _key(self, seat: int) -> int:
         if not self._keys[seat]:
             self._keys[seat] = int(fresh_keys(1)[0])
         return int(self._keys[seat])
 
-    def _lineage(self) -> list[int]:
+    def _lineage(self) -> list[tuple[int, int]]:
         """The parents of a copy: for each seat, the latest key that an agent may have seen."""
-        return [key or parent for key, parent in zip(self._keys, self._parents, strict=True)]
+        seats = zip(self._keys, self._parents, strict=True)
+        return [(key, len(self._steps)) if key else parent for key, parent in seats]
 
     def _events(self) -> Array:
         """Events are found when asked for, by playing the steps since the last time once more."""

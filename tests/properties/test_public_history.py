@@ -132,9 +132,12 @@ COPIES = {
 @pytest.mark.parametrize("make_copy", COPIES.values(), ids=COPIES)
 def test_a_copy_has_a_new_key_and_names_the_original_as_its_parent(make_copy):
     game = Game("american", 0)
-    real = game.context()
-    copied = make_copy(game).context()
+    game.step("draw")
+    real, other = game.context(), make_copy(game)
+    other.step(other.legal_actions()[0])
+    copied = other.context(0)
     assert (real.parent, copied.parent) == (0, real.key)
+    assert (real.time, copied.parent_time, copied.time) == (1, 1, 2)
     assert copied.key != real.key == game.context().key
 
 
@@ -154,3 +157,6 @@ def test_the_copies_of_a_batch_have_keys_of_their_own():
     assert batch.game(0).context().key != keys[0]
     copied.reset()
     assert not copied.context().parent.any()
+    sampled = BatchEnv.from_observations("american", batch.current().observation, history=8)
+    sampled.descend_from(batch.seat_keys())
+    assert sampled.copies([1]).context().parent == keys[1]
