@@ -1,5 +1,6 @@
 """`SelfPlay` and `gae`: whose decisions are linked, who sits where, and what a policy can see."""
 
+import itertools
 import subprocess
 import sys
 import tracemalloc
@@ -34,7 +35,8 @@ def test_it_needs_no_torch():
     code = (
         "import sys, rummy_training as r; games = r.SelfPlay('robbers', 4, 0);"
         "steps = games.collect(lambda turn: turn.action_mask.argmax(axis=1), 9);"
-        "r.gae(steps, steps.reward); sys.exit('torch' in sys.modules)"
+        "r.gae(steps, steps.reward, pending_values=steps.pending.reward);"
+        "sys.exit('torch' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
@@ -43,10 +45,10 @@ def test_it_needs_no_torch():
 def test_returns_equal_those_of_replayed_records(variant, monkeypatch):
     played, step = defaultdict(list), BatchEnv.step
 
-    def recording(batch, actions):
+    def recording(batch, actions, **more):
         for seed, action in zip(batch.seeds.tolist(), actions.tolist(), strict=True):
             played[seed].append(action)
-        return step(batch, actions)
+        return step(batch, actions, **more)
 
     monkeypatch.setattr(BatchEnv, "step", recording)
     agent, games = rummy_agents.make("greedy", variant), SelfPlay(variant, 3, seed=0, state=True)
@@ -102,12 +104,64 @@ def test_gae_is_the_sum_of_discounted_errors_along_a_seats_own_decisions():
     assert steps.reward.any() and gae(steps, values, 0.9, 0.5) == pytest.approx(expected, abs=1e-4)
     given = gae(steps, values + 1, 1, 0, pending_values=pending.extras["value"] + 1)
     assert given[~steps.done] == pytest.approx(gae(steps, values, 1, 0)[~steps.done], abs=1e-4)
-    cut = steps.next >= 700
-    assert cut.any() and not gae(steps, values + 1, 1, 0.5)[cut].any()
     with pytest.raises(ValueError, match=r"values must have the shape \(700,\)"):
         gae(steps, values[:, None])
     with pytest.raises(ValueError, match="no links"):
         gae(steps[:5], values[:5])
+
+
+def test_gae_takes_the_pending_values_of_any_dtype_and_never_guesses_them():
+    exact = lambda turn: pips(turn).astype(float) / 3  # noqa: E731
+    steps = SelfPlay("robbers", 4, seed=0).collect(uniform(value=exact), 200)
+    expected = gae(steps, exact(steps), pending_values=exact(steps.pending))
+    assert gae(steps, steps.extras["value"]).tolist() == expected.tolist()
+    with pytest.raises(ValueError, match="pending_values"):
+        gae(steps, pips(steps))
+    whole = SelfPlay("tiny", 4, seed=0).collect(uniform(), 50, whole_games=True)
+    assert gae(whole, np.ones(len(whole)), 1, 1) == pytest.approx(whole.returns - 1)
+
+
+def test_the_record_shows_what_the_policy_was_given_even_if_it_changes_that():
+    def careless(turn):
+        actions, memory = turn.action_mask.argmax(axis=1), turn.memory
+        memory += 1
+        turn.observation[:] = turn.action_mask[:] = turn.key[:] = 0
+        return actions, {"memory": memory}
+
+    steps = SelfPlay("tiny", 4, seed=0, memory_size=1).collect(careless, 50)
+    assert steps.observation.any(axis=1).all() and steps.action_mask.any(axis=1).all()
+    assert steps.key.all() and (steps.memory + 1 == steps.extras["memory"]).all()
+
+
+def test_text_extras_may_have_any_lengths():
+    words = itertools.cycle(["a", "three", "to", "the longest of them all"])
+    policy = uniform(word=lambda turn: [next(words)] * len(turn))
+    games = SelfPlay("robbers", 2, seed=0)
+    found = {word for _ in range(3) for word in games.collect(policy, 9).extras["word"]}
+    assert found == {"a", "three", "to", "the longest of them all"}
+
+
+def test_self_play_counts_every_seat_and_the_true_winners():
+    greedy = rummy_agents.make("greedy", "tiny")
+    policy = lambda turn: greedy.act(turn.observation, turn.action_mask)  # noqa: E731
+    steps = SelfPlay("tiny", 64, seed=0, win_weight=1).collect(policy, 3000, whole_games=True)
+    episodes = steps.episodes
+    assert episodes["win"].mean() == 0.5 and episodes["reward"].sum() == pytest.approx(0, abs=1e-3)
+    assert (episodes["length"] == 0).any() and set(episodes["win"]) == {0, 0.5, 1}
+    assert sorted(steps.reward[steps.done]) == sorted(episodes["win"][episodes["length"] > 0])
+
+
+def test_any_form_of_agent_is_an_opponent_with_its_own_results():
+    warm = {"agent": "selfplay", "temperature": 1, "label": "warm"}
+    tables = [{"players": 2, "short_table": True}, {"players": 4, "opponents": "self"}]
+    opponents = [warm, "random", {"agent": "past", "share": 2}]
+    games = SelfPlay("american", 32, 0, opponents=opponents, past=["heuristic"], tables=tables)
+    greedy = rummy_agents.make("greedy", "american")
+    steps = games.collect(lambda turn: greedy.act(turn.observation, turn.action_mask), 6000)
+    wins = {label: rows["win"].mean() for label, rows in steps.against.items()}
+    assert set(wins) == {"warm", "random", "past", "self"}
+    assert wins["self"] == pytest.approx(1 / 4) and wins["past"] < 0.6 < 0.9 < wins["random"]
+    assert sum(map(len, steps.against.values())) == len(steps.episodes)
 
 
 def test_whole_games_stay_whole_after_a_fixed_batch_or_another_policy():
@@ -131,7 +185,7 @@ def test_a_seed_gives_one_batch():
 def test_no_hidden_card_reaches_the_policy(monkeypatch):
     """Whatever it gets is what the seat would get if the hidden cards were dealt anew."""
     batches, reset, turns = [], BatchEnv.reset, []
-    monkeypatch.setattr(BatchEnv, "reset", lambda x, *a: batches.append(x) or reset(x, *a))
+    monkeypatch.setattr(BatchEnv, "reset", lambda x, **k: batches.append(x) or reset(x, **k))
     games = SelfPlay("american", 1, seed=0, state=True, history=200, max_rounds=8)
 
     def policy(turn):
@@ -204,7 +258,7 @@ def test_each_rule_set_has_its_own_opponents():
 
 
 def test_a_game_in_progress_keeps_its_opponent():
-    class Named:
+    class Recorder:
         def __init__(self, name):
             self.name = name
 
@@ -215,7 +269,7 @@ def test_a_game_in_progress_keeps_its_opponent():
 
     met, games = defaultdict(set), SelfPlay("robbers", 8, seed=0, max_rounds=3)
     for name in "abcdefgh":
-        games.set_opponents(Named(name))
+        games.set_opponents(Recorder(name))
         games.collect(uniform(), 100)
     assert max(map(len, met.values())) == 1 and len(set.union(*met.values())) > 3
 
@@ -236,8 +290,12 @@ def test_memory_use_stays_flat():
     ("policy", "error", "message"),
     [
         (lambda turn: np.zeros(len(turn)), ValueError, "the policy returned float64"),
-        (lambda turn: np.full(len(turn), -1), IllegalAction, "chose action -1"),
-        (lambda turn: turn.action_mask.argmin(axis=1), IllegalAction, "which is masked"),
+        (
+            lambda turn: np.full(len(turn), -1),
+            IllegalAction,
+            "the policy played the illegal move -1",
+        ),
+        (lambda turn: turn.action_mask.argmin(axis=1), IllegalAction, "illegal move"),
         (uniform(value=lambda turn: 0.0), ValueError, r"extra 'value' has shape \(\)"),
         (uniform(memory=lambda turn: np.ones((len(turn), 2))), ValueError, "memory_size=0"),
     ],

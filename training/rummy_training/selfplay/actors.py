@@ -67,6 +67,10 @@ class Actors:
                 self._processes.append(_Process(name, pickle.dumps((seeds, pickled[index]))))
 
     @property
+    def processes(self) -> int:
+        return len(self._processes)
+
+    @property
     def waiting(self) -> int:
         """The number of calls whose results have not been received."""
         return len(self._calls)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rummy_env.kernels.jit import Array, entry
-from rummy_training.selfplay.settings import checked
+from rummy_training.selfplay.settings import number
 from rummy_training.selfplay.steps import NO_NEXT, Steps
 
 
@@ -24,23 +24,15 @@ def gae(
         gamma: The discount from one decision of a seat to its next.
         gae_lambda: 0 gives one-step TD errors, and 1 gives Monte Carlo returns minus `values`.
         pending_values: The value of each row of `steps.pending`, to bootstrap unfinished games
-            from. If `values` are the policy's "value" extra, it defaults to that extra. Otherwise
-            a seat's last step in the batch is bootstrapped from its own value.
+            from. Leave it out only for whole games, or if `values` are the policy's "value" extra.
     """
-    gamma = checked("gamma", gamma, float, 0, 1)
-    gae_lambda = checked("gae_lambda", gae_lambda, float, 0, 1)
+    gamma, gae_lambda = number("gamma", gamma, 1), number("gae_lambda", gae_lambda, 1)
     links, size, pending = steps.links(), len(steps), steps.pending
     own = _one_each("values", values, size)
-    if pending_values is None and np.array_equal(own, steps.extras.get("value", ())):
-        pending_values = pending.extras["value"]
-    if pending_values is None:  # Each such step gets a stand-in for its next one.
-        cut = np.flatnonzero(links >= size)
-        links = links.copy()
-        links[cut] = size + np.arange(len(cut))
-        more = np.zeros(len(cut)), own[cut], np.full(len(cut), NO_NEXT), np.zeros(len(cut), bool)
-    else:
-        given = _one_each("pending_values", pending_values, len(pending))
-        more = pending.reward, given, pending.next, pending.done
+    if pending_values is None:
+        pending_values = _pending_values(steps, own)
+    later = _one_each("pending_values", pending_values, len(pending))
+    more = pending.reward, later, pending.next, pending.done
     parts = zip((steps.reward, own, links, steps.done), more, ("f4", "f4", "i8", "?"), strict=True)
     rewards, estimates, links, done = (np.concatenate([a, b]).astype(kind) for a, b, kind in parts)
     if len(links) and not NO_NEXT <= links.min() <= links.max() < len(links):
@@ -50,10 +42,25 @@ def gae(
     return advantages[:size]
 
 
+def _pending_values(steps: Steps, values: Array) -> Array:
+    """Those that go with `values`, where that is beyond doubt."""
+    if not (steps.links() >= len(steps)).any():
+        return np.zeros(len(steps.pending))  # No step leads to them.
+    recorded = steps.extras.get("value")
+    if recorded is not None and np.array_equal(values, recorded.astype(np.float32).ravel()):
+        return np.ravel(steps.pending.extras["value"])
+    raise ValueError(
+        "some games go on after these steps, and values is not the policy's extra 'value': "
+        "pass the values of steps.pending as pending_values, or collect with whole_games=True"
+    )
+
+
 def _one_each(name: str, values: ArrayLike, size: int) -> Array:
     array = np.asarray(values, np.float32)
     if array.shape != (size,):
         raise ValueError(f"{name} must have the shape ({size},), not {array.shape}")
+    if not np.isfinite(array).all():
+        raise ValueError(f"{name} holds NaN or infinity")
     return array
 
 

@@ -1,5 +1,6 @@
 """Decisions that wait to be handed out, each linked to the same seat's next one."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
@@ -16,7 +17,7 @@ class Buffer:
     def __init__(self, slots: int, seats: int) -> None:
         self.settled = self.finished = 0
         """The settled decisions, and those among them of games that ended and are still whole."""
-        self._columns: dict[str, _Pile] = {}
+        self._columns: dict[str, _Pile] = defaultdict(_Pile)
         self._extras: dict[str, Any] = {}
         self._latest = np.full((slots, seats), NO_NEXT)
         self._counts = np.zeros(slots, np.int64)  # The decisions of each slot's game.
@@ -30,10 +31,11 @@ class Buffer:
         seats, size = columns["seat"], len(slots)
         blank = {"reward": np.zeros(size, np.float32), "done": np.zeros(size, bool)}
         for name, column in {**columns, **blank, "next": np.full(size, NO_NEXT)}.items():
-            self._columns.setdefault(name, _Pile()).extend(column)
+            self._columns[name].extend(column)
         for name, extra in extras.items():
-            pile = _RaggedPile() if isinstance(extra, Inputs) else _Pile()
-            self._extras.setdefault(name, pile).extend(extra)
+            if name not in self._extras:
+                self._extras[name] = _RaggedPile() if isinstance(extra, Inputs) else _Pile()
+            self._extras[name].extend(extra)
         links, before = self._columns["next"].items, self._latest[slots, seats]
         rows, waiting = len(links) - size + np.arange(size), before != NO_NEXT
         links[before[waiting]], self._latest[slots, seats] = rows[waiting], rows
@@ -53,7 +55,7 @@ class Buffer:
 
     def forget(self) -> None:
         """Drop every decision. The games in progress go on, but are no longer whole."""
-        self._columns, self._extras, self._whole = {}, {}, []
+        self._columns, self._extras, self._whole = defaultdict(_Pile), {}, []
         self.settled = self.finished = 0
         self._latest[:], self._cut = NO_NEXT, self._cut | (self._counts > 0)
 
@@ -79,8 +81,10 @@ class Buffer:
         pending = self._steps(kept)
         steps = self._steps(rows, pending=pending)
 
-        for pile in (*self._columns.values(), *self._extras.values()):
-            pile.keep(kept)
+        for name, pile in self._columns.items():
+            pile.refill(getattr(pending, name))
+        for name, pile in self._extras.items():
+            pile.refill(pending.extras[name])
         self._latest = places[self._latest]
         for numbers in (self._columns["next"].items, self._latest):
             numbers[numbers != NO_NEXT] -= len(rows)
@@ -107,8 +111,10 @@ class _Pile:
 
     def extend(self, items: Array) -> None:
         start, stop = self.size, self.size + len(items)
-        if stop >= len(self._room):
-            old, self._room = self.items, np.empty((2 * stop, *items.shape[1:]), items.dtype)
+        is_longer_text = items.itemsize > self._room.itemsize
+        if stop >= len(self._room) or is_longer_text:
+            dtype = items.dtype if is_longer_text or not len(self._room) else self._room.dtype
+            old, self._room = self.items, np.empty((2 * stop + 1, *items.shape[1:]), dtype)
             if start:
                 self._room[:start] = old
         self._room[start:stop], self.size = items, stop
@@ -116,9 +122,9 @@ class _Pile:
     def take(self, rows: Array) -> Array:
         return self.items.take(rows, axis=0)
 
-    def keep(self, rows: Array) -> None:
-        kept, self.size = self.take(rows), 0
-        self.extend(kept)
+    def refill(self, items: Array) -> None:
+        self.size = 0
+        self.extend(items)
 
 
 class _RaggedPile:
@@ -134,8 +140,6 @@ class _RaggedPile:
     def take(self, rows: Array) -> Inputs:
         return Inputs(*(pile.items for pile in self._piles)).take(rows)
 
-    def keep(self, rows: Array) -> None:
-        kept = self.take(rows)
-        for pile in self._piles:
-            pile.size = 0
-        self.extend(kept)
+    def refill(self, inputs: Inputs) -> None:
+        for pile, column in zip(self._piles, inputs, strict=True):
+            pile.refill(column)

@@ -1,70 +1,91 @@
 """Games under several rule sets, stepped as if they were one batch."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from rummy_env import BatchEnv, Context
-from rummy_env.kernels.jit import Array
-from rummy_training.selfplay.settings import Setup
+from rummy_env import BatchEnv, BatchStep, Context
+from rummy_env.kernels.jit import Array, entry
+from rummy_training.selfplay.settings import Plan
 
 _TOLERANCE = 0.1  # By how much rounding to whole games may change a share.
+
+
+class Ended(NamedTuple):
+    """Games that have just ended. `rewards` and `wins` have a column for every seat."""
+
+    slots: Array
+    rewards: Array
+    wins: Array
+    """Each seat's share of the win."""
 
 
 class MixedGames:
     """Each setup gets its share of the moves. A finished game restarts by itself."""
 
-    observation: Array
-    action_mask: Array
-    player: Array
-
-    def __init__(self, variant: str, setups: Sequence[Setup], games: int, history: int) -> None:
-        sizes, self._rates = _sizes(np.array([setup.share for setup in setups]), games)
+    def __init__(self, plan: Plan, games: int, rng: np.random.Generator) -> None:
+        sizes, rates = _sizes(np.array([setup.share for setup in plan.setups]), games)
+        settings = {"history": plan.history, "auto_reset": False}  # A reset loses the winners.
         self._batches = [
-            BatchEnv(variant, size, history=history, **setup.rules)
-            for size, setup in zip(sizes.tolist(), setups, strict=True)
+            BatchEnv(plan.variant, size, rng.integers(2**63, size=size), **settings, **setup.rules)
+            for size, setup in zip(sizes.tolist(), plan.setups, strict=True)
             if size
         ]
-        self._rates, self._cuts = self._rates[sizes > 0], np.cumsum([0, *sizes[sizes > 0]])
+        self._rates, self._cuts = rates[sizes > 0], np.cumsum([0, *sizes[sizes > 0]])
         self._ticks = 0
-        self.setup = np.repeat(np.arange(len(setups)), sizes)
+        self.setup = np.repeat(np.arange(len(sizes)), sizes)
         """The number of each game's setup."""
-        self.players = np.array([setup.rules["players"] for setup in setups])[self.setup]
+        self.players = np.array([setup.rules["players"] for setup in plan.setups])[self.setup]
 
-    def deal(self, rng: np.random.Generator) -> None:
-        steps = [batch.reset(rng.integers(2**63, size=batch.num_envs)) for batch in self._batches]
-        columns = list(zip(*steps, strict=True))[:3]
-        self.observation, self.action_mask, self.player = map(np.concatenate, columns)
+    def deal(self) -> None:
+        firsts = [batch.reset() for batch in self._batches]
+        self.observation = np.concatenate([first.observation for first in firsts])
+        self.action_mask = np.concatenate([first.action_mask for first in firsts])
+        self.player = np.concatenate([first.player for first in firsts])
+        # Each batch writes its steps straight into its part of these three.
+        shared = self.observation, self.action_mask, self.player
+        self._outs = [
+            BatchStep._make([*(array[start:stop] for array in shared), *first[3:]])
+            for first, start, stop in zip(firsts, self._cuts, self._cuts[1:], strict=False)
+        ]
 
     def keep_history(self, length: int) -> None:
         for batch in self._batches:
             batch.keep_history(length)
 
-    def moving(self) -> Array:
-        """Which games take part in the next step."""
-        return np.repeat(self._due(), np.diff(self._cuts))
+    def have_a_choice(self) -> Array:
+        """Which games take part in the next step, and have more than one legal action."""
+        asked = np.repeat(self._due(), self._cuts[1:] - self._cuts[:-1])
+        _leave_out_forced(self.action_mask, asked)
+        return asked
 
     def _due(self) -> Array:
         due: Array = np.floor((self._ticks + 1) * self._rates) > np.floor(self._ticks * self._rates)
         return due
 
-    def step(self, actions: Array) -> tuple[Array, Array]:
-        """Move those games. Returns the ones that ended, and their rewards for every seat."""
-        over = np.zeros(len(actions), bool)
-        rewards = np.zeros((len(actions), self.players.max()), np.float32)
-        for number in np.flatnonzero(self._due()):
-            batch, part = self._batches[number], slice(*self._cuts[number : number + 2])
-            out = batch.step(actions[part])
-            if len(self._batches) == 1:
-                self.observation, self.action_mask, self.player = out[:3]
-            else:
-                self.observation[part], self.action_mask[part], self.player[part] = out[:3]
-            over[part], rewards[part, : batch.players] = out.terminated | out.truncated, out.rewards
+    def step(self, actions: Array) -> Ended | None:
+        """Move the games whose turn it is."""
+        ended = []
+        for number in np.flatnonzero(self._due()).tolist():
+            start, stop = self._cuts[number : number + 2]
+            out = self._batches[number].step(actions[start:stop], out=self._outs[number])
+            if (over := np.flatnonzero(out.terminated | out.truncated)).size:
+                ended.append(self._restart(number, over))
         self._ticks += 1
-        return np.flatnonzero(over), rewards[over]
+        return Ended(*map(np.concatenate, zip(*ended, strict=True))) if ended else None
 
-    def context(self, games: Array, length: int) -> Context:
-        parts = [batch.context(envs=slots, length=length) for batch, slots in self._split(games)]
+    def _restart(self, number: int, over: Array) -> Ended:
+        batch, out = self._batches[number], self._outs[number]
+        rewards, wins = np.zeros((2, len(over), self.players.max()))
+        winners = batch.outcomes(envs=over).winners
+        rewards[:, : batch.players] = out.rewards[over]
+        wins[:, : batch.players] = winners / np.maximum(winners.sum(axis=1, keepdims=True), 1)
+        out.observation[over], out.action_mask[over], out.player[over] = batch.reset(envs=over)[:3]
+        return Ended(self._cuts[number] + over, rewards, wins)
+
+    def context(self, envs: Array, length: int) -> Context:
+        parts = [batch.context(envs=slots, length=length) for batch, slots in self._split(envs)]
         return Context(*map(np.concatenate, zip(*((p.history, p.key) for p in parts), strict=True)))
 
     def state(self, games: Array) -> Array:
@@ -73,6 +94,15 @@ class MixedGames:
     def _split(self, games: Array) -> Iterator[tuple[BatchEnv, Array]]:
         for batch, start, stop in zip(self._batches, self._cuts, self._cuts[1:], strict=False):
             yield batch, games[(start <= games) & (games < stop)] - start
+
+
+@entry
+def _leave_out_forced(masks: Array, asked: Array) -> None:
+    for game in range(len(masks)):
+        mask, legal = masks[game], 0
+        for action in range(len(mask)):
+            legal += mask[action]
+        asked[game] &= legal > 1
 
 
 def _sizes(shares: Array, games: int) -> tuple[Array, Array]:

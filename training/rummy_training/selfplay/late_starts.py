@@ -23,20 +23,21 @@ class LateStarts:
 
     def begin(self, slots: Array, rng: np.random.Generator) -> None:
         """These slots hold new games."""
+        if not self._shares.any():
+            return
         late = rng.random(len(slots)) < self._shares[slots]
         stocks = rng.integers(self._most_stock + 1, size=len(slots))
         self._begins_at[slots] = np.where(late, stocks, _BEGUN)
 
     def skip_ahead(
-        self, observations: Array, masks: Array, actions: Array, rng: np.random.Generator
-    ) -> Array:
-        """Write an idle action for each game that has not begun yet, and return those slots."""
+        self, observations: Array, masks: Array, rng: np.random.Generator
+    ) -> tuple[Array, Array]:
+        """The slots whose games have not begun yet, and an idle action for each."""
         if not self._shares.any():
-            return np.zeros(0, np.int64)
+            return np.zeros(0, np.int64), np.zeros(0, np.int64)
         seen = self._spec.view(observations)
         begun = (seen["stock_size"] <= self._begins_at) | (seen["rounds_left"] <= _LEAST_ROUNDS)
         self._begins_at[begun] = _BEGUN
         early = np.flatnonzero(self._begins_at != _BEGUN)
         luck = 1 + rng.random((len(early), len(self._idle)), np.float32)
-        actions[early] = self._idle[(masks[early][:, self._idle] * luck).argmax(axis=1)]
-        return early
+        return early, self._idle[(masks[early][:, self._idle] * luck).argmax(axis=1)]

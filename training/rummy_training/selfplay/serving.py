@@ -12,22 +12,13 @@ import time
 import traceback
 from typing import IO, Any
 
-import cloudpickle
 import numpy as np
 
-from rummy_training.selfplay import messages
+from rummy_training.selfplay import heartbeat, messages
 
 # With more processes than cores, the learner should keep a whole one, as the actors wait for it.
 _NICENESS = 4
 _PR_SET_PDEATHSIG = 1
-
-_moves = 0
-
-
-def note_move() -> None:
-    """Show that this process is not stuck. The collector calls it at every step of its games."""
-    global _moves
-    _moves += 1
 
 
 def serve() -> None:
@@ -103,7 +94,7 @@ class _Server:
             time.sleep(1)
             with self._writing:
                 if self._busy:
-                    messages.write(self._outward, messages.Pulse(_moves, _place(main)))
+                    messages.write(self._outward, messages.Pulse(heartbeat.moves, _place(main)))
 
 
 def _place(thread: int) -> str:
@@ -115,7 +106,7 @@ def _failure(error: BaseException) -> messages.Failure:
     """An exception that would not arrive whole, or would end the parent, is sent as its text."""
     stand_in = ChildProcessError(f"an actor raised {type(error).__name__}: {error}")
     try:
-        pickled = cloudpickle.dumps(error if isinstance(error, Exception) else stand_in)
+        pickled = messages.pickled(error if isinstance(error, Exception) else stand_in)
         pickle.loads(pickled)
     except Exception:
         pickled = pickle.dumps(stand_in)

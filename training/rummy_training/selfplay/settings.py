@@ -1,16 +1,17 @@
-"""Checking the settings that the collector and the trainer share."""
+"""The checked settings of a collector. The trainer shares those of `tables`."""
 
-import math
-import numbers
-import os
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from numbers import Real
 from typing import Any, NamedTuple
 
-from rummy_agents.reference import Named, as_text, is_object
+from rummy_agents.lineup import SELF
+from rummy_agents.reference import MAX_SHARE, Mixture
 from rummy_env._util.files import printable
 from rummy_env.variant import resolve_options
 
-MAX_SHARE = 10**6
+__all__ = ["PAST", "SELF", "Plan", "Setup", "number", "setups_of"]
+
+PAST = "past"
 
 
 class Setup(NamedTuple):
@@ -19,67 +20,47 @@ class Setup(NamedTuple):
     share: float
     """Of the games that are played side by side."""
     rules: dict[str, Any]
-    opponents: dict[str, float] | None
+    opponents: Mixture | None
     """None for those of the run."""
     late_share: float
 
 
+class Plan(NamedTuple):
+    """The arguments of `SelfPlay` that all its collectors have in common."""
+
+    variant: str
+    setups: list[Setup]
+    state: bool
+    history: int
+    memory_size: int
+    reward: Callable[..., Any] | None
+    win_weight: float
+    late_stock: int
+    mixed_tables: bool
+
+
 def setups_of(variant: str, rules: Mapping[str, Any], tables: Any, late_share: Any) -> list[Setup]:
     """The entries of `tables`, filled in with the run's own rules and `late_share`."""
+    if not (isinstance(tables, Sequence) and all(isinstance(x, Mapping) for x in tables)):
+        raise ValueError("tables must be a list, such as [{players = 3}, {players = 5}]")
     setups = []
-    for table in listed(tables) or [{}]:
-        given = {**rules, **mapping("each of tables", table)}
-        share = checked("a table's share", given.pop("share", 1), float, 0, MAX_SHARE)
-        own = opponent_shares(given.pop("opponents")) if "opponents" in given else None
-        late = checked("late_share", given.pop("late_share", late_share), float, 0, 1)
+    for table in tables or [{}]:
+        given = {**rules, **table}
+        share = number("a table's share", given.pop("share", 1), MAX_SHARE)
+        own = Mixture.parse(given.pop("opponents")) if "opponents" in given else None
+        late = number("late_share", given.pop("late_share", late_share), 1)
         setups.append(Setup(share, resolve_options(variant, given), own, late))
     if not any(setup.share for setup in setups):
         raise ValueError("tables must give at least one table a share above 0")
     return setups
 
 
-def listed(tables: Any) -> list[Any]:
-    if isinstance(tables, str | Mapping) or not isinstance(tables, Iterable):
-        raise ValueError("tables must be a list, such as [{players = 3}, {players = 5}]")
-    return list(tables)
-
-
-def reference(value: Any, taken: Container[str] = ()) -> Any:
-    """A class, a function or an object as text that stands for it; anything else as it is."""
-    return as_text(value, taken) if is_object(value) or callable(value) else value
-
-
-def opponent_shares(opponents: Any) -> dict[str, float]:
-    """One agent, or a mapping from agents to their shares."""
-    if isinstance(only := reference(opponents), str | os.PathLike):
-        opponents = {only: 1.0}
-    shares: dict[str, float] = {}
-    for agent, share in mapping("opponents", opponents).items():
-        name = checked("an opponent", reference(agent, shares), str)
-        shares[name] = checked(f"the share of {printable(name)}", share, float, 0, MAX_SHARE)
-    if not any(shares.values()):
-        raise ValueError("opponents must give at least one agent a share above 0")
-    return shares
-
-
-def mapping(name: str, value: object) -> dict[str, Any]:
-    if not isinstance(value, Mapping):
+def number(name: str, value: Any, high: int) -> float:
+    if isinstance(value, bool) or not (isinstance(value, Real) and 0 <= float(value) <= high):
         raise ValueError(
-            f"{name} must be a table of names and values, not {printable(repr(value))}"
+            f"{name} must be a number from 0 to {high:,}, not {printable(repr(value))}"
         )
-    return dict(value)
+    return float(value)
 
 
-def checked(name: str, value: Any, kind: type, low: Any = None, high: Any = None) -> Any:
-    """`value` as a `kind`. A whole number may be written as a float, such as 2e6."""
-    if kind is str:
-        wanted, fits = "text", isinstance(value, str | os.PathLike)
-    elif kind is bool:
-        wanted, fits = "true or false", isinstance(value, bool)
-    else:
-        wanted = f"a {'whole ' * (kind is int)}number from {low:,} to {high:,}"
-        number = isinstance(value, numbers.Real) and not isinstance(value, bool)
-        fits = number and low <= value <= high and (kind is float or value == math.floor(value))
-    if not fits:
-        raise ValueError(f"{name} must be {wanted}, not {printable(repr(value))}")
-    return value if isinstance(value, Named) else kind(value)
+from rummy_training.selfplay._former import *  # noqa: E402, F403  # FORMER

@@ -1,14 +1,17 @@
 """What a policy is asked, and what the collector returns."""
 
-from dataclasses import dataclass, fields
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
 
+from rummy_agents.networks.inputs import Inputs
 from rummy_env.kernels.jit import Array
 
 NO_NEXT = -1
 EPISODE = np.dtype([("reward", "f4"), ("length", "i8"), ("win", "f8")])
+_OF_THE_WHOLE = "next", "pending", "episodes", "against"  # A selection of rows has none of these.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,7 +35,7 @@ class Turn:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Steps(Turn):
-    """Decisions with their results, oldest first. `steps[rows]` selects a minibatch."""
+    """Decisions with their results, each seat's in order. `steps[rows]` selects a minibatch."""
 
     action: Array
     reward: Array
@@ -41,7 +44,7 @@ class Steps(Turn):
     """Whether this was the seat's last decision of the game."""
     seat: Array
     game: Array
-    """The game's number among all that the collector has dealt."""
+    """The game's number among all that have been dealt."""
     state: Any
     """With `state=True`, each game's `state()`, which shows the hidden cards. Otherwise None."""
     extras: dict[str, Any]
@@ -54,6 +57,8 @@ class Steps(Turn):
     """The decisions that stay in the collector for a later call, as `Steps`."""
     episodes: Any = None
     """The "reward", "length" and "win" share of each of the policy's seats in finished games."""
+    against: Any = None
+    """By an opponent's label, the `episodes` of the games in which it had a seat."""
 
     @property
     def next_observation(self) -> Array:
@@ -89,10 +94,49 @@ class Steps(Turn):
     def __getitem__(self, rows: Any) -> "Steps":
         picked: dict[str, Any] = {"extras": {k: x[rows] for k, x in self.extras.items()}}
         for field in fields(self):
-            if field.name not in ("extras", "next", "pending", "episodes"):
+            if field.name not in ("extras", *_OF_THE_WHOLE):
                 column = getattr(self, field.name)
                 picked[field.name] = None if column is None else column[rows]
         return Steps(**picked)
 
     def __repr__(self) -> str:
         return f"<{self.action.size:,} steps from {len(np.unique(self.game)):,} games>"
+
+
+def joined(parts: Sequence[Steps]) -> Steps:
+    """The steps of several collectors as one batch."""
+    if len(parts) == 1:
+        return parts[0]
+    pendings = [part.pending for part in parts]
+    starts = np.cumsum([0, *map(len, [*parts, *pendings])])
+    links, pending_links = [], []
+    for number, part in enumerate(parts):
+        own = starts[number] + np.arange(len(part))
+        later = starts[len(parts) + number] + np.arange(len(part.pending))
+        places = np.concatenate([own, later, [NO_NEXT]])  # The last entry maps NO_NEXT to itself.
+        links.append(places[part.next])
+        pending_links.append(places[part.pending.next])
+    labels = dict.fromkeys(label for part in parts for label in part.against)
+    return replace(
+        _rows_of(parts),
+        next=np.concatenate(links),
+        pending=replace(_rows_of(pendings), next=np.concatenate(pending_links)),
+        episodes=np.concatenate([part.episodes for part in parts]),
+        against={
+            label: np.concatenate([part.against[label] for part in parts if label in part.against])
+            for label in labels
+        },
+    )
+
+
+def _rows_of(parts: Sequence[Steps]) -> Steps:
+    names = [field.name for field in fields(Steps) if field.name not in ("extras", *_OF_THE_WHOLE)]
+    columns = {name: _chained([getattr(part, name) for part in parts]) for name in names}
+    extras = {name: _chained([part.extras[name] for part in parts]) for name in parts[0].extras}
+    return Steps(**columns, extras=extras)
+
+
+def _chained(columns: Sequence[Any]) -> Any:
+    if isinstance(columns[0], Inputs):
+        return Inputs(*map(np.concatenate, zip(*columns, strict=True)))
+    return None if columns[0] is None else np.concatenate(columns)
