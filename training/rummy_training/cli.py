@@ -18,6 +18,7 @@ COMMANDS = {
     "evaluate": "measure one agent against a field of opponents",
     "gauntlet": "test an agent against many styles of opponent, tables and rules",
     "tournament": "rank several agents, with intervals",
+    "check": "test an agent before handing it in, and time it",
     "exploit": "train a best response to an agent, and report its gain",
     "exploitability": "compute an agent's exact NashConv in Tiny Rummy",
     "play": "play a game yourself, in the terminal",
