@@ -2,78 +2,151 @@
 
 import copy
 from collections import Counter
-from collections.abc import Callable
-from typing import Any, Self
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from rummy_agents.agent import Agent
-from rummy_agents.text.prompts import REQUEST, prompt
+from rummy_agents.text.calls import Caller
+from rummy_agents.text.journal import Journal
+from rummy_agents.text.prompts import prompt, retry_prompt
 from rummy_agents.text.replies import read_reply
 from rummy_env import Context, IllegalAction
 from rummy_env._util.checks import whole_number
+from rummy_env._util.files import StrPath, user_path
 from rummy_env.history import checked_length
 from rummy_env.kernels.jit import Array
 
+NO_ACTION = -1
+
+
+class Exchange(NamedTuple):
+    """One prompt, and what came of its reply."""
+
+    row: int
+    """The row of the batch that the agent was asked about."""
+    prompt: str
+    reply: str
+    action: int
+    """The action that was played, or -1 if the model was asked again."""
+    outcome: str
+    """Either "accepted", "refused" before a retry, or "fallback" before a random move."""
+    problem: str
+    """Either "unreadable", "illegal", or empty."""
+
 
 class TextAgent(Agent):
-    """Calls `function(prompt)` for each decision that has more than one legal action.
+    """Asks a function for each decision that has more than one legal action.
 
-    The prompt shows the last `history` actions. After a bad reply, the agent asks again and gives
-    the reason, up to `retries` times. Then it moves at random. `counts` holds the numbers of
-    "prompts", of "unreadable" and "illegal" replies, and of random "fallbacks". Copies of the agent
-    in one process share the function and the counts.
+    After a bad reply, the agent asks again and gives the reason. When it has no retry left, it
+    moves at random. `counts` holds the numbers of "prompts", of "unreadable" and "illegal"
+    replies, and of random "fallbacks". Copies of the agent share the function and the counts.
+
+    Args:
+        function: From a prompt to a reply. It may be `async`.
+        variant: The game.
+        seed: The seed of the random moves.
+        retries: How often to ask again about one decision.
+        history: How many of the latest actions the prompt shows.
+        concurrency: The most prompts that wait for a reply at once, in one process. The default
+            is 32 for an `async` function, and 1,024 for a batched one. For any other it is 1,
+            and a larger number calls it from that many threads.
+        batched: Whether the function takes a list of prompts, and returns a list of replies.
     """
 
     def __init__(
         self,
-        function: Callable[[str], str],
+        function: Callable[..., Any],
         variant: str,
         seed: int | None = 0,
         *,
         retries: int = 2,
         history: int = 32,
+        concurrency: int | None = None,
+        batched: bool = False,
     ) -> None:
-        if not callable(function):
-            raise ValueError("the first argument must be a function from a prompt to a reply")
+        self._caller = Caller(function, batched, concurrency)
         super().__init__(variant, seed)
-        self.function, self.retries = function, whole_number("retries", retries, 0, 100)
+        self.retries = whole_number("retries", retries, 0, 100)
         self.history_length = checked_length(history)
         self.counts = Counter(prompts=0, unreadable=0, illegal=0, fallbacks=0)
+        self._journal = Journal()
+        self._exchanges: list[Exchange] = []
 
-    def act(self, observation: Array, action_mask: Array, context: Context | None = None) -> Any:
-        if context is None or not self.history_length:
-            return super().act(observation, action_mask)
-        rows, single = self._rows(observation, action_mask), np.ndim(observation) == 1
-        histories = context.history[None] if single else context.history
-        histories = histories[:, max(histories.shape[1] - self.history_length, 0) :]
-        actions = [self._decide(*row) for row in zip(*rows, histories, strict=True)]
-        return actions[0] if single else np.array(actions, np.int64)
+    def take_exchanges(self) -> list[Exchange]:
+        """The exchanges of the last call of `act`. They are handed out once."""
+        exchanges, self._exchanges = self._exchanges, []
+        return exchanges
 
-    def choose_actions(self, observation: Array, action_mask: Array) -> Array:
-        return np.array(list(map(self._decide, observation, action_mask)), np.int64)
-
-    def _decide(self, observation: Array, action_mask: Array, history: Array | None = None) -> int:
-        legal = np.flatnonzero(action_mask)
-        if len(legal) == 1:
-            return int(legal[0])
-        first = text = prompt(self.variant, observation, action_mask, history)
-        for _ in range(1 + self.retries):
+    def count(self, exchanges: Iterable[Exchange]) -> None:
+        """Add exchanges to `counts`, such as those of a copy in another process."""
+        for exchange in exchanges:
             self.counts["prompts"] += 1
-            reply = self.function(text)
-            try:
-                return read_reply(self.variant, reply, action_mask)
-            except ValueError as error:
-                self.counts["illegal" if isinstance(error, IllegalAction) else "unreadable"] += 1
-                text = (
-                    f"{first.removesuffix(REQUEST)}Your last reply was refused: {error}.\n{REQUEST}"
+            self.counts["fallbacks"] += exchange.outcome == "fallback"
+            if exchange.problem:
+                self.counts[exchange.problem] += 1
+
+    def keep_replies(self, path: StrPath) -> None:
+        """Write each reply to this file as it arrives, and use those that it already holds."""
+        self._journal = Journal(user_path(path))
+
+    def identity(self) -> dict[str, Any]:
+        """What must stay the same when a tournament resumes."""
+        function = self._caller.digest()
+        return {"function": function, "retries": self.retries, "history": self.history_length}
+
+    def choose_actions(
+        self, observation: Array, action_mask: Array, context: Context | None = None
+    ) -> Array:
+        actions = action_mask.argmax(axis=1)
+        questions = {}
+        for row in np.flatnonzero(np.count_nonzero(action_mask, axis=1) > 1).tolist():
+            history = None if context is None else context.history[row]
+            questions[row] = prompt(self.variant, observation[row], action_mask[row], history)
+
+        self._exchanges, waiting = [], questions
+        for attempt in range(1 + self.retries):
+            asked, waiting = waiting, {}
+            for row, reply in zip(asked, self._replies(list(asked.values())), strict=True):
+                try:
+                    action = read_reply(self.variant, reply, action_mask[row])
+                    outcome, problem = "accepted", ""
+                except ValueError as error:
+                    problem = "illegal" if isinstance(error, IllegalAction) else "unreadable"
+                    if attempt < self.retries:
+                        action, outcome = NO_ACTION, "refused"
+                        waiting[row] = retry_prompt(questions[row], str(error))
+                    else:
+                        action = int(self.rng.choice(np.flatnonzero(action_mask[row])))
+                        outcome = "fallback"
+                actions[row] = action
+                self._exchanges.append(Exchange(row, asked[row], reply, action, outcome, problem))
+        self.count(self._exchanges)
+        return actions
+
+    def _replies(self, prompts: list[str]) -> list[str]:
+        """In the order of the prompts, whatever the order in which they arrive."""
+        keys = [self._journal.next_key(text) for text in prompts]
+        replies = [self._journal.replies.get(key, "") for key in keys]
+        missing = [place for place, key in enumerate(keys) if key not in self._journal.replies]
+
+        def receive(index: int, reply: Any) -> None:
+            if not isinstance(reply, str | None):  # An API gives None when its model declines.
+                raise ValueError(
+                    f"a TextAgent's function must return text, not a {type(reply).__name__}"
+                    + ("" if self._caller.batched else "; one for lists needs batched=True")
                 )
-        self.counts["fallbacks"] += 1
-        return int(self.rng.choice(legal))
+            place = missing[index]
+            replies[place] = reply or ""
+            self._journal.add(keys[place], replies[place])
+
+        self._caller.call([prompts[place] for place in missing], receive)
+        return replies
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         """A tournament copies its entrants, and the function may hold a model or a connection."""
         twin = copy.copy(self)
-        own = {key: value for key, value in vars(self).items() if key not in ("function", "counts")}
+        own = {key: value for key, value in vars(self).items() if key not in ("_caller", "counts")}
         vars(twin).update(copy.deepcopy(own, memo))
         return twin

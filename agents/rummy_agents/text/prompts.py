@@ -28,7 +28,7 @@ def rules_text(variant: str, **options: Any) -> str:
 
 def view_text(variant: str, observation: Array, history: Array | None = None) -> str:
     """The observation as text. If a public history is given, the latest moves are included."""
-    return _view(Game.from_observation(variant, observation), observation, history)
+    return _view(Game.from_observation(variant, observation, seed=0), observation, history)
 
 
 def moves_text(variant: str, action_mask: Array) -> str:
@@ -42,9 +42,14 @@ def prompt(
     variant: str, observation: Array, action_mask: Array, history: Array | None = None
 ) -> str:
     """The full prompt: the rules, the observation, the legal moves and the request for a move."""
-    game = Game.from_observation(variant, observation)
+    game = Game.from_observation(variant, observation, seed=0)
     rules, view = rules_text(variant, **game.options), _view(game, observation, history)
     return "\n\n".join([rules, view, moves_text(variant, action_mask), REQUEST])
+
+
+def retry_prompt(first: str, reason: str) -> str:
+    """A `prompt` again, with the reason why the reply to it was refused."""
+    return f"{first.removesuffix(REQUEST)}Your last reply was refused: {reason}.\n{REQUEST}"
 
 
 def legal_actions(variant: str, action_mask: Array) -> list[int]:

@@ -76,12 +76,7 @@ def read_reply(variant: str, reply: str, action_mask: Array) -> int:
         ValueError: The reply states no move or several, takes its move back, or is cut off.
     """
     reader = _Reader(variant, legal_actions(variant, action_mask))
-    if not isinstance(reply, str) or len(reply) > MAX_REPLY:
-        raise ValueError(f"a reply must be text of at most {MAX_REPLY:,} characters")
-    text = _THOUGHT_ENDS.split(reply)[-1]
-    if _THOUGHT_BEGINS.search(text):
-        raise ValueError("it ends inside its reasoning")
-    opening, *parts = _MARK.split(_plain(text))
+    opening, *parts = _MARK.split(_plain(without_reasoning(reply)))
     keys, answers = parts[::2], parts[1::2]
     if len(answers) > MAX_MARKS:
         raise ValueError("it names several moves")
@@ -94,6 +89,16 @@ def read_reply(variant: str, reply: str, action_mask: Array) -> int:
     if action not in reader.legal:
         raise IllegalAction(f"{reader.spec.action_names[action]} is not among the legal moves")
     return action
+
+
+def without_reasoning(reply: str) -> str:
+    """What follows the last reasoning in tags such as `<think>`."""
+    if not isinstance(reply, str) or len(reply) > MAX_REPLY:
+        raise ValueError(f"a reply must be text of at most {MAX_REPLY:,} characters")
+    text = _THOUGHT_ENDS.split(reply)[-1]
+    if _THOUGHT_BEGINS.search(text):
+        raise ValueError("it ends inside its reasoning")
+    return text
 
 
 def _plain(text: str) -> str:
