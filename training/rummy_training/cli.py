@@ -6,7 +6,7 @@ import io
 import os
 import sys
 
-from rummy_agents.reference import import_from
+from rummy_agents.user_code.importing import import_module
 from rummy_env._util.files import printable
 from rummy_env.extras import require
 
@@ -51,7 +51,7 @@ def main(argv: list[str] | None = None) -> int:
     command = args.command
     try:
         for name in args.modules:
-            import_from(name)
+            import_module(name)
         extra = "train" if command in TRAINING else "tournament"
         module = require(f"rummy_training.commands.{command.replace('-', '_')}", extra)
         status: int = module.main(argv[start + 1 :])

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from rummy_env import Game, render
-from rummy_env.extras import require
+from rummy_env.extras import extra
 
 __all__ = ["check", "picture"]
 
@@ -29,7 +29,11 @@ def check() -> Iterator[None]:
 
 def picture(game: Game, player: int | None = None, **options: Any) -> Any:
     """`render.to_rgb` as a small PNG. JupyterLab hides a stored SVG until a notebook is trusted."""
-    images, file = require("PIL.Image", "notebooks"), io.BytesIO()
-    pixels = images.fromarray(render.to_rgb(game, player, **options))
-    pixels.quantize(255, images.Quantize.FASTOCTREE).save(file, "PNG", optimize=True)
-    return require("IPython.display", "notebooks").Image(file.getvalue(), width=768)
+    with extra("notebooks"):
+        from IPython import display
+        from PIL import Image
+
+    file = io.BytesIO()
+    pixels = Image.fromarray(render.to_rgb(game, player, **options))
+    pixels.quantize(255, Image.Quantize.FASTOCTREE).save(file, "PNG", optimize=True)
+    return display.Image(file.getvalue(), width=768)
