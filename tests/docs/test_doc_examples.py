@@ -1,4 +1,4 @@
-"""Runs the ```python blocks of each page, top to bottom, in an empty folder."""
+"""Runs each ```python block of the manual alone in an empty folder, and follows every link."""
 
 import re
 import subprocess
@@ -8,33 +8,53 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^(<!-- not run -->\n)?```python\n(.*?)^```$", re.DOTALL | re.MULTILINE)
 LINK = re.compile(r"""(?:\]\(|<img src=")([^)"#:]*)(?:#([^)]*))?[)"]""")
 
 
-def script(text):
-    """The blocks of a page as one program, with every line at its number on the page."""
-    program = ""
-    for block in BLOCK.finditer(text):
-        if not block[1]:
-            program += "\n" * (text.count("\n", 0, block.start(2)) - program.count("\n")) + block[2]
-    return program
+def blocks(text):
+    """The blocks that are to be run, by the number of their first line."""
+    found = (block for block in BLOCK.finditer(text) if not block[1])
+    return {text.count("\n", 0, block.start(2)) + 1: block[2] for block in found}
 
 
-def test_a_script_keeps_line_numbers_and_leaves_out_marked_blocks():
+def test_blocks_keep_their_line_numbers_and_marked_ones_are_left_out():
     page = "a\n```python\nx\n```\n<!-- not run -->\n```python\ny\n```\n```python\nz\n```\n"
-    assert script(page).splitlines() == ["", "", "x", "", "", "", "", "", "", "z"]
+    assert blocks(page) == {3: "x\n", 10: "z\n"}
+
+
+@pytest.fixture(scope="module")
+def run():
+    command = [sys.executable, Path(__file__).with_name("block_runner.py")]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as one:
+
+        def run(code, folder):
+            script = folder / "example.py"
+            script.write_text(code, "utf-8")
+            print(script, file=one.stdin, flush=True)
+            return int(one.stdout.readline()), script.with_suffix(".log").read_text("utf-8")
+
+        yield run
+
+
+def test_a_block_sees_nothing_of_an_earlier_one(run, tmp_path):
+    assert run("first = 1", tmp_path)[0] == 0
+    status, output = run("print(first)", tmp_path)
+    assert status == 1 and "NameError" in output
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if script(page.read_text("utf-8"))], ids=lambda page: page.name
+    "code",
+    [
+        pytest.param("\n" * (line - 1) + code, id=f"{page.name}:{line}")
+        for page in PAGES
+        for line, code in blocks(page.read_text("utf-8")).items()
+    ],
 )
-def test_the_examples_run(page, tmp_path):
-    program = tmp_path / f"{page.stem}_md.py"
-    program.write_text(script(page.read_text("utf-8")), "utf-8")
-    run = subprocess.run([sys.executable, program], cwd=tmp_path, capture_output=True, timeout=300)
-    assert run.returncode == 0, run.stderr.decode()
+def test_an_example_runs_alone(code, run, tmp_path):
+    status, output = run(code, tmp_path)
+    assert status == 0, output
 
 
 def prose(page):

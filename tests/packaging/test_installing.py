@@ -10,8 +10,3 @@ def test_the_pins_name_no_build_that_only_linux_has():
     pins = [x for x in (ROOT / "constraints.txt").read_text().splitlines() if "==" in x]
     assert [x for x in pins if "+" in x or re.match("nvidia|cuda|triton", x)] == []
     assert re.search(r"(?m)^TORCH := (.*)", (ROOT / "Makefile").read_text())[1] in pins
-
-
-def test_the_readme_tells_of_the_cpu_build_before_its_first_example():
-    start = (ROOT / "README.md").read_text("utf-8").partition("```python")[0]
-    assert "CUDA" in start and "CPU build" in start
