@@ -3,4 +3,4 @@ import pytest
 
 @pytest.fixture
 def no_pictures(monkeypatch):
-    monkeypatch.setattr("rummy_training.learning.metrics.Metrics.draw", lambda self, config: None)
+    monkeypatch.setattr("rummy_training.learning.curves.draw", lambda table, config: b"")

@@ -13,13 +13,15 @@ SHORT = {
     "checkpoint_every": 256,
     "eval_games": 8,
     "eval_opponent": "random",
+    "opponents": "self",
+    "late_share": 0,
     "device": "cpu",
     "max_rounds": 4,
 }
 
 
 def train(out, **settings):
-    return rummy_training.train(config=SHORT, out=out, progress=False, **settings)
+    return rummy_training.train(config=SHORT, out=out, **{"progress": False, **settings})
 
 
 def resume(out, **settings):

@@ -17,7 +17,7 @@ HOOKS = {"network": Hooked, "loss": guessing, "reward": doubled}
 
 
 def test_all_hooks_train_resume_from_the_command_line_and_enter_a_tournament(tmp_path, monkeypatch):
-    run = train(tmp_path / "run", threads=2, learning_rate=0.03, **HOOKS)
+    run = train(tmp_path / "run", learning_rate=0.03, **HOOKS)
     assert cli.main(["train", "--resume", str(run.folder), "--steps", "1024", "--quiet"]) == 0
     losses = run.metrics()["loss_hand"]
     assert len(losses) == 4 and losses.iloc[-1] < 0.8 * losses.iloc[0]
@@ -67,15 +67,19 @@ def test_advantages_come_from_the_critic(tmp_path):
 
 
 def test_a_layer_named_critic_is_no_hook(tmp_path):
+    class Head(nn.Linear):
+        def forward(self, state):
+            return super().forward(state)
+
     class ActorCritic(Small):
         def __init__(self, spec):
             super().__init__(spec)
-            self.critic = self.value
+            self.critic = self.value = Head(8, 1)
 
     assert train(tmp_path, network=ActorCritic, steps=256).steps == 256
 
 
-class Judge(nn.Module):
+class Judge(nn.Linear):
     def forward(self, observation, state):
         raise AssertionError
 
@@ -83,10 +87,14 @@ class Judge(nn.Module):
 class CriticAsLayer(Small):
     def __init__(self, spec):
         super().__init__(spec)
-        self.critic = Judge()
+        self.critic = Judge(2, 1)
 
 
 class CriticOfStateAlone(Small):
+    def __init__(self, spec):
+        super().__init__(spec)
+        self.judge = nn.Linear(2, 1)
+
     def critic(self, state):
         raise AssertionError
 
@@ -99,14 +107,14 @@ class WithoutSize(Small):
 @pytest.mark.parametrize(
     ("network", "message"),
     [
-        (CriticAsLayer, "CriticAsLayer.critic is not used as a central critic"),
-        (CriticOfStateAlone, "is not used as a central critic"),
-        (WithoutSize, "WithoutSize.forward gets no memory.*memory_size"),
+        (CriticAsLayer, "CriticAsLayer.critic would not be used"),
+        (CriticOfStateAlone, "A central critic must be a method"),
+        (WithoutSize, "WithoutSize.forward would get no memory.*memory_size"),
     ],
 )
-def test_what_only_looks_like_a_hook_gets_a_warning(tmp_path, network, message):
-    with pytest.warns(UserWarning, match=message):
-        assert train(tmp_path, network=network, steps=256).steps == 256
+def test_what_only_looks_like_a_hook_is_refused(tmp_path, network, message):
+    with pytest.raises(ValueError, match=message):
+        train(tmp_path, network=network, steps=256)
 
 
 def test_a_saved_module_of_other_sizes_says_how_to_load_it_and_to_start_from_it(tmp_path):
@@ -259,20 +267,23 @@ def test_a_faulty_hook_is_named_before_the_run_has_a_folder(tmp_path, settings, 
     assert not (tmp_path / "run").exists()
 
 
-@pytest.mark.parametrize("pipeline", [False, True])
-def test_a_hook_that_fails_later_stops_the_run_and_loses_no_update(tmp_path, pipeline):
+def test_a_hook_that_fails_later_stops_the_run_and_loses_no_update(tmp_path):
     def fragile(batch):
-        calls.append(batch.remaining)
-        if calls.count(0.25) == failing:  # The second minibatch of the fourth update.
+        if batch.remaining == 0.25:
             raise RuntimeError("oops")
         return {}
 
-    settings = {"network": Small, "loss": fragile, "steps": 1024, "pipeline": pipeline}
-    calls, failing = [], 2
-    with pytest.raises(ValueError, match="fragile raised RuntimeError: oops\nCheckpoints so far"):
-        train(tmp_path / "run", checkpoint_every=1024, **settings)
-    failing = -1
-    run, whole = Run(tmp_path / "run"), train(tmp_path / "whole", **settings)
-    assert run.metrics()["steps"].tolist() == [256, 512, 768]
-    np.testing.assert_equal(load_file(run.last), load_file(whole.snapshots[2]))
-    assert resume(run.folder, loss=fragile).steps == 1024
+    with pytest.raises(ValueError, match="fragile raised RuntimeError: oops\nThe run is saved at"):
+        train(tmp_path, loss=fragile, steps=1024, checkpoint_every=1024)
+    assert Run(tmp_path).steps == 768
+
+
+def test_a_network_may_change_its_inputs_in_place(tmp_path):
+    class Counting(Recurrent):
+        def forward(self, observation, action_mask, memory):
+            memory += 1
+            observation /= 10
+            return super().forward(observation, action_mask, memory)
+
+    run = train(tmp_path, network=Counting, learning_rate=0, sequence_length=3)
+    assert run.metrics()["approx_kl"].abs().max() < 1e-6

@@ -76,6 +76,19 @@ def test_a_class_that_plays_otherwise_than_the_saved_module_is_refused(tmp_path)
         resume(run.folder, steps=512)
 
 
+@pytest.mark.parametrize("kind", [Cards, Planes])
+def test_a_built_in_module_with_a_hook_that_changes_its_outputs_is_refused(tmp_path, kind):
+    module, path = kind(ROBBERS, width=5), tmp_path / "mine.safetensors"
+    module.register_forward_hook(lambda *_: None)
+    save_network(module, tmp_path / "watched.safetensors", "robbers")
+    module.register_forward_hook(lambda _, given, found: (3 * found[0], found[1]))
+    with pytest.raises(ValueError, match="Remove its forward hooks"):
+        save_network(module, path, "robbers")
+    with pytest.raises(ValueError, match="Remove its forward hooks"):
+        train(tmp_path / "run", network=module)
+    assert not path.exists() and not (tmp_path / "run").exists()
+
+
 def test_the_sample_of_a_saved_module_opens():
     path = Path(__file__).parents[1] / "samples" / "checkpoint-v2-module.safetensors"
     assert load_network(path, "robbers", Small).logits.in_features == 2

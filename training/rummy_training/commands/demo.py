@@ -1,12 +1,11 @@
 """`rummy demo`."""
 
-import argparse
-
+from rummy_training.commands._parser import Parser
 from rummy_training.experiments.demo import demo
 
 
 def main(argv: list[str]) -> int:
-    parser = argparse.ArgumentParser(
+    parser = Parser(
         prog="rummy demo",
         description="Train an agent for each game by self-play, then enter it in a tournament.",
     )
@@ -17,6 +16,6 @@ def main(argv: list[str]) -> int:
         action="store_true",
         help="train for only a few seconds, to check an installation",
     )
-    args = parser.parse_args(argv)
+    args = parser.parse(argv)
     demo(out=args.out, seed=args.seed, quick=args.quick)
     return 0

@@ -1,1 +1,1 @@
-"""What needs both training and tournaments: sweeps, best responses and the demo."""
+"""What needs both training and tournaments: best responses and the demo."""

@@ -1,28 +1,26 @@
-"""`demo`: train the `cards` network on each game by self-play, then play a tournament."""
+"""`demo`: a short run of each game's default training, and then a tournament."""
 
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rummy_env._util.files import StrPath, printable, user_path
-from rummy_env.extras import require
-from rummy_env.variant import find_variant
-from rummy_training.arena.tournament import evaluate, tournament
-from rummy_training.learning.config import TrainConfig, resolve_config
-from rummy_training.learning.folder import check_empty, unused_folder
+from rummy_env._util.files import StrPath, user_path
+from rummy_training import folders
+from rummy_training.contests.tournament import evaluate, tournament
+from rummy_training.learning.config import TrainConfig
+from rummy_training.learning.folder import CONFIG_FILE
 from rummy_training.learning.run import train
 
 if TYPE_CHECKING:
     from rummy_training.reports.results import Results
 
-GAMES = ("american", "robbers")
 RIVALS = ("heuristic", "greedy", "random")
 
-_RECIPE = {"network": "cards", "eval_opponent": "greedy"}
-_FULL = {"steps": 720_896, "checkpoint_every": 65_536, "eval_games": 400}
+_STEPS = {"american": 393_216, "robbers": 786_432}
+_CHECKPOINTS = 6
 _QUICK = {"steps": 4096, "num_envs": 64, "batch_size": 128, "eval_games": 16}
 
 
@@ -37,22 +35,27 @@ def demo(
         quick: Train and play for a few seconds only, to check an installation.
         progress: Show progress bars, and print each table when it is ready.
     """
-    recipe, games = (_QUICK, 48) if quick else (_FULL, 2000)
-    configs = [resolve_config(_RECIPE, recipe, variant=name, seed=seed) for name in GAMES]
-    folder = unused_folder("demo") if out is None else user_path(out)
-    check_empty(folder)
-    require("rummy_training.learning.loop", "train")
-    if progress:
-        print("The first run compiles the games and agents, which takes a minute or two.")
-    with _compiling(configs[-1].variant):
-        return {c.variant: _show(c, folder / c.variant, games, progress) for c in configs}
+    configs = [_shortened(variant, seed, quick) for variant in _STEPS]
+    games = 48 if quick else 2000
+    with folders.new_folder("demo") if out is None else nullcontext(user_path(out)) as folder:
+        folders.is_begun(folder, CONFIG_FILE, resume=False)
+        if progress:
+            print("The first run compiles the games and agents, which takes a minute or two.")
+        with _compiling(configs[-1].variant):
+            return {c.variant: _show(c, folder / c.variant, games, progress) for c in configs}
+
+
+def _shortened(variant: str, seed: int, quick: bool) -> TrainConfig:
+    """The game's defaults, but for the length of the run and for its evaluations."""
+    steps = _STEPS[variant]
+    short = {"steps": steps, "checkpoint_every": steps // _CHECKPOINTS, "eval_games": 400}
+    return TrainConfig(variant=variant, seed=seed, **_QUICK if quick else short)
 
 
 def _show(config: TrainConfig, out: Path, games: int, progress: bool) -> "Results":
     variant, seed = config.variant, config.seed
     if progress:
-        title = find_variant(variant).title
-        print(f"\n{title}: self-play from random weights, in {printable(out)}", flush=True)
+        print(flush=True)
     run = train(config=config, out=out, progress=progress)
     entrants = {"fresh": run.best, **{name: name for name in RIVALS}}
     results = tournament(entrants, variant, games=games, seed=seed, workers=1, progress=progress)

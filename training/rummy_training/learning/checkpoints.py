@@ -1,138 +1,103 @@
 """The weights in a run folder: the resume state, the snapshots and the best of them."""
 
-import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from rummy_agents.networks import checkpoint, trained
-from rummy_agents.networks.checkpoint import Tensors
-from rummy_agents.networks.trained import FEATURES, settings_of
-from rummy_agents.reference import with_network
-from rummy_env._util.files import printable, write_atomic
-from rummy_training.learning.folder import Run, metrics_path, snapshot_path
-from rummy_training.learning.learner import Learner
-from rummy_training.learning.metrics import NASH_CONV
+import numpy as np
 
-_RESUME = "rummy-resume"
+from rummy_agents.networks import checkpoint
+from rummy_env._util.files import printable, write_atomic
+from rummy_env.kernels.jit import Array
+from rummy_training.learning.folder import Run, metrics_path, resume_path, snapshot_path
+from rummy_training.learning.metrics import NASH_CONV, Row
+from rummy_training.learning.ppo import Learner
+from rummy_training.migrations.runs import upgrade_state
+from rummy_training.statistics.selection import best_snapshot
+
+_RESUME, _RESULTS = "rummy-resume", "evaluation."
+_MOST_CANDIDATES = 100
+_EVALUATION = "eval_win_rate", "eval_score", NASH_CONV
 
 
 class Checkpoints:
-    def __init__(self, run: Run, model: Learner) -> None:
-        self._run, self._model, self._config = run, model, model.config
-        self._resume = run.folder / "resume.safetensors"
-        if 4 * sum(x.nbytes for x in model.policy.weights().values()) > checkpoint.MAX_BYTES:
+    def __init__(self, run: Run, learner: Learner) -> None:
+        self._run, self._learner, self._config = run, learner, learner.config
+        self._resume = resume_path(run)
+        if 4 * sum(x.nbytes for x in learner.policy.state_dict().values()) > checkpoint.MAX_BYTES:
             raise ValueError(f"a network may take at most {checkpoint.MAX_BYTES // 4:,} bytes")
-        by_score = self._config.network != FEATURES and self._config.rules["reward"] == "score"
-        self._measure = "eval_score" if by_score else "eval_win_rate"
+        self._results: dict[int, Array] = {}
+        """By a snapshot's steps, its evaluation's mean reward on each deal."""
 
     @property
-    def can_resume(self) -> bool:
-        return self._resume.exists()
-
-    @property
-    def _snapshot(self) -> Path:
-        return snapshot_path(self._run, self._model.num_timesteps)
-
-    @property
-    def has_snapshot(self) -> bool:
+    def snapshot(self) -> Path:
         """Of the weights as they are now."""
-        return self._snapshot.exists()
+        return snapshot_path(self._run, self._learner.steps)
 
     def snapshots(self) -> list[Path]:
         """Those up to now. A later one is left from work that was lost."""
-        return [path for path in self._run.snapshots if path <= self._snapshot]
+        return [path for path in self._run.snapshots if path <= self.snapshot]
 
-    def start_from(self, source: str) -> None:
-        config = self._config
-        weights, details = trained.read(with_network(source)[0], config.variant)
-        needed = settings_of(weights, details)
-        if not config.has_own_network:
-            own = {"network": config.network, **config.options_of_network()}
-            for key in ("network", "width"):
-                if needed[key] != own[key]:
-                    raise ValueError(f"{printable(source)} needs {key} = {printable(needed[key])}")
-        try:
-            self._load(weights, details, self._model.policy.load_weights)
-        except ValueError as error:
-            options = printable(needed.get("network_options") or "")
-            saved = f", which was saved with network_options = {options}" if options else ""
-            raise ValueError(f"cannot start from {printable(source)}{saved}: {error}") from None
-
-    def _load(self, tensors: Tensors, details: dict[str, Any], load: Any) -> None:
-        load(tensors)
-        if "probe" in details:  # Making the agent checks that this class is the one that was saved.
-            known = self._model.about | {"probe": details["probe"]}
-            weights, config = self._model.policy.weights(), self._config
-            trained.agent_of(config.variant, weights, known, network=config.own_network)
-
-    def restore(self, mend: bool) -> dict[str, Any]:
+    def restore(self) -> dict[str, Any]:
         """Load the resume state and return its details; none for a run that saved nothing yet."""
-        run, name = self._run, printable(self._resume)
-        if not self.can_resume:
+        run, learner, name = self._run, self._learner, printable(self._resume)
+        if not self._resume.exists():
             if run.snapshots or run.best.exists() or metrics_path(run).exists():
                 raise ValueError(
                     f"cannot resume: {name} is missing. Start a new run with a snapshot as init"
                 )
             return {}
         state, details = checkpoint.read(self._resume, self._config.variant, _RESUME)
+        steps = details["steps"]
+        if checkpoint.DETAILS_CHECKSUM not in details and not snapshot_path(run, steps).exists():
+            updates = steps / self._config.rollout
+            if state["adam.0.step"] != updates * self._config.n_epochs * self._config.minibatches:
+                raise ValueError(f"{name} is damaged: its optimizer is not at {steps:,} steps")
+        for key in [key for key in state if key.startswith(_RESULTS)]:
+            self._results[int(key.removeprefix(_RESULTS))] = state.pop(key)
         try:
-            self._load(state, details, self._model.policy.load_training_state)
+            learner.load(upgrade_state(state, learner.state()), steps)
+            learner.check_probe(details)
         except (RuntimeError, ValueError) as error:
             raise ValueError(f"{name} does not fit the network of config.toml: {error}") from None
-        self._model.num_timesteps = details["steps"]
-        self._check_steps(state, details)
-        if mend:
-            self._restore_best()
-        return details
-
-    def _check_steps(self, state: Tensors, details: dict[str, Any]) -> None:
-        config, steps, name = self._config, details["steps"], printable(self._resume)
-        if checkpoint.DETAILS_CHECKSUM not in details and not self.has_snapshot:
-            minibatches = config.n_epochs * math.ceil(config.rollout / config.batch_size)
-            if state["adam.0.step"] * config.rollout != steps * minibatches:
-                raise ValueError(f"{name} is damaged: its optimizer is not at {steps:,} steps")
-        if len(self._run.snapshots) > len(self.snapshots()) + 1:
+        if len(run.snapshots) > len(self.snapshots()) + 1:
             raise ValueError(
                 f"{name} is at {steps:,} steps, and resuming would replace the later snapshots: "
                 "move them away, or start a new run with the last one as init"
             )
+        return details
 
-    def _restore_best(self) -> None:
-        """If the best checkpoint is gone, choose it again among the snapshots."""
-        best = self._run.best
-        if best.exists():
-            try:
-                self._merit_of(best)
-            except ValueError as error:
-                raise ValueError(f"{error}. Move it away, and a snapshot takes its place") from None
-        elif records := [(self._merit_of(path), path) for path in self.snapshots()]:
-            write_atomic(best, max(records)[1].read_bytes())
+    def add_results(self, by_deal: Array) -> None:
+        """Those of the weights as they are now. Of very many snapshots, the worst drop out."""
+        if len(self._results) >= _MOST_CANDIDATES:
+            del self._results[min(self._results, key=lambda steps: self._results[steps].mean())]
+        self._results[self._learner.steps] = by_deal.astype(np.float32)
 
-    def _merit(self, evaluation: Mapping[str, Any]) -> float:
-        if NASH_CONV in evaluation:
-            return -float(evaluation[NASH_CONV])
-        return float(evaluation.get(self._measure, -math.inf))
+    def write_resume(self, details: Mapping[str, Any]) -> None:
+        learner = self._learner
+        results = {f"{_RESULTS}{steps}": by_deal for steps, by_deal in self._results.items()}
+        details = {**details, "steps": learner.steps, **learner.identity()}
+        checkpoint.write(
+            self._resume, self._config.variant, learner.state() | results, details, _RESUME
+        )
 
-    def _merit_of(self, path: Path) -> float:
-        return self._merit(checkpoint.read(path, self._config.variant)[1])
+    def write_policy(self, rows: Sequence[Row]) -> None:
+        """Write the best checkpoint and then the snapshot, which marks these steps as done."""
+        run, learner = self._run, self._learner
+        evaluation = {name: rows[-1][name] for name in _EVALUATION if name in rows[-1]}
+        best = snapshot_path(run, self._best_steps(rows))
+        if best != self.snapshot and best.exists():
+            write_atomic(run.best, best.read_bytes())
+        elif best == self.snapshot or not run.best.exists():
+            learner.write(run.best, **evaluation)
+        learner.write(self.snapshot, **evaluation)
 
-    def write_resume(self, position: Mapping[str, Any]) -> None:
-        state, details = self._model.policy.training_state(), {**position, **self._model.identity()}
-        checkpoint.write(self._resume, self._config.variant, state, details, _RESUME)
-
-    def write_snapshot(self, evaluation: Mapping[str, float]) -> None:
-        self._write(self._snapshot, evaluation)
-
-    def write_if_best(self, evaluation: Mapping[str, float]) -> None:
-        best = self._run.best
-        if not best.exists() or self._merit(evaluation) >= self._merit_of(best):
-            self._write(best, evaluation)
-
-    def _write(self, path: Path, evaluation: Mapping[str, float]) -> None:
-        kept = {
-            key: evaluation[key]
-            for key in ("eval_win_rate", self._measure, NASH_CONV)
-            if key in evaluation
-        }
-        self._model.write(path, rules=self._config.rules, **kept)
+    def _best_steps(self, rows: Sequence[Row]) -> int:
+        """Those of the latest snapshot, unless an earlier one is clearly better."""
+        if exact := [row for row in rows if NASH_CONV in row]:
+            return int(min(reversed(exact), key=lambda row: row[NASH_CONV])["steps"])
+        if candidates := sorted(self._results):
+            best = candidates[best_snapshot([self._results[steps] for steps in candidates])]
+            if best != candidates[-1]:
+                return best
+        return self._learner.steps

@@ -1,219 +1,215 @@
-"""Running a learner through its stages, each closed by a checkpoint and an evaluation."""
+"""The training loop: rollouts and updates, in stages that each end with a checkpoint."""
 
 import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import Any
 
 import numpy as np
 import torch
-from rich.console import Console
-from rich.progress import Progress, TextColumn, TimeElapsedColumn
-from stable_baselines3.common.type_aliases import MaybeCallback
 from threadpoolctl import threadpool_limits
 
-from rummy_agents.networks.trained import FEATURES
+from rummy_agents.networks.checkpoint import Tensors
+from rummy_agents.reference import Mixture
 from rummy_env._util.files import printable
-from rummy_training.arena.exploitability import exploitability, is_solvable
-from rummy_training.arena.tournament import evaluate
-from rummy_training.learning import league
+from rummy_training.learning import curves, evaluation, folder, networks
+from rummy_training.learning.actor import Order, Played, Seating
+from rummy_training.learning.announcements import Announcer
 from rummy_training.learning.checkpoints import Checkpoints
 from rummy_training.learning.config import TrainConfig
-from rummy_training.learning.features.learner import FeaturesPPO
+from rummy_training.learning.controls import Controls, Schedule
 from rummy_training.learning.folder import Run
-from rummy_training.learning.learner import Learner, Schedules
-from rummy_training.learning.memory import check_memory
-from rummy_training.learning.metrics import NASH_CONV, Metrics, Row, logger_key
-from rummy_training.learning.networks import seeded
+from rummy_training.learning.metrics import Metrics, Row, results_of, write_unless_open
 from rummy_training.learning.peers import Peers
-from rummy_training.learning.ppo import SelfPlayPPO
-from rummy_training.learning.trial import try_network
+from rummy_training.learning.preflight import checked_learner
+from rummy_training.learning.stages import plan
+from rummy_training.selfplay.actors import Actors
 
-# The deals that choose best.safetensors, the same in every run. Report results on other seeds.
-SELECTION_SEED = 7_777_777
 _SECONDS_BETWEEN_PICTURES = 120
 
 
 class Trainer:
     """One run, from its start or from its last checkpoint. Making one writes nothing.
 
-    Of several processes, all learn, and the first also evaluates, logs and writes.
+    Of several processes, all learn. The first also calls back, evaluates and writes.
     """
 
     def __init__(
-        self,
-        run: Run,
-        config: TrainConfig,
-        schedules: Schedules | None = None,
-        peers: Peers | None = None,
+        self, run: Run, config: TrainConfig, schedules: Mapping[str, Schedule], peers: Peers | None
     ) -> None:
-        league.check_agents(config)
-        _check_device(config.device)
         self.run, self.config, self._peers = run, config, peers or Peers()
         self._leads = self._peers.rank == 0
         self._started, self._cpu_started = time.time(), time.process_time()
-        self._unpublished: list[Row] = []
-        with _one_thread():
-            kind = FeaturesPPO if config.network == FEATURES else SelfPlayPPO
-            self.model: Learner = kind(config, schedules, self._peers)
-            self._files = Checkpoints(run, self.model)
-            if config.init and not self._files.can_resume:
-                self._files.start_from(config.init)
-            if isinstance(self.model, SelfPlayPPO):
-                try_network(self.model, resuming=self._files.can_resume)
-            check_memory(self.model)
+        self._controls = Controls(config, schedules)
+        self.learner = checked_learner(config, self._peers, folder.resume_path(run).exists())
+        self._files = Checkpoints(run, self.learner)
+        self._callbacks: Any = None
+        self._seating: Seating | None = None
+        self._whole: tuple[Tensors, int] | None = None
+        """The learner's state and steps after its last update, unless those are saved."""
 
-    def restore(self) -> None:
-        """Load the last checkpoint, if there is one."""
-        if details := self._files.restore(mend=self._leads):
-            self._started -= details["seconds"]
-            self._cpu_started -= details["cpu_seconds"]
-            self._unpublished = details.get("rows", [])
+    def watch(self, callback: Any, logger: Any) -> None:
+        if self._leads and (callback is not None or logger is not None):
+            from rummy_training.learning.callbacks import Callbacks  # Slow to import.
 
-    def train(self, show_progress: bool, callback: MaybeCallback = None) -> None:
-        config, model = self.config, self.model
-        self._metrics, self._drawn = Metrics(self.run, model.num_timesteps), time.monotonic()
-        stages = league.plan(config, model.num_timesteps)
-        total = stages[-1].end if stages else model.num_timesteps
-        seed = np.random.SeedSequence([config.seed, model.num_timesteps, self._peers.rank])
-        shown = show_progress and self._leads
-        with (
-            _one_thread(),
-            seeded(int(seed.generate_state(1)[0])),
-            _progress_bar(shown) as self._bar,
-            closing(model),
-        ):
-            self._task = self._bar.add_task(
-                config.variant, total=total, completed=model.num_timesteps
-            )
-            self._publish_what_was_cut_short()
-            with model.learning(total, callback if self._leads else None) as updates:
-                for stage in stages:
-                    self._peers.gather(None)  # Wait for the first process to write its snapshot.
-                    model.start_stage(stage, self._files.snapshots())
-                    if not self._run_stage(stage, updates):
-                        break
+            self._callbacks = Callbacks(callback, logger, self.learner, self._controls)
+
+    def open(self) -> None:
+        """Load the last checkpoint, if there is one. If it is sound, write the run's config."""
+        details = self._files.restore()
+        self._started -= details.get("seconds", 0)
+        self._cpu_started -= details.get("cpu_seconds", 0)
+        self._recent: list[Row] = details.get("rows", [])
+        self._metrics = Metrics(self.run, self.learner.steps)
         if self._leads:
-            self._metrics.draw(config)
+            folder.write_config(self.run, self.config)
+            folder.write_versions(self.run, self.config.variant)
+        self._peers.gather(None)
+        if not folder.config_path(self.run).exists():
+            raise ValueError(f"every node must see {printable(self.run.folder)}: use a shared disk")
 
-    def _run_stage(self, stage: league.Stage, updates: Iterator[Row]) -> bool:
-        """Update until the stage ends, and save. Returns False if a callback has ended the run."""
-        model, first = self.model, self.model.num_timesteps
-        while model.num_timesteps < stage.end:
-            before, began = model.num_timesteps, time.perf_counter()
-            try:
-                row = next(updates, None)
-            except Exception:
-                model.num_timesteps = before
-                if model.recoverable and before > first and self._leads:
-                    with suppress(OSError):
-                        self._save_without_evaluation()
-                raise
-            if row is None:
-                model.num_timesteps = before
-                if before > first:
-                    self._log(self._close_stage())
-                return False
-            row |= {"steps_per_second": self.config.rollout / (time.perf_counter() - began)}
-            row |= {
-                "learning_rate": model.policy.optimizer.param_groups[0]["lr"],
-                **self._position(),
-            }
-            self._metrics.add(row)
-            self._bar.update(self._task, completed=model.num_timesteps)
-            self._log(row | (self._close_stage() if model.num_timesteps >= stage.end else {}))
+    def train(self, actors: Actors, announcer: Announcer) -> None:
+        config, learner = self.config, self.learner
+        self._actors, self._announcer = actors, announcer
+        self._stages, self._past = plan(config, learner.steps), self._files.snapshots()
+        self._end = self._stages[-1].end if self._stages else learner.steps
+        self._drawn = time.monotonic()
+        seed = np.random.SeedSequence([config.seed, learner.steps, self._peers.rank])
+        with (
+            networks.seeded(int(seed.generate_state(1)[0])),
+            announcer.running(learner.steps, self._end, actors.processes),
+            self._saving_on_error(),
+        ):
+            self._finish_last_checkpoint()
+            if self._callbacks:
+                self._callbacks.start(self._end)
+            while learner.steps < self._end and self._update():
+                pass
+            actors.close()
+            self._checkpoint()  # If a callback has ended the run in the middle of a stage.
+            if self._callbacks:
+                self._callbacks.end()
+        self._draw()
+        self._peers.gather(None)  # The first process has now written everything.
+
+    def _update(self) -> bool:
+        """Play one rollout and learn from it. Returns False if a callback ends the run."""
+        config, learner, callbacks = self.config, self.learner, self._callbacks
+        began = time.perf_counter()
+        if callbacks:
+            callbacks.before_rollout()
+        parts = self._play()
+        everybody = self._peers.gather([part._replace(minibatches=[]) for part in parts])
+        results = [part for theirs in everybody for part in theirs]
+        episodes = np.concatenate([part.episodes for part in results])
+        going_on = callbacks.after_rollout(episodes) if callbacks else True
+        if not self._peers.from_first(going_on):
+            return False
+
+        if self._peers.from_first(callbacks is not None):
+            learner.share()
+        using = self._peers.from_first(self._controls.at(learner.steps))
+        row = learner.update([samples for part in parts for samples in part.minibatches], using)
+        row |= results_of(results) | self._clocks()
+        row["steps_per_second"] = config.rollout / (time.perf_counter() - began)
+        self._metrics.rows.append(row)
+        self._whole = learner.state(), learner.steps
+
+        self._announcer.advance(learner.steps)
+        if any(stage.end == learner.steps for stage in self._stages):
+            self._checkpoint()
+        if callbacks:
+            callbacks.after_update(row)
         return True
 
-    def _log(self, row: Row) -> None:
-        for name, figure in row.items():
-            self.model.logger.record(logger_key(name), figure)
-        self.model.dump_logs(self.model.num_timesteps // self.config.rollout)
+    def _play(self) -> list[Played]:
+        """The next rollout. Actor processes go on with the one after it while the learner works."""
+        rollout, actors = self.config.rollout, self._actors
+        ahead = rollout if actors.processes else 0
+        last = min(self.learner.steps + ahead, self._end - rollout)
+        while (start := self.learner.steps + actors.waiting * rollout) <= last:
+            actors.send("play", self._order(start))
+        return actors.receive()
 
-    def _position(self) -> Row:
+    def _order(self, start: int) -> Order:
+        stage = next(stage for stage in self._stages if stage.end > start)
+        using = self._controls.at(start)
+        opponents = self._controls.opponents or stage.lesson or self.config.opponents
+        seating = Seating(Mixture.parse(opponents), self._past)
+        changed, self._seating = seating if seating != self._seating else None, seating
+        order = Order({}, changed, stage.imitating, using.gamma, using.gae_lambda)
+        shared: Order = self._peers.from_first(order)
+        return shared._replace(weights=networks.arrays(self.learner.policy.state_dict()))
+
+    def _clocks(self) -> Row:
         return {
-            "steps": self.model.num_timesteps,
+            "steps": self.learner.steps,
             "seconds": time.time() - self._started,
-            "cpu_seconds": time.process_time() - self._cpu_started,
+            "cpu_seconds": time.process_time() - self._cpu_started + self._actors.cpu_seconds,
         }
 
-    def _close_stage(self) -> Row:
-        """Save, evaluate and publish. Returns the evaluation."""
-        if not self._leads:
-            self._metrics.unsaved.clear()
-            return {}
-        self._save(self._metrics.unsaved[-1])
-        return self._publish()
+    def _checkpoint(self) -> None:
+        """Evaluate and save the last update, unless that is done."""
+        if self._leads and self._whole is not None:
+            self._evaluate()
+            self._save()
+            if time.monotonic() - self._drawn > _SECONDS_BETWEEN_PICTURES:
+                self._draw()
 
-    def _save(self, row: Row) -> None:
-        """The resume state comes first, and all that `_publish` writes can be made from it."""
-        self._files.write_resume(
-            {**self._position(), "steps": row["steps"], "rows": self._metrics.unsaved}
-        )
+    def _evaluate(self) -> None:
+        row = self._metrics.rows[-1]
+        if "eval_win_rate" not in row:
+            figures, by_deal = evaluation.measure(self.learner)
+            self._files.add_results(by_deal)
+            row |= figures
+            self._announcer.evaluated(row)
 
-    def _save_without_evaluation(self) -> None:
-        self._save(self._metrics.unsaved[-1])
-        self._metrics.save(self._started)
-        self._files.write_snapshot({})
+    def _save(self) -> None:
+        """The resume state comes first, since all the rest can be made from it."""
+        metrics = self._metrics
+        self._files.write_resume({**self._clocks(), "rows": metrics.unsaved or metrics.rows[-1:]})
+        metrics.save(self._started)
+        self._files.write_policy(metrics.rows)
+        self._past, self._whole = self._files.snapshots(), None
 
-    def _publish(self) -> Row:
-        """The snapshot comes last, since it is what makes the stage count as done."""
-        evaluation: Row = {}
+    def _finish_last_checkpoint(self) -> None:
+        """Make up for what a kill, a full disk or Ctrl-C left undone."""
+        rows, steps = self._metrics.rows, self.learner.steps
+        is_logged = bool(rows) and rows[-1]["steps"] == steps and "eval_win_rate" in rows[-1]
+        if (
+            self._leads
+            and steps
+            and not (is_logged and self._files.snapshot.exists() and self.run.best.exists())
+        ):
+            recent = self._recent or [row for row in rows[-1:] if row["steps"] == steps]
+            self._metrics.replace_end(recent or [self._clocks()])
+            self._whole = self.learner.state(), steps
+            self._checkpoint()
+
+    @contextmanager
+    def _saving_on_error(self) -> Iterator[None]:
+        """After an error or Ctrl-C, save the last whole update at once, without an evaluation."""
         try:
-            self._metrics.unsaved[-1] |= (evaluation := self._evaluate())
-            self._files.write_if_best(evaluation)
-            self._metrics.save(self._started)
-        except Exception:
-            with suppress(OSError):
-                self._files.write_snapshot(evaluation)
+            yield
+        except BaseException:
+            self._actors.close()
+            if self._leads and self._whole is not None:
+                self.learner.load(*self._whole)
+                while self._metrics.rows[-1]["steps"] > self.learner.steps:
+                    self._metrics.rows.pop()
+                with suppress(OSError):
+                    self._save()
             raise
-        self._files.write_snapshot(evaluation)
-        self._bar.console.print(self._describe(evaluation), markup=False, soft_wrap=True)
-        if time.monotonic() - self._drawn > _SECONDS_BETWEEN_PICTURES:
-            self._metrics.draw(self.config)
-            self._drawn = time.monotonic()
-        return evaluation
 
-    def _publish_what_was_cut_short(self) -> None:
-        done = self._files.has_snapshot and self._metrics.steps == self.model.num_timesteps
-        if self._leads and self._unpublished and not done:
-            self._metrics.go_back_to(self._unpublished)
-            self._publish()
-
-    def _evaluate(self) -> Row:
-        config, agent = self.config, self.model.agent()
-        result = evaluate(
-            agent,
-            config.variant,
-            opponents=config.entry(config.eval_opponent),
-            games=config.eval_games,
-            seed=SELECTION_SEED,
-            workers=1,
-            **config.rules,
-        )
-        low, high = result.win_interval
-        figures = {"win_rate": result.win_rate, "win_low": low, "win_high": high}
-        row = {f"eval_{k}": v for k, v in (figures | {"score": result.mean_score}).items()}
-        if is_solvable(config.variant, **config.rules):
-            row[NASH_CONV] = exploitability(agent, config.variant, **config.rules).nash_conv
-        return row
-
-    def _describe(self, row: Row) -> str:
-        wins = "wins {eval_win_rate:.1%} ({eval_win_low:.1%} to {eval_win_high:.1%})".format(**row)
-        figures = [f"score {row['eval_score']:+z.1f}", wins]
-        first, second = figures if self.config.rules["reward"] == "score" else reversed(figures)
-        return (
-            f"{self.model.num_timesteps:>12,} steps: "
-            + (f"NashConv {row[NASH_CONV]:.4f}, " if NASH_CONV in row else "")
-            + f"{first} against {printable(self.config.eval_opponent)}, {second}"
-        )
-
-
-def _check_device(name: str) -> None:
-    if name.startswith("cuda") and int(name[5:] or 0) >= (found := torch.cuda.device_count()):
-        raise ValueError(f"device is {name}, but torch finds {found} GPUs: use cpu or auto")
+    def _draw(self) -> None:
+        if self._leads and self._metrics.rows:
+            picture = curves.draw(self._metrics.table(), self.config)
+            write_unless_open(self.run.folder / "curves.png", picture)
+        self._drawn = time.monotonic()
 
 
 @contextmanager
-def _one_thread() -> Iterator[None]:
+def one_thread() -> Iterator[None]:
     """The libraries' own threads gain nothing on small networks, and crawl on busy cores."""
     before = torch.get_num_threads()
     torch.set_num_threads(1)
@@ -222,14 +218,3 @@ def _one_thread() -> Iterator[None]:
             yield
     finally:
         torch.set_num_threads(before)
-
-
-def _progress_bar(shown: bool) -> Progress:
-    return Progress(
-        *Progress.get_default_columns(),
-        TimeElapsedColumn(),
-        TextColumn("{task.completed:,.0f} steps"),
-        console=Console(stderr=True, highlight=False, quiet=not shown),
-        refresh_per_second=2,
-        disable=not shown,
-    )

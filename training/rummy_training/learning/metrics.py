@@ -1,6 +1,5 @@
-"""A run's metrics: metrics.csv, TensorBoard events and the picture of its curves."""
+"""A run's metrics, in metrics.csv and as TensorBoard events."""
 
-import io
 import time
 import warnings
 import weakref
@@ -9,42 +8,45 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from torch.utils.tensorboard import SummaryWriter
 
 from rummy_env._util.files import printable, write_atomic
-from rummy_training.learning.config import TrainConfig
+from rummy_env.kernels.jit import Array
+from rummy_training.learning.actor import Played
 from rummy_training.learning.folder import Run, metrics_path
 
+CLOCKS = "steps", "seconds", "cpu_seconds", "steps_per_second"
+GAMES = "games", "win_rate", "reward", "game_steps"
 COLUMNS = (
-    *("steps", "seconds", "cpu_seconds", "steps_per_second", "learning_rate"),
-    *("games", "win_rate", "reward", "game_steps"),
+    *(*CLOCKS, "learning_rate", *GAMES),
     *("imitation_loss", "entropy", "value_loss", "explained_variance"),
     *("approx_kl", "clip_fraction"),
-    *("eval_win_rate", "eval_win_low", "eval_win_high", "eval_score"),
+    *("eval_win_rate", "eval_win_low", "eval_win_high"),
+    *("eval_score", "eval_score_low", "eval_score_high"),
 )
 NASH_CONV = "nash_conv"
-_PANELS = {
-    "eval_win_rate": "Win rate against {opponent}",
-    "eval_score": "Mean score against {opponent}",
-    "win_rate": "Win rate in the league",
-    "entropy": "Entropy (nats)",
-    "explained_variance": "Critic's explained variance",
-    "steps_per_second": "Steps a second",
-}
-
 
 Row = dict[str, float]
 
 
-def logger_key(name: str) -> str:
-    """A metric's name in an SB3 logger, which sorts them into sections."""
-    if name.startswith("eval_") or name == NASH_CONV:
-        return f"eval/{name.removeprefix('eval_')}"
-    if name in ("games", "win_rate", "reward", "game_steps"):
-        return f"rollout/{name}"
-    return f"time/{name}" if name in COLUMNS[:4] else f"train/{name}"
+def results_of(parts: list[Played]) -> Row:
+    """Means over the games that ended in a rollout: all of them, and those with each opponent."""
+    episodes = np.concatenate([part.episodes for part in parts])
+    row: Row = {"games": len(episodes)}
+    if len(episodes):
+        row |= _means(episodes, "") | {"game_steps": float(episodes["length"].mean())}
+    for label in {label for part in parts for label in part.against}:
+        met = np.concatenate([part.against[label] for part in parts if label in part.against])
+        if len(met):
+            row |= _means(met, f"_vs_{label}")
+    return row
+
+
+def _means(episodes: Array, suffix: str) -> Row:
+    return {
+        f"win_rate{suffix}": float(episodes["win"].mean(dtype=float)),
+        f"reward{suffix}": float(episodes["reward"].mean(dtype=float)),
+    }
 
 
 class Metrics:
@@ -52,46 +54,38 @@ class Metrics:
 
     def __init__(self, run: Run, steps: int) -> None:
         """Continue a run's log after `steps`, dropping the rows of any work that was lost."""
-        self._run, self.unsaved = run, list[Row]()
+        self._run = run
+        self.rows = [row for row in _read(metrics_path(run)) if row["steps"] <= steps]
+        self._saved = self._logged = len(self.rows)  # How many the CSV and the events hold.
         self._events: SummaryWriter | None = None
-        self._events_end = 0  # the steps of the last row that they hold
-        self._saved = pd.DataFrame(columns=list(COLUMNS), dtype=float)
-        if steps and metrics_path(run).exists():
-            try:
-                table = _in_order(pd.read_csv(metrics_path(run), dtype=float))
-            except (ValueError, KeyError) as error:
-                raise ValueError(
-                    f"{printable(metrics_path(run))} is damaged ({printable(error)}): "
-                    "move it away to resume without the earlier metrics"
-                ) from None
-            self._saved = table[table["steps"] <= steps]
 
     @property
-    def steps(self) -> int:
-        """Those of the last row on disk."""
-        return int(max(self._saved["steps"], default=0))
+    def unsaved(self) -> list[Row]:
+        return self.rows[self._saved :]
 
-    def add(self, row: Row) -> None:
-        self.unsaved.append(row)
+    def replace_end(self, rows: list[Row]) -> None:
+        """Take these as the latest rows, which the next `save` writes again."""
+        self.rows = [row for row in self.rows if row["steps"] < rows[0]["steps"]]
+        self._saved = self._logged = len(self.rows)
+        self.rows += rows
 
-    def go_back_to(self, unsaved: list[Row]) -> None:
-        """Take up the rows that a resume state holds, in place of any that are on disk."""
-        self._saved, self.unsaved = self._saved[self._saved["steps"] < unsaved[0]["steps"]], unsaved
+    def table(self) -> pd.DataFrame:
+        """The standard columns, and then any others by name."""
+        table = pd.DataFrame(self.rows, dtype=float)
+        return table.reindex(columns=[*COLUMNS, *sorted(set(table.columns) - set(COLUMNS))])
 
     def save(self, started: float) -> None:
-        """Write the CSV and the events since the last save; `started` is the run's clock at 0."""
+        """Write the CSV and the new events. `started` is the time at which `seconds` was 0."""
         self._write_events(started)
-        new = pd.DataFrame(self.unsaved, dtype=float)
-        table = _in_order(pd.concat([self._saved, new], ignore_index=True))
-        text = table.astype({"steps": int}).to_csv(index=False, float_format="%.6g")
-        if _write_unless_open(metrics_path(self._run), text):
-            self._saved, self.unsaved = table, []
+        text = self.table().astype({"steps": int}).to_csv(index=False, float_format="%.6g")
+        if write_unless_open(metrics_path(self._run), text):
+            self._saved = len(self.rows)
 
     def _write_events(self, started: float) -> None:
         """Through TensorBoard's own writer: Weights & Biases follows only the folders it opens."""
-        rows = [row for row in self.unsaved if row["steps"] > self._events_end]
-        for row in rows:
-            self._events_end = steps = int(row["steps"])
+        for row in self.rows[self._logged :]:
+            self._logged += 1
+            steps = int(row["steps"])
             if self._events is None:
                 self._events = _open_events(self._run.folder / "tensorboard", steps)
                 weakref.finalize(self, _close, self._events)
@@ -101,22 +95,19 @@ class Metrics:
         if self._events is not None:
             self._events.flush()  # It raises any error of the writer's thread, such as a full disk.
 
-    def draw(self, config: TrainConfig) -> None:
-        """Draw the saved rows to curves.png."""
-        figure = Figure(figsize=(12, 6), layout="constrained")
-        figure.suptitle(f"{config.variant}, {config.rules['players']} players, seed {config.seed}")
-        opponent = printable(config.eval_opponent.replace("\\", "/").split("/")[-1], 24)
-        panels = list(_PANELS.items())
-        if config.rules["reward"] == "score":
-            panels[:2] = panels[1::-1]
-        if NASH_CONV in self._saved:
-            panels = [(NASH_CONV, "NashConv (points)"), *panels[:2], *panels[3:]]
-        for axes, (name, title) in zip(figure.subplots(2, 3).flat, panels, strict=True):
-            plot_metric(axes, self._saved, name, config)
-            axes.set_title(title.format(opponent=opponent), parse_math=False)
-        picture = io.BytesIO()
-        figure.savefig(picture, format="png", dpi=90)
-        _write_unless_open(self._run.folder / "curves.png", picture.getvalue())
+
+def _read(path: Path) -> list[Row]:
+    if not path.exists():
+        return []
+    try:
+        table = pd.read_csv(path, dtype=float).dropna(subset="steps")
+    except (ValueError, KeyError) as error:
+        raise ValueError(
+            f"{printable(path)} is damaged ({printable(error)}): "
+            "move it away to resume without the earlier metrics"
+        ) from None
+    rows = table.to_dict("records")
+    return [{str(name): x for name, x in row.items() if not np.isnan(x)} for row in rows]
 
 
 def _open_events(folder: Path, steps: int) -> SummaryWriter:
@@ -132,12 +123,7 @@ def _close(events: SummaryWriter) -> None:
         events.close()
 
 
-def _in_order(table: pd.DataFrame) -> pd.DataFrame:
-    """The standard columns, and then any others by name."""
-    return table[[*COLUMNS, *sorted(set(table.columns) - set(COLUMNS))]]
-
-
-def _write_unless_open(path: Path, content: str | bytes) -> bool:
+def write_unless_open(path: Path, content: str | bytes) -> bool:
     """Windows refuses to replace a file that a spreadsheet or a viewer has open."""
     try:
         write_atomic(path, content)
@@ -149,23 +135,3 @@ def _write_unless_open(path: Path, content: str | bytes) -> bool:
         )
         return False
     return True
-
-
-def plot_metric(axes: Axes, table: pd.DataFrame, name: str, config: TrainConfig) -> None:
-    """One metric over the steps, with par dashed and the imitation phase shaded."""
-    rows = table.dropna(subset=name)
-    millions = rows["steps"] / 1e6
-    marker = "o" if logger_key(name).startswith("eval/") else ""
-    axes.plot(millions, rows[name], marker=marker, ms=3, lw=1.2)
-    if name == NASH_CONV:
-        axes.set_yscale("log")
-    if name == "eval_win_rate":
-        axes.fill_between(millions, rows["eval_win_low"], rows["eval_win_high"], alpha=0.2, lw=0)
-    par = 1 / config.rules["players"]
-    if name in (levels := {"eval_win_rate": par, "win_rate": par, "eval_score": 0}):
-        axes.axhline(levels[name], color="grey", ls="--", lw=1)
-    if config.imitation_steps:
-        axes.axvspan(0, min(config.imitation_steps, config.steps) / 1e6, color="grey", alpha=0.15)
-    axes.set_xlabel("million steps")
-    axes.set_xlim(left=0)
-    axes.grid(alpha=0.3)

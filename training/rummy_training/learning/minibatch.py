@@ -1,24 +1,15 @@
-"""A minibatch of steps as tensors, and the ways to cut a rollout into minibatches."""
+"""A minibatch of steps as tensors, with what the network now makes of them."""
 
-from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
-from rummy_env.kernels.jit import Array
-from rummy_env.spaces import Spec
-from rummy_training.learning.legal_moves import dense
+from rummy_training.learning.legal_moves import dense, log_softmax, tensors
 from rummy_training.learning.oracle import hands_of
-from rummy_training.selfplay import Steps
-
-
-class Picks(NamedTuple):
-    rows: Array
-    widths: Sequence[int] = ()
-    """For sequences: `rows` holds their first steps, then their second. How many of each."""
+from rummy_training.learning.policy import Policy
+from rummy_training.learning.samples import Samples
 
 
 class Minibatch:
@@ -28,45 +19,63 @@ class Minibatch:
     """The module that is being trained."""
     value: Tensor
     """The value now, from the critic if there is one. It has a gradient."""
+    own_value: Tensor
+    """The value that `forward` returned, which is `value` unless there is a critic."""
+    moves: Any
+    """All legal moves, one after the other: each one's row in `owners`, and its `actions`."""
+    move_log_probs: Tensor
+    """The log-probability now of each of `moves`. It has a gradient."""
     log_prob: Tensor
     """The log-probability now of the action that was taken. It has a gradient."""
     outputs: dict[Any, Tensor]
     """The further outputs of `forward`, by name or by place. They have gradients."""
     terms: dict[str, Tensor]
-    """PPO's own terms with their coefficients: "policy", "value", "kl" and "entropy"."""
+    """PPO's own terms with their coefficients: "policy", "value", "kl" and "entropy".
+
+    During imitation they are "imitation" and "value".
+    """
     remaining: float
     """The share of the run that remains, from 1 down to 0."""
 
-    def __init__(self, spec: Spec, steps: Steps, picks: Picks, device: torch.device) -> None:
-        self._spec, self._steps, self._picks, self._device = spec, steps, picks, device
-        self._legal: Any = None  # The owner, action and log-probability of each legal move.
-        self._advantage_scale = 1.0
+    def __init__(
+        self, policy: Policy, samples: Samples, advantage_std: float, remaining: float
+    ) -> None:
+        self._spec, self._device, self._columns = policy.spec, policy.device, samples.columns
+        self._advantage_std, self.remaining, self.network = advantage_std, remaining, policy.network
+        self.moves = moves = tensors(samples.moves, policy.device)
+        scores = policy.score(samples.inputs, moves, samples.columns, samples.widths)
+        self.move_log_probs = log_softmax(scores.logits, moves.owners, len(self))
+        self.log_prob = self.move_log_probs.index_select(0, self._column("chosen"))
+        self.value = self.own_value = scores.value
+        if policy.has_critic:
+            self.value = policy.critic(self.observation, self.state, scores.value)
+        self.outputs = scores.further
 
     def __len__(self) -> int:
-        return len(self._picks.rows)
+        return len(self._columns["chosen"])
 
-    def _column(self, array: Array) -> Tensor:
-        return torch.from_numpy(array.take(self._picks.rows, axis=0)).to(self._device)
+    def _column(self, name: str) -> Tensor:
+        return torch.from_numpy(self._columns[name]).to(self._device)
 
     @cached_property
     def observation(self) -> Tensor:
         """float32, as `forward` gets it."""
-        return self._column(self._steps.observation).float()
+        return self._column("observation").float()
 
     @cached_property
     def action_mask(self) -> Tensor:
         """bool, as `forward` gets it."""
-        return self._column(self._steps.action_mask)
+        return self._column("action_mask")
 
     @cached_property
     def history(self) -> Tensor:
         """int64, with as many events as `forward` reads."""
-        return self._column(self._steps.history).long()
+        return self._column("history").long()
 
     @cached_property
     def state(self) -> Tensor:
         """float32: the game's `state()`, which shows the hidden cards."""
-        return self._column(self._steps.state).float()
+        return self._column("state").float()
 
     @cached_property
     def hands(self) -> Tensor:
@@ -76,57 +85,35 @@ class Minibatch:
     @cached_property
     def action(self) -> Tensor:
         """The action that was taken."""
-        return self._column(self._steps.action)
+        return self._column("action")
 
     @cached_property
     def log_probs(self) -> Tensor:
         """The log-probabilities now of all actions, -1e9 for illegal ones. They have gradients."""
-        owners, actions, log_probs = self._legal
-        return dense(log_probs, owners, actions, (len(self), self._spec.num_actions))
+        shape = len(self), self._spec.num_actions
+        return dense(self.move_log_probs, self.moves.owners, self.moves.actions, shape)
 
     @cached_property
     def old_log_prob(self) -> Tensor:
         """The log-probability of the action when it was taken."""
-        return self._column(self._steps.extras["log_prob"])
+        return self._column("log_prob")
 
     @cached_property
     def old_value(self) -> Tensor:
         """The value from which the advantage was estimated."""
-        return self._column(self._steps.extras["value"])
+        return self._column("value")
 
     @cached_property
     def advantage(self) -> Tensor:
         """The GAE advantage, divided by the standard deviation over the rollout."""
-        return self._raw_advantage / self._advantage_scale
+        return self._column("advantage") / self._advantage_std
 
     @cached_property
     def returns(self) -> Tensor:
         """The target of the value: the lambda-return."""
-        return self.old_value + self._raw_advantage
+        return self.old_value + self._column("advantage")
 
     @cached_property
-    def _raw_advantage(self) -> Tensor:
-        return self._column(self._steps.extras["advantage"])
-
-
-def shuffled(steps: Steps, parts: int, rng: np.random.Generator) -> list[Picks]:
-    return [Picks(rows) for rows in np.array_split(rng.permutation(len(steps)), parts)]
-
-
-def shuffled_sequences(
-    steps: Steps, parts: int, rng: np.random.Generator, length: int
-) -> list[Picks]:
-    """Minibatches of sequences: up to `length` successive decisions of one seat in one game."""
-    rows = np.lexsort((steps.seat, steps.game))  # A stable sort, so each seat's stay in order.
-    continues = np.append(False, steps.next[rows[:-1]] == rows[1:])
-    places = np.arange(len(rows))
-    times = (places - np.maximum.accumulate(np.where(continues, 0, places))) % length
-    sequences = np.cumsum(times == 0) - 1
-    lengths = np.bincount(sequences)
-    order = rng.permutation(len(lengths))
-    part_of = np.empty_like(order)
-    part_of[order] = (np.cumsum(lengths[order]) - lengths[order]) * parts // len(rows)
-    # Longest first, so that the sequences which go on are always the first ones.
-    packed = np.lexsort((sequences, -lengths[sequences], times, part_of[sequences]))
-    cuts = np.searchsorted(part_of[sequences][packed], np.arange(1, parts))
-    return [Picks(rows[x], np.bincount(times[x]).tolist()) for x in np.split(packed, cuts)]
+    def move_targets(self) -> Tensor:
+        """During imitation, the teacher's probability of each of `moves`."""
+        return self._column("teacher")

@@ -1,7 +1,7 @@
 """Networks going in and out: building one for a run, saving one, and loading one."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -10,19 +10,25 @@ import numpy as np
 import torch
 from torch import nn
 
-from rummy_agents import reference as references
-from rummy_agents.networks import checkpoint, own_network, trained
+from rummy_agents.networks import checkpoint, trained
 from rummy_agents.networks.cards.agent import CardsAgent, plan
-from rummy_agents.networks.own_network import OwnNetworkAgent
-from rummy_agents.networks.trained import BUILT_IN, CARDS
+from rummy_agents.networks.checkpoint import Tensors
+from rummy_agents.networks.names import BUILT_IN, CARDS, FEATURES, PLANES, network_name
+from rummy_agents.networks.own import module as modules
+from rummy_agents.networks.own.agent import OwnNetworkAgent
+from rummy_agents.networks.own.probe import probe
+from rummy_agents.networks.scoring import ScoringAgent
+from rummy_agents.reference import Reference
 from rummy_env import spec
 from rummy_env._util.files import StrPath, printable, user_path
-from rummy_env.history import COLUMNS
-from rummy_env.kernels.jit import Array
+from rummy_training.learning import values
 from rummy_training.learning.cards import Cards
-from rummy_training.learning.config import TrainConfig, plain
-from rummy_training.learning.learner import arrays
-from rummy_training.selfplay import Turn
+from rummy_training.learning.config import TrainConfig
+from rummy_training.learning.features import Features
+from rummy_training.selfplay import SelfPlay, Turn
+from rummy_training.settings import about
+
+_GAMES, _DECISIONS = 8, 256
 
 
 def save_network(
@@ -37,14 +43,37 @@ def save_network(
     """
     if not isinstance(module, nn.Module):
         raise ValueError(f"save_network takes a torch.nn.Module, not {type(module).__name__}")
-    own_network.check_storable(module)
-    agent = OwnNetworkAgent(variant, own_network.build(module, variant, {}), 0)
-    probe, name = own_network.probe(agent), trained.network_name(type(module))
-    options: Any = module.options if name in BUILT_IN else network_options or {}
-    details = trained.about(name, plain("network_options", options))
-    details |= {} if name in BUILT_IN else {"probe": probe}
-    checkpoint.write(path, variant, arrays(module.state_dict()), details)
+    modules.check_storable(module)
+    agent, name = trained.module_agent(variant, module, 0), network_name(type(module))
+    with about("network_options"):
+        options: Any = module.options if name in BUILT_IN else network_options or {}
+        details = trained.about(name, values.plain(options))
+    weights = arrays(module.state_dict())
+    if name in BUILT_IN:
+        check_same_network(name, agent, trained.agent_of(variant, weights, details))
+    else:
+        details["probe"] = probe(agent)
+    checkpoint.write(path, variant, weights, details)
     return user_path(path)
+
+
+def check_same_network(name: str, given: ScoringAgent, loaded: ScoringAgent) -> None:
+    """Refuse a module of a built-in network that has been made to compute something else."""
+
+    def compare(turn: Turn) -> Any:
+        rows = turn.observation, turn.action_mask, turn
+        for question in ("probabilities", "estimate_value"):
+            answers = (getattr(agent, question)(*rows) for agent in (given, loaded))
+            if not np.allclose(*answers, rtol=1e-3, atol=1e-4):
+                raise ValueError(
+                    f"this module computes something else than a plain {name} network with its "
+                    "weights, which is what its checkpoint would hold. Remove its forward hooks "
+                    "and other changes, or make them in a subclass"
+                )
+        return (turn.action_mask * (1 + rng.random(turn.action_mask.shape))).argmax(axis=1)
+
+    rng = np.random.default_rng(0)
+    SelfPlay(given.variant, _GAMES, 0, history=loaded.history_length).collect(compare, _DECISIONS)
 
 
 def load_network(source: StrPath, variant: str, network: Any = None) -> nn.Module:
@@ -53,37 +82,40 @@ def load_network(source: StrPath, variant: str, network: Any = None) -> nn.Modul
     `module(observation, action_mask)` returns all actions' logits and the value. A checkpoint
     of your own network needs its class or an instance as `network`, or "PATH@module:Class".
     """
-    source, named = references.with_network(source)
-    agent = trained.load(source, variant, 0, named.get("network", network))
+    reference = Reference.parse(source)
+    if network is not None and reference.is_checkpoint and "network" not in reference.options:
+        reference = reference.with_options(network=network)
+    agent = reference.build(variant)
     if isinstance(agent, OwnNetworkAgent):
         for name, weights in agent.network.named_parameters():
             weights.requires_grad_(name in agent.trainable)
-        return agent.network  # type: ignore[no-any-return]
+        return agent.network
     if not isinstance(agent, CardsAgent):
         raise ValueError(f"{printable(source)} holds no network that takes observations and masks")
     with seeded(0):
         module = Cards(agent.spec, **agent.options)
-    own_network.load_weights(module, agent.weights)
+    modules.load_weights(module, agent.weights)
     return module.eval()
 
 
 def make_network(config: TrainConfig) -> nn.Module:
     """A new network for a run, or a copy of the module that the run was given."""
-    options = config.options_of_network()
-    if config.network == CARDS and config.module is None:
-        plan(config.variant, options)  # It refuses a wrong option by name.
-        return Cards(spec(config.variant), **options)
-    given = config.network if config.module is None else config.module
-    network = own_network.build(given, config.variant, options)
-    own_network.check_storable(network)
-    return network  # type: ignore[no-any-return]
+    variant, options = config.variant, config.options_of_network()
+    if config.network == CARDS:
+        plan(variant, options)  # It refuses a wrong option by name.
+        return Cards(spec(variant), **options)
+    if config.network == FEATURES:
+        if config.network_options:
+            raise ValueError("the features network takes no network_options, only width")
+        return Features(spec(variant), config.width)
+    code = config.network.code() if isinstance(config.network, Reference) else PLANES
+    network: nn.Module = modules.build(code, variant, options)
+    modules.check_storable(network)
+    return network
 
 
-def turn_of(observations: Array, masks: Array, events: int, memory_size: int) -> Turn:
-    """Decisions with an empty history and memory."""
-    history = np.zeros((len(masks), events, len(COLUMNS)), np.int8)
-    memory = np.zeros((len(masks), memory_size), np.float32)
-    return Turn(observations, masks != 0, history, np.arange(len(masks)), memory)
+def arrays(state: Mapping[str, torch.Tensor]) -> Tensors:
+    return {key: tensor.cpu().numpy().copy() for key, tensor in state.items()}
 
 
 @contextmanager

@@ -1,113 +1,95 @@
-"""A network as the trainer runs it: sampling moves, scoring minibatches, and taking a step."""
+"""A network as a run uses it: scoring the legal moves, with or without a critic."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from rummy_agents.networks import own_network
 from rummy_agents.networks.checkpoint import Tensors
 from rummy_agents.networks.inputs import Inputs, Moves
-from rummy_agents.networks.scoring import best_moves
-from rummy_agents.reference import naming_errors
+from rummy_agents.networks.own import module as modules
+from rummy_agents.user_code.errors import naming_errors
+from rummy_env import spec
 from rummy_env.kernels.jit import Array
-from rummy_env.spaces import Spec
+from rummy_training.learning import networks
 from rummy_training.learning.cards import Cards
-from rummy_training.learning.learner import arrays, load_moments, moments
-from rummy_training.learning.legal_moves import log_softmax, tensors
-from rummy_training.learning.minibatch import Picks
+from rummy_training.learning.config import TrainConfig
+from rummy_training.learning.features import Features
+from rummy_training.learning.legal_moves import tensors
 from rummy_training.learning.oracle import Oracle
+from rummy_training.learning.samples import TURN_COLUMNS
 from rummy_training.selfplay import Steps, Turn
+from rummy_training.selfplay.sampling import sample_moves
 
 _ROWS_AT_ONCE = 1024
 
 
 class Scores(NamedTuple):
-    moves: Any
-    """The legal moves, as tensors in the fields of `Moves`."""
     logits: Tensor
-    """One for each of them."""
+    """One for each legal move."""
     value: Tensor
-    memory: Any = None
-    further: dict[Any, Tensor] = {}  # noqa: RUF012
+    memory: Any
+    further: dict[Any, Tensor]
 
 
 class Policy(nn.Module):
-    """A network with its optimizer, and with the critic that training uses."""
+    """A run's network, and the critic that only training uses."""
 
-    def __init__(self, spec: Spec, network: Any, oracle: bool, device: torch.device) -> None:
+    def __init__(self, config: TrainConfig, device: str, seed: int | None = None) -> None:
         super().__init__()
-        self.spec, self.network, self.device = spec, network, device
-        self.name = type(network).__name__
-        self.history = own_network.events_read(network)
-        self.memory_size = own_network.memory_size(network)
-        self._encodes = type(network).forward is Cards.forward
-        if oracle and own_network.has_critic(network):
+        self.spec, self.device = spec(config.variant), _device(device)
+        with networks.seeded(config.seed if seed is None else seed):
+            self.network: Any = networks.make_network(config)
+            self.oracle = Oracle(self.spec) if config.oracle_critic else None
+        network, self.name = self.network, type(self.network).__name__
+        self.history = modules.events_read(network)
+        self.memory_size = modules.memory_size(network)
+        self.encodes = type(network) in (Cards, Features)
+        """Whether its inputs are computed once, outside torch, for both playing and learning."""
+        if config.oracle_critic and modules.has_critic(network):
             raise ValueError(f"{self.name} has a critic of its own: leave oracle_critic off")
-        self.oracle = Oracle(spec) if oracle else None
-        self.has_critic = oracle or own_network.has_critic(network)
-        self.to(device)
-        self.trained = [weights for weights in self.parameters() if weights.requires_grad]
-        if not any(weights.requires_grad for weights in network.parameters()):
-            raise ValueError(f"{self.name} has no parameters to train")
-        # The fused step pairs a weight with its gradient and moments by their places in memory.
-        fused = all(weights.is_contiguous() for weights in self.trained)
-        self.optimizer = torch.optim.Adam(self.trained, betas=(0.9, 0.99), fused=fused)
+        self.has_critic = config.oracle_critic or modules.has_critic(network)
+        self.to(self.device)
+        self.train()
 
-    @torch.no_grad()
-    def sample(self, turn: Turn, rng: np.random.Generator) -> tuple[Array, dict[str, Any]]:
-        """Each row's action, by the Gumbel-max trick, and what the update will need."""
-        extras: dict[str, Any] = {}
-        if self._encodes:
-            rows = turn.observation, turn.action_mask.view(np.int8), turn.history
-            extras["inputs"] = self.network.encoder(*rows)
-        moves, logits, value, memory, _ = self.score(turn, extras.get("inputs"))
-        found = logits, value, log_softmax(logits, moves.owners, len(turn)), *moves[1:4:2]
-        odds, values, log_probs, actions, offsets = (x.cpu().numpy() for x in found)
-        own_network.check_finite(self.network, logits=odds, value=values)
-        if self.memory_size:
-            extras["memory"] = memory.cpu().numpy()
-            own_network.check_finite(self.network, memory=extras["memory"])
-        chosen = best_moves(log_probs + rng.gumbel(size=len(log_probs)), offsets)
-        extras |= {"place": chosen - offsets[:-1], "log_prob": log_probs[chosen], "value": values}
-        return actions[chosen], extras
+    def train(self, mode: bool = True) -> "Policy":
+        """Stay in eval mode. With dropout, another policy would learn a step than played it.
 
-    def score(self, turn: Turn, inputs: Inputs | None, picks: Picks | None = None) -> Scores:
-        """Run the network on all decisions, or on some. `inputs` is what `sample` encoded."""
+        cuDNN differentiates a recurrent layer only in training mode.
+        """
+        super().train(False)
+        for layer in self.modules():
+            if isinstance(layer, nn.RNNBase):
+                layer.training, layer.dropout = True, 0.0
+        return self
+
+    def score(
+        self,
+        inputs: Inputs | None,
+        moves: Any,
+        columns: Mapping[str, Array],
+        widths: Sequence[int] = (),
+    ) -> Scores:
+        """Run the network. `moves` holds tensors, and `widths` is that of `Picks`."""
         if inputs is not None:
-            inputs = inputs if picks is None else inputs.take(picks.rows)
-            moves = tensors(Moves.of(inputs, self.spec.action_kinds), self.device)
-            return Scores(moves, *self.network.score(tensors(inputs, self.device), moves))
-        columns: Any = turn.observation, turn.action_mask, turn.history, turn.memory
-        columns = [x if picks is None else x.take(picks.rows, axis=0) for x in columns]
-        moves = tensors(Moves.of_masks(columns[1], self.spec.action_kinds), self.device)
-        *seen, memory = (torch.from_numpy(column).to(self.device) for column in columns)
-        places = moves.owners * self.spec.num_actions + moves.actions
+            logits, value = self.network.score(tensors(inputs, self.device), moves)
+            return Scores(logits, value, None, {})
+        *seen, memory = (torch.from_numpy(columns[name]).to(self.device) for name in TURN_COLUMNS)
 
         # A sequence starts from the memory that it had in play, and is differentiated through time.
-        widths, outputs = (picks and picks.widths) or [len(memory)], []
-        for rows, masks, events in zip(*(x.split(list(widths)) for x in seen), strict=True):
-            memory = memory[: len(rows)]
-            outputs.append(own_network.outputs(self.network, rows, masks, events, memory))
+        outputs = []
+        times = [column.split(list(widths) or [len(memory)]) for column in seen]
+        for observation, mask, history in zip(*times, strict=True):
+            memory = memory[: len(observation)]
+            outputs.append(modules.outputs(self.network, observation, mask, history, memory))
             memory = outputs[-1].memory
         logits, value = _joined([x.logits for x in outputs]), _joined([x.value for x in outputs])
         further = {key: _joined([x.further[key] for x in outputs]) for key in outputs[0].further}
+        places = moves.owners * self.spec.num_actions + moves.actions
         legal = logits.reshape(-1).index_select(0, places)
-        return Scores(moves, legal.float(), value.float(), memory, further)
-
-    @torch.no_grad()
-    def reassess(self, steps: Steps) -> tuple[Array, Array]:
-        """Each step's value now, and the ratio of its action's probability now to that in play."""
-        values, log_probs = np.zeros((2, len(steps)), np.float32)
-        for start in range(0, len(steps), _ROWS_AT_ONCE):
-            rows = np.arange(start, min(start + _ROWS_AT_ONCE, len(steps)))
-            moves, logits, value, _, _ = self.score(steps, steps.extras.get("inputs"), Picks(rows))
-            chosen = moves.offsets[:-1].cpu().numpy() + steps.extras["place"][rows]
-            log_probs[rows] = log_softmax(logits, moves.owners, len(rows)).cpu().numpy()[chosen]
-            values[rows] = value.cpu().numpy()
-        return values, np.exp(log_probs - steps.extras["log_prob"])
+        return Scores(legal.float(), value.float(), memory, further)
 
     def critic(self, observation: Tensor, state: Tensor, value: Tensor) -> Tensor:
         """The value that training uses, given the one that `forward` returned."""
@@ -121,47 +103,65 @@ class Policy(nn.Module):
             raise ValueError(f"{name} returned NaN or infinity")
         return torch.as_tensor(found).float()
 
+    @property
+    def optimizer(self) -> torch.optim.Optimizer:
+        """The learner's, where callbacks look for it. It cannot be replaced."""
+        return self._optimizer
+
+    def add_optimizer(self, learning_rate: float) -> None:
+        trained = [weights for weights in self.parameters() if weights.requires_grad]
+        if not any(weights.requires_grad for weights in self.network.parameters()):
+            raise ValueError(f"{self.name} has no parameters to train")
+        # The fused step pairs a weight with its gradient and moments by their places in memory.
+        fused = all(weights.is_contiguous() for weights in trained)
+        self._optimizer = torch.optim.Adam(trained, learning_rate, betas=(0.9, 0.99), fused=fused)
+
+    @property
+    def stored(self) -> nn.Module:
+        """The part that a checkpoint holds."""
+        network: nn.Module = self.network
+        return network.actor if isinstance(network, Features) else network
+
+
+class Player:
+    """Samples the moves of any network, as `CardsSampler` does for `cards` without torch."""
+
+    def __init__(self, config: TrainConfig, rng: np.random.Generator, device: str) -> None:
+        self._policy, self._rng = Policy(config, device), rng
+        self.history, self.memory_size = self._policy.history, self._policy.memory_size
+        self.has_critic = self._policy.has_critic
+
+    def load(self, weights: Tensors) -> None:
+        modules.load_weights(self._policy, weights)
+
     @torch.no_grad()
-    def critic_values(self, observation: Array, state: Array, value: Array) -> Array:
-        parts = (torch.from_numpy(x).split(_ROWS_AT_ONCE) for x in (observation, state, value))
-        found = (
-            self.critic(*(x.to(self.device).float() for x in part)).cpu()
-            if len(part[2])
-            else part[2]
-            for part in zip(*parts, strict=True)
-        )
-        return torch.cat(list(found)).numpy()
+    def __call__(self, turn: Turn) -> tuple[Array, dict[str, Any]]:
+        policy, kinds = self._policy, self._policy.spec.action_kinds
+        extras: dict[str, Any] = {}
+        if policy.encodes:
+            masks = turn.action_mask.view(np.int8)
+            extras["inputs"] = policy.network.encoder(turn.observation, masks, turn.history)
+            moves = Moves.of(extras["inputs"], kinds)
+        else:
+            moves = Moves.of_masks(turn.action_mask, kinds)
+        scores = policy.score(extras.get("inputs"), tensors(moves, policy.device), vars(turn))
+        found = {"logits": scores.logits.cpu().numpy(), "value": scores.value.cpu().numpy()}
+        if self.memory_size:
+            found["memory"] = scores.memory.cpu().numpy()
+        modules.check_finite(policy.network, **found)
+        place, log_prob = sample_moves(found.pop("logits"), moves.offsets, self._rng)
+        extras |= {**found, "place": place, "log_prob": log_prob}
+        return moves.actions[moves.offsets[:-1] + place], extras
 
-    def step(self, gradients: Sequence[Tensor], max_norm: float) -> None:
-        for weights, gradient in zip(self.trained, gradients, strict=True):
-            weights.grad = gradient.contiguous()
-        norm = nn.utils.get_total_norm(
-            [x.grad for x in self.trained if x.grad is not None], foreach=True
-        )
-        if not norm.isfinite():
-            raise ValueError(f"the gradient of {self._broken()} is NaN or infinite")
-        nn.utils.clip_grads_with_norm_(self.trained, max_norm, norm, foreach=True)
-        self.optimizer.step()
-
-    def _broken(self) -> str:
-        for part, weights in self.network.named_parameters():
-            if weights.grad is not None and not weights.grad.isfinite().all():
-                return f"{self.name}.{part}"
-        return self.name
-
-    def weights(self) -> Tensors:
-        """A copy of the network, as a checkpoint holds it."""
-        return arrays(self.network.state_dict())
-
-    def load_weights(self, weights: Tensors) -> None:
-        own_network.load_weights(self.network, weights)
-
-    def training_state(self) -> Tensors:
-        """A copy of the network, the oracle and the optimizer's moments."""
-        return arrays(self.state_dict()) | moments(self.optimizer)
-
-    def load_training_state(self, state: Tensors) -> None:
-        own_network.load_weights(self, load_moments(self.optimizer, state))
+    @torch.no_grad()
+    def critic_values(self, steps: Steps) -> Array:
+        values = np.zeros(len(steps), np.float32)
+        columns = steps.observation, steps.state, steps.extras["value"]
+        for start in range(0, len(steps), _ROWS_AT_ONCE):
+            rows = slice(start, start + _ROWS_AT_ONCE)
+            given = (torch.from_numpy(x[rows]).to(self._policy.device).float() for x in columns)
+            values[rows] = self._policy.critic(*given).cpu().numpy()
+        return values
 
 
 def _joined(parts: list[Tensor]) -> Tensor:
@@ -169,3 +169,12 @@ def _joined(parts: list[Tensor]) -> Tensor:
     if len(parts) == 1:
         return parts[0]
     return torch.cat(parts) if parts[0].ndim else torch.stack(parts).mean()
+
+
+def _device(name: str) -> torch.device:
+    gpus = torch.cuda.device_count()
+    if name == "auto":
+        name = "cuda" if gpus else "cpu"
+    if name != "cpu" and int(name.partition(":")[2] or 0) >= gpus:
+        raise ValueError(f"device is {name}, but torch finds {gpus} GPUs: use cpu or auto")
+    return torch.device(name)

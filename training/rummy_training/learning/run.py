@@ -1,22 +1,23 @@
 """`train`: from settings to a run folder."""
 
 import os
-import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from rummy_agents.networks.trained import FEATURES
-from rummy_agents.reference import is_out_of_memory
+from rummy_agents.user_code.errors import is_out_of_memory
 from rummy_env._util.files import StrPath, printable
 from rummy_env._util.shell import command_line
-from rummy_env.extras import require
+from rummy_env.extras import extra
+from rummy_training import folders
 from rummy_training.learning import folder
-from rummy_training.learning.config import ConfigSource, TrainConfig, resolve_config
-from rummy_training.learning.folder import Run
+from rummy_training.learning.announcements import Announcer
+from rummy_training.learning.config import MAY_CHANGE, TrainConfig
+from rummy_training.learning.folder import CONFIG_FILE, Run
+from rummy_training.learning.rollouts import Place, start_actors
+from rummy_training.learning.sources import ConfigSource, resolve_config
 
-_MAY_CHANGE = ("steps", "device", "threads")
 _SCHEDULED = ("learning_rate", "clip_range", "kl_coef")
 
 
@@ -32,15 +33,15 @@ def train(
     distributed: bool = False,
     **settings: Any,
 ) -> Run:
-    """Train an agent with PPO, and return its run folder.
+    """Train an agent by self-play PPO, and return its run folder.
 
     Args:
         variant: The game. A config may give it instead.
-        config: A TOML file, a dict, a `TrainConfig`, or a recipe: "quick", "selfplay" or "ppo".
+        config: A TOML file, a dict, a `TrainConfig`, or the name of a recipe, such as "quick".
         out: The run folder, new or empty. By default an unused one under `runs/`.
         resume: Continue the run in `out` from its last checkpoint. Only `steps`, `device` and
             `threads` may differ from its own settings.
-        progress: Show a progress bar and each evaluation.
+        progress: Say what is trained, and show a progress bar and each evaluation.
         callback: A Stable-Baselines3 callback, or a list of them.
         logger: A Stable-Baselines3 `Logger`, which gets every row of metrics.csv too.
         distributed: Share one run among all processes that `torchrun` has started.
@@ -50,85 +51,90 @@ def train(
     """
     schedules = {name: settings[name] for name in _SCHEDULED if callable(settings.get(name))}
     settings |= {name: float(schedule(1.0)) for name, schedule in schedules.items()}
-    settings["scheduled"] = " ".join(schedules) or None
-    if not resume:
-        chosen = resolve_config(config, variant=variant, **settings)
-        run = Run(folder.unused_folder(chosen.variant) if out is None else Path(out))
-        folder.check_empty(run.folder)
-        for message in chosen.without_effect():
-            warnings.warn(message, stacklevel=2)
-    elif out is None:
+    settings |= {"variant": variant, "scheduled": " ".join(schedules) or None}
+    if resume and out is None:
         raise ValueError("to resume, give the run's folder as out, and resume=True")
+    if resume and out is not None:
+        chosen = _resumed(Run(Path(out)), config, settings)
     else:
-        run = Run(Path(out))
-        chosen = _resumed(run, config, variant=variant, **settings)
+        chosen = resolve_config(config, **settings)
     for name in set(chosen.scheduled.split()) - schedules.keys():
         raise ValueError(f"{printable(name)} followed a schedule: pass that to train again")
-    if distributed and chosen.network == FEATURES:
-        raise ValueError("a distributed run needs a network other than features")
-    if not distributed and os.environ.get("WORLD_SIZE", "1") != "1":
-        warnings.warn(
-            "without distributed=True, each process trains a run of its own", stacklevel=2
+    if not distributed and "TORCHELASTIC_RUN_ID" in os.environ and out is None:
+        raise ValueError(
+            "under torchrun, either share one run with distributed=True (--distributed), "
+            "or give each process a folder of its own as out"
         )
 
-    with require("rummy_training.learning.peers", "train").joined(distributed) as peers:
-        if any(x != _shared(run, chosen) for x in peers.gather(_shared(run, chosen))):
-            raise ValueError("every process of a run needs the same settings and the same folder")
-        loop = require("rummy_training.learning.loop", "train")
+    with ExitStack() as stack:
+        peers = _joined(stack, chosen.device) if distributed else None
+        place = Place(peers.rank, peers.size, peers.local) if peers else Place()
+        if out is None and place.rank == 0:
+            out = stack.enter_context(folders.new_folder(chosen.variant))
+        if peers:
+            out = _agreed_folder(peers, chosen, out)
+        run = Run(Path(str(out)))
+        if place.rank == 0:
+            folders.is_begun(run.folder, CONFIG_FILE, resume)
+
+        # The actors come first, so that they start while this process imports torch.
+        actors = stack.enter_context(start_actors(chosen, run.steps, place))
+        with extra("train"):
+            from rummy_training.learning import loop
+        stack.enter_context(loop.one_thread())
         trainer = loop.Trainer(run, chosen, schedules, peers)
-        if logger is not None and not peers.rank:
-            trainer.model.set_logger(logger)
-        leading = folder.claim(run, chosen, resume, trainer.restore)
-        with nullcontext(trainer.restore()) if peers.rank else leading, _advice(run, distributed):
-            peers.gather(None)  # The first process has now made the folder.
-            if not folder.config_path(run).exists():
-                raise ValueError(f"every node must see {printable(run.folder)}: use a shared disk")
-            trainer.train(progress, callback)
-            peers.gather(None)  # It has now written the last checkpoint.
+        trainer.watch(callback, logger)
+        if place.rank == 0:
+            stack.enter_context(folders.claim(run.folder, CONFIG_FILE, resume))
+        trainer.open()
+        with _advice(run, distributed):
+            trainer.train(actors, Announcer(run, chosen, shown=progress and place.rank == 0))
     return run
 
 
-def _shared(run: Run, config: TrainConfig) -> str:
-    return repr([str(run.folder), config.steps, fixed_settings(config)])
-
-
-@contextmanager
-def _advice(run: Run, distributed: bool) -> Iterator[None]:
-    """Say what to do about an interruption or a lack of memory."""
-    try:
-        yield
-    except (KeyboardInterrupt, OSError, ValueError) as error:
-        if isinstance(error, ValueError) and not run.snapshots:
-            raise
-        command = command_line("rummy", "train", "--resume", run.folder)
-        command += " --distributed, under torchrun" * distributed
-        error.add_note(f"Checkpoints so far are safe. To continue: {command}")
-        raise
-    except (MemoryError, RuntimeError) as error:
-        if not is_out_of_memory(error):
-            raise
-        advice = require("rummy_training.learning.memory", "train").ADVICE
-        raise MemoryError(f"training ran out of memory: {advice}") from error
-
-
-def fixed_settings(config: TrainConfig) -> dict[str, Any]:
-    """The settings and rule options that a resumed run must keep."""
-    return {**config.to_dict(), **dict.fromkeys(["rules", *_MAY_CHANGE]), **config.rules}
-
-
-def _resumed(run: Run, config: ConfigSource, **settings: Any) -> TrainConfig:
+def _resumed(run: Run, config: ConfigSource, settings: dict[str, Any]) -> TrainConfig:
     """The run's own config, with the changes that leave its past meaningful."""
     if not folder.config_path(run).is_file():
         raise ValueError(f"{printable(run.folder)} holds no run to resume: it has no config.toml")
     own = run.config
     chosen = resolve_config(own, config, **settings)
-    before, after = fixed_settings(own), fixed_settings(chosen)
-    for key, value in before.items():
-        if after[key] != value:
-            raise ValueError(
-                f"the run has {key} = {printable(value)}, and resuming may change only "
-                "steps and device, or threads: start a new run, with init, to change more"
-            )
+    folders.check_unchanged(run.folder, own.fixed_settings(), chosen.fixed_settings(), MAY_CHANGE)
     if chosen.steps + chosen.rollout <= run.steps:
         raise ValueError(f"steps is {chosen.steps:,}, but the run is already at {run.steps:,}")
     return chosen
+
+
+def _joined(stack: ExitStack, device: str) -> Any:
+    with extra("train"):
+        from rummy_training.learning.peers import joined
+    return stack.enter_context(joined(device))
+
+
+def _agreed_folder(peers: Any, config: TrainConfig, out: StrPath | None) -> StrPath:
+    """The first process's folder, once all have shown the same settings."""
+    folder_of_first: StrPath = peers.from_first(out)
+    own = str(out or folder_of_first), config.steps, config.fixed_settings()
+    if any(theirs != own for theirs in peers.gather(own)):
+        raise ValueError("every process of a run needs the same settings and the same folder")
+    return folder_of_first
+
+
+@contextmanager
+def _advice(run: Run, distributed: bool) -> Iterator[None]:
+    """Say what is saved after an interruption or an error, and what to do about lack of memory."""
+    try:
+        try:
+            yield
+        except (MemoryError, RuntimeError) as error:
+            if not is_out_of_memory(error):
+                raise
+            advice = "lower num_envs, n_steps, batch_size, threads or the network's size"
+            raise MemoryError(f"training ran out of memory: {advice}") from error
+    except (KeyboardInterrupt, Exception) as error:
+        command = command_line("rummy", "train", "--resume", run.folder)
+        command += " --distributed, under torchrun" * distributed
+        if run.steps:
+            error.add_note(f"The run is saved at {run.steps:,} steps. To continue: {command}")
+        elif isinstance(error, KeyboardInterrupt | OSError):
+            error.add_note(f"No update is saved yet. To start again: {command}")
+        raise

@@ -61,6 +61,3 @@ def number(name: str, value: Any, high: int) -> float:
             f"{name} must be a number from 0 to {high:,}, not {printable(repr(value))}"
         )
     return float(value)
-
-
-from rummy_training.selfplay._former import *  # noqa: E402, F403  # FORMER

@@ -26,6 +26,7 @@ class Quirky(nn.Module):
             "dropout": lambda: nn.Dropout(0.1),
             "batch_norm": lambda: nn.BatchNorm1d(48),
             "weight_norm": lambda: nn.utils.parametrizations.weight_norm(nn.Linear(48, 48)),
+            "transformer": lambda: nn.TransformerEncoderLayer(4, 2, 8, batch_first=True),
             "across_rows": lambda: nn.TransformerEncoderLayer(48, 2, 8, dropout=0),
         }.get(quirk, nn.Identity)()
         self.counts = nn.Embedding(3, 48, sparse=quirk == "sparse")
@@ -44,10 +45,12 @@ class Quirky(nn.Module):
     def forward(self, observation, action_mask):
         cards = observation[:, :208].reshape(-1, 4, 4, 13).to(self.conv.weight.dtype)
         hidden = self.conv(cards)[:, :, 0].flatten(1) + self.counts(observation[:, 0].long())
-        hidden = self.middle(hidden + self.shift + self.plain).tanh()
+        hidden = hidden + self.shift + self.plain
+        tokens = hidden.unflatten(1, (12, 4)) if self.quirk == "transformer" else hidden
+        hidden = self.middle(tokens).flatten(1).tanh()
         for layer in self.listed:
             hidden = layer(hidden)
-        self.calls += self.training
+        self.calls += torch.is_grad_enabled()
         if self.quirk == "counter":
             hidden = hidden * (1 + self.calls)
         if self.quirk == "noise":
@@ -102,6 +105,8 @@ def test_the_layout_of_the_weights_changes_no_update_before_or_after_resuming(tm
         ("list", "nn.ModuleList"),
         ("counter", "outside its state_dict"),
         ("across_rows", "depends on the other rows of the batch"),
+        ("batch_norm", "changes middle.running_mean, as batch normalisation does"),
+        ("noise", "gives other outputs each time"),
         ("squeeze", "Quirky.forward raised IndexError"),
         ("bfloat16", "is torch.bfloat16: keep the weights in float32"),
         ("float16", "is torch.float16: keep the weights in float32"),
@@ -116,14 +121,12 @@ def test_a_network_that_would_go_wrong_is_refused_before_the_first_rollout(
     assert not (tmp_path / "run").exists()
 
 
-@pytest.mark.parametrize("quirk", ["dropout", "batch_norm", "noise"])
-def test_a_random_or_two_mode_network_gets_a_warning_and_its_runs_repeat(tmp_path, quirk):
-    runs = []
-    for name in "ab":
-        with pytest.warns(UserWarning, match="dropout or batch normalisation.*Set dropout=0"):
-            runs.append(run_of(tmp_path / name, quirk, steps=256))
-        torch.rand(1)
-    assert runs[0].last.read_bytes() == runs[1].last.read_bytes()
+@pytest.mark.parametrize("quirk", ["dropout", "transformer"])
+def test_with_dropout_a_step_is_learned_by_the_policy_that_played_it(tmp_path, quirk):
+    frozen = run_of(tmp_path / "frozen", quirk, learning_rate=0).metrics()
+    assert frozen["clip_fraction"].max() == 0 and frozen["approx_kl"].abs().max() < 1e-6
+    first, last = map(policy_of, run_of(tmp_path / "learning", quirk).snapshots)
+    assert not np.allclose(first, last, atol=1e-4)
 
 
 def test_training_leaves_the_global_generators_as_they_were(tmp_path):
