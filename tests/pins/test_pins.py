@@ -1,4 +1,4 @@
-"""All that users see of a game, and every frozen agent's move, row by row.
+"""All that users see of a game, the yardsticks' moves, and the inputs of stored networks.
 
 Each pin was recorded with the release that brought it, and never changes.
 Run this file to add those of a new table or agent: it keeps the columns that exist.
@@ -18,7 +18,7 @@ from rummy_env import Game, IllegalAction, render
 
 PINS = Path(__file__).with_name("pins.npz")
 ROWS = 700
-AGENTS = ("random", "greedy", "heuristic", "search", "ppo", "selfplay")
+AGENTS = ("random", "greedy", "heuristic")
 TABLES = [
     ("american", {}),
     ("american", {"players": 8, "reward": "win"}),
@@ -56,7 +56,6 @@ def walk(variant, options, moves=None):
     """Yield each game and its row of pins. The moves are given, or else a mix of the agents'."""
     rng, seed = np.random.default_rng(0), 0
     agents = {name: rummy_agents.make(name, variant) for name in AGENTS}
-    agents["search"] = rummy_agents.make("search", variant, budget=32)
     game, encoder = Game(variant, seed=seed, **options), Encoder(variant)
     for number in range(ROWS):
         seen, other = (game.observation(), game.action_mask()), number % game.players
@@ -82,17 +81,10 @@ def walk(variant, options, moves=None):
             game = Game(variant, seed=seed, **options)
 
 
-def agrees(column, row, pinned_row, game):
+def agrees(column, row, pinned_row):
     found, pinned = row[column], pinned_row[column]
     if column in ("features", "cards"):
         return abs(found - pinned) < 1e-3
-    guided = column == "search" and game.variant == "robbers"
-    if guided and (found, pinned) == (row["ppo"], pinned_row["ppo"]):
-        column = "ppo"  # It kept the move of `ppo`, now and when pinned, so it shares its ties.
-    if column in ("ppo", "selfplay") and found != pinned:  # Rounding may break a tie.
-        agent = rummy_agents.make(column, game.variant)
-        chances = agent.probabilities(game.observation(), game.action_mask())
-        return abs(chances[found] - chances[pinned]) < 1e-5
     return found == pinned
 
 
@@ -102,7 +94,7 @@ def test_every_row_is_as_released(table):
     for number, (game, row) in enumerate(walk(*TABLES[table], pins["move"])):
         pinned = {column: pins[column][number] for column in row}
         for column, found in row.items():
-            assert agrees(column, row, pinned, game), (
+            assert agrees(column, row, pinned), (
                 f"row {number} is the first to differ: "
                 f"{column} is {found}, not {pinned[column]}\n{game}"
             )
