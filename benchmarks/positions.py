@@ -39,7 +39,8 @@ def positions(
     variant: str, agent: Any, field: Any, deals: int, share: float, first: int = 0
 ) -> Positions:
     """A share of the positions in which the agent has a choice. Its seat changes with the deal."""
-    batch = BatchEnv(variant, deals, FIRST_SEED + first, auto_reset=False, history=HISTORY)
+    seeds = FIRST_SEED + first + np.arange(deals)
+    batch = BatchEnv(variant, deals, seeds, auto_reset=False, history=HISTORY)
     players = [rummy_agents.make(name, variant) for name in (agent, field)]
     step, slots, rng, kept = batch.reset(), np.arange(deals), np.random.default_rng(0), []
     while (live := ~(step.terminated | step.truncated)).any():

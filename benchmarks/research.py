@@ -1,15 +1,14 @@
-"""What the public history costs a batch, and public rollouts against those of `search`."""
+"""What the public history costs a batch, and what the compiled loop of `rollout` saves."""
 
 from collections.abc import Iterator
 from time import process_time
-from typing import Any
 
 import numpy as np
 
 import rummy_agents
 from benchmarks.figures import TITLES, Figure, rounded
 from benchmarks.players import pick_rows
-from rummy_env import BatchEnv, Game
+from rummy_env import BatchEnv
 
 
 def history(quick: bool) -> Iterator[Figure]:
@@ -34,25 +33,18 @@ def history(quick: bool) -> Iterator[Figure]:
 
 
 def rollouts(quick: bool) -> Iterator[Figure]:
-    """Both start from the same observations, and play `heuristic` in all seats."""
-    positions, samples = (1, 50) if quick else (20, 250)
+    """`heuristic` plays all seats of the same games. A subclass of it is asked through `act`."""
+    games, repeats = (8, 1) if quick else (250, 8)
     for variant, title in TITLES.items():
-        agent, spent = rummy_agents.make("heuristic", variant), np.zeros(2)
-        search: Any = rummy_agents.make("search", variant)
-        for seed in range(positions + 1):
-            game = Game(variant, seed)
-            for _ in range(2 * seed):
-                game.step(agent.act(game.observation(), game.action_mask()))
-                game = Game(variant, seed) if game.is_over else game
-            seen = game.observation()
-            action = agent.act(seen, game.action_mask())
-            times = [process_time()]
-            search._play_out(seen, np.array([action]), np.arange(samples))
-            times.append(process_time())
-            batch = BatchEnv.from_observations(variant, np.tile(seen, (samples, 1)))
-            batch.step(np.full(samples, action))
-            rummy_agents.rollout(batch, agent)
-            spent += np.diff([*times, process_time()]) * (seed > 0)  # The first loads the code.
-        own, public = positions * samples / np.maximum(spent, 1e-6)
-        measured = f"{rounded(public)} against {rounded(own)} games/s"
-        yield Figure(f"`rollout` against `search`'s playouts, {title}", measured, public / own)
+        compiled, spent = rummy_agents.make("heuristic", variant), np.zeros(2)
+        asked = type("Asked", (type(compiled),), {})(variant)
+        for seed in range(repeats + 1):
+            for index, agent in enumerate((compiled, asked)):
+                batch = BatchEnv(variant, games, seed)
+                batch.reset()
+                start = process_time()
+                rummy_agents.rollout(batch, agent)
+                spent[index] += (process_time() - start) * (seed > 0)  # The first loads the code.
+        fast, plain = games * repeats / np.maximum(spent, 1e-6)
+        measured = f"{rounded(fast)} against {rounded(plain)} games/s"
+        yield Figure(f"`rollout`'s compiled loop against `act`, {title}", measured, fast / plain)

@@ -1,31 +1,23 @@
-"""The studies of `Search`, `expert` and `review` in docs/search.md. Each prints its table.
+"""The studies of `Search` and `expert` in docs/search.md. Each prints its table.
 
-python -m benchmarks.search budget double_rummy gain robbers speed reviews blunders
+python -m benchmarks.search budget double_rummy gain robbers speed
 """
 
 import argparse
-from collections import defaultdict
 from time import process_time
 
 import numpy as np
 
-from benchmarks.figures import TITLES
 from benchmarks.positions import FIRST_SEED, interval, mean_and_margin, played_out, positions
-from rummy_agents import Agent, Search, make
-from rummy_env import BatchEnv, Game, Record
+from rummy_agents import Search, make
+from rummy_env import BatchEnv, Game
 from rummy_env.kernels.jit import Array
-from rummy_training import review
-from rummy_training.coach.judging import Coach
-from rummy_training.coach.plans import Plan
-from rummy_training.table.hints import continued
-from rummy_training.table.typed import after_actions
 
 BUDGETS = {"greedy": (24, 72, 216), "selfplay": (24, 72, 216)}
 SEARCHED = {"greedy": (1600, 0.12), "selfplay": (8000, 0.24)}
 """The deals, and the share of their positions."""
 TRUE_PLAYOUTS, GAIN_PLAYOUTS = 24, 8
 _PASSER = "rummy_agents.robbers.gauntlet:Passer"
-_STALLS = ("discard", "end")
 
 
 def budget() -> None:
@@ -73,7 +65,8 @@ def _results(variant: str, agent: str, field: str, deals: int) -> Array:
     """The score and the share of the win in one game of each deal. The seat changes with it."""
     parts = []
     for first in range(0, deals, 2000):
-        batch = BatchEnv(variant, min(deals - first, 2000), FIRST_SEED + first, auto_reset=False)
+        seeds = FIRST_SEED + np.arange(first, min(deals, first + 2000))
+        batch = BatchEnv(variant, len(seeds), seeds, auto_reset=False)
         batch.reset()
         parts.append(played_out(batch, agent, field, np.arange(batch.num_envs) % batch.players))
     return np.hstack(parts)
@@ -142,56 +135,8 @@ def speed() -> None:
         print(f"| {variant} {options} | {1000 * mean_and_margin(seconds)[0]:.1f} ms |", flush=True)
 
 
-def reviews() -> None:
-    """Of the games of `expert`, after a first one that loads the kernels."""
-    for variant in TITLES:
-        counts, seconds = [], []
-        for seed in range(13):
-            game, began = _game(variant, seed)[0], process_time()
-            found = review(game, 0, progress=False)
-            seconds.append(process_time() - began)
-            counts.append((len(found.verdicts), len(found.mistakes)))
-        decisions, mistakes = np.sum(counts[1:], axis=0)
-        times = f"{np.mean(seconds[1:]):.1f} s | {max(seconds[1:]):.1f} s"
-        print(f"| {variant} | {decisions} | {mistakes} | {times} |", flush=True)
-
-
-def _blunders(game: Game, expert: Agent) -> dict[str, Plan]:
-    """The bad plans that can replace `expert`'s in a position."""
-    best = continued(expert, game)
-    found: dict[str, Plan] = {}
-    if after_actions(game, best).winners == (0,):
-        stalls = [a for a in game.legal_actions() if game.action_name(a).startswith(_STALLS)]
-        if stalls and not after_actions(game, stalls[:1]).is_over:
-            found["not going out"] = (stalls[0],)
-    elif game.action_name(best[-1]).startswith("discard") and "JK" in map(str, game.hand()):
-        before = after_actions(game, best[:-1])
-        for action in set(before.legal_actions()) - {best[-1]}:
-            if game.action_name(action) == "discard JK":
-                found["discarding a joker"] = (*best[:-1], action)
-    return found
-
-
-def blunders() -> None:
-    """Each game of `expert` gets one blunder of each kind, at a random chance for it."""
-    rng = np.random.default_rng(0)
-    for variant in TITLES:
-        expert, called = make("expert", variant), defaultdict(list)
-        for seed in range(60):
-            chances = defaultdict(list)
-            for game in Record.of(_game(variant, seed)[0]).steps():
-                if not game.is_over and game.current_player == 0:
-                    for kind, plan in _blunders(game, expert).items():
-                        chances[kind].append((game.clone(), plan))
-            for kind, found in chances.items():
-                game, plan = found[rng.integers(len(found))]
-                called[kind].append(Coach(game).judge([game], [plan])[0].is_mistake)
-        for kind, verdicts in called.items():
-            print(f"| {variant} | {kind} | {sum(verdicts)} of {len(verdicts)} |", flush=True)
-
-
 if __name__ == "__main__":
-    every = budget, double_rummy, gain, robbers, speed, reviews, blunders
+    every = budget, double_rummy, gain, robbers, speed
     studies = {study.__name__: study for study in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("studies", nargs="+", choices=studies)

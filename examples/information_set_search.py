@@ -1,4 +1,4 @@
-"""Information-set search: try each move on many deals of the hidden cards, and play them out."""
+"""Information-set search: try each move on likely deals of the hidden cards, and play them out."""
 
 import sys
 from typing import Any
@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 import rummy_agents
-from rummy_env import BatchEnv
 
 
 class Searcher(rummy_agents.Agent):
@@ -16,6 +15,7 @@ class Searcher(rummy_agents.Agent):
     def __init__(self, variant: str, seed: int = 0, policy: str = "greedy", deals: int = 24):
         super().__init__(variant, seed)
         self.policy, self.deals = rummy_agents.make(policy, variant, seed), deals
+        self.belief = rummy_agents.belief(variant)
 
     def choose_actions(self, observation: NDArray, action_mask: NDArray) -> NDArray:
         return np.array([self.decide(*row) for row in zip(observation, action_mask, strict=True)])
@@ -24,10 +24,9 @@ class Searcher(rummy_agents.Agent):
         moves, usual = np.flatnonzero(mask), self.policy.act(observation, mask)
         if len(moves) == 1:
             return usual
-        # One game for each deal and move. Equal seeds deal equal cards, so moves share their luck.
-        seeds = np.repeat(self.rng.integers(2**63, size=self.deals), len(moves))
-        rows = np.tile(observation, (len(seeds), 1))
-        batch = BatchEnv.from_observations(self.variant, rows, seeds)
+        # Each move gets a copy of each sampled deal, so that the moves share their luck.
+        deals = self.belief.games(observation[None], self.rng.integers(2**63), samples=self.deals)
+        batch = deals.copies(np.repeat(np.arange(self.deals), len(moves)))
         batch.step(np.tile(moves, self.deals))
         seat = self.spec.view(observation)["seat"]
         rewards = rummy_agents.rollout(batch, self.policy)[:, seat].reshape(self.deals, len(moves))

@@ -12,6 +12,7 @@ from rummy_env import IllegalAction, spec
 from rummy_env._util.checks import resolve_seed
 from rummy_env._util.dtypes import as_mask, as_observation
 from rummy_env.context import DEFAULT_LENGTH, Context, history_length
+from rummy_env.history import fresh_keys
 from rummy_env.kernels.jit import Array
 
 __all__ = ["Agent", "AnswerError"]
@@ -124,6 +125,11 @@ class Agent:
     context. A malformed or illegal answer raises `AnswerError`.
     """
 
+    plays_likeliest = False
+    """Whether `act` takes the most probable move of `probabilities`, instead of sampling."""
+    value_reward: str | None = None
+    """What `estimate_value` predicts, "score" or "win", if it ignores the game's `reward`."""
+
     def __init__(self, variant: str, seed: int | None = 0) -> None:
         self.spec = spec(variant)
         self.variant = self.spec.variant
@@ -142,10 +148,12 @@ class Agent:
         deciding = [self.choose_actions] if act is Agent.act else [self.choose_actions, act]
         return DEFAULT_LENGTH if any(map(_context_parameter, deciding)) else 0
 
-    @functools.cached_property
-    def plays_likeliest(self) -> bool:
-        """Whether `act` takes the most probable move of `probabilities`, instead of sampling."""
-        return False
+    @property
+    def has_probabilities(self) -> bool:
+        """Whether it states its probabilities. If not, they are 1 for one move of `act`."""
+        kind = type(self)
+        is_plain = kind.action_probabilities is Agent.action_probabilities
+        return kind.probabilities is not Agent.probabilities or not is_plain
 
     @_guarded
     def act(self, observation: Array, action_mask: Array, context: AnyContext = None) -> Any:
@@ -157,7 +165,9 @@ class Agent:
         self, observation: Array, action_mask: Array, context: AnyContext = None
     ) -> Any:
         """The probability of each action, in the shape of the mask."""
-        return self._call(self.action_probabilities, observation, action_mask, context)
+        if type(self).action_probabilities is not Agent.action_probabilities:
+            return self._call(self.action_probabilities, observation, action_mask, context)
+        return self._imagined(observation, action_mask, context)
 
     @_guarded
     def estimate_value(
@@ -173,6 +183,9 @@ class Agent:
     def action_probabilities(self, observation: Array, action_mask: Array) -> Array:
         """The probability of each action in each row. By default the chosen action gets 1."""
         return _certain(self.act(observation, action_mask), action_mask)
+
+    def forget(self, keys: Array) -> None:
+        """Drop what is remembered under these keys. A search calls this after its playouts."""
 
     def as_batch(
         self, observation: Array, action_mask: Array, context: AnyContext, *, on_turn: bool = True
@@ -194,9 +207,17 @@ class Agent:
     def _rows(self, observation: Array, action_mask: Array) -> Any:  # FORMER
         return self.as_batch(observation, action_mask, None)[:2]  # FORMER
 
+    def _imagined(self, observation: Array, action_mask: Array, context: Any) -> Array:
+        """Probability 1 for the move in a copy of the game, so that no memory changes."""
+        if context is None:
+            return _certain(self.act(observation, action_mask), action_mask)
+        keys = fresh_keys(len(observation))
+        aside = replace(context, key=keys, parent=context.key, parent_time=context.time)
+        actions = self.act(observation, action_mask, aside)
+        self.forget(keys)
+        return _certain(actions, action_mask)
+
     def _call(self, method: Any, observation: Array, action_mask: Array, context: Any) -> Any:
-        if getattr(method, "__func__", None) is Agent.action_probabilities:  # It takes no context.
-            return _certain(self.act(observation, action_mask, context), action_mask)
         return method(observation, action_mask, **_context_for(self, method, context))
 
     def __repr__(self) -> str:
@@ -217,19 +238,29 @@ class Adapter(Agent):
         self.player, self._columns = player, columns
         self.history_length = history_length(player)
         self.plays_likeliest = bool(getattr(player, "plays_likeliest", False))
+        self.value_reward = getattr(player, "value_reward", None)
+
+    @property
+    def has_probabilities(self) -> bool:
+        player = self.player
+        return bool(getattr(player, "has_probabilities", hasattr(player, "probabilities")))
 
     def act(self, observation: Array, action_mask: Array, context: Any = None) -> Any:
         return self._call(self.player.act, self._seen(observation), action_mask, context)
 
     def probabilities(self, observation: Array, action_mask: Array, context: Any = None) -> Any:
-        if not hasattr(self.player, "probabilities"):
-            return _certain(self.act(observation, action_mask, context), action_mask)
+        if not self.has_probabilities:
+            return self._imagined(observation, action_mask, context)
         return self._call(self.player.probabilities, self._seen(observation), action_mask, context)
 
     def estimate_value(self, observation: Array, action_mask: Array, context: Any = None) -> Any:
         if not hasattr(self.player, "estimate_value"):
             return None
         return self._call(self.player.estimate_value, self._seen(observation), action_mask, context)
+
+    def forget(self, keys: Array) -> None:
+        if hasattr(self.player, "forget"):
+            self.player.forget(keys)
 
     def _seen(self, observation: Array) -> Array:
         if self._columns is None:

@@ -12,7 +12,7 @@ from rummy_agents.reference import Mixture, Reference
 from rummy_env.context import Context
 from rummy_env.kernels.jit import Array
 
-__all__ = ["Lineup", "choose"]
+__all__ = ["Lineup", "choose", "contexts"]
 
 Rules = Mapping[str, Any]
 SELF = "self"
@@ -46,17 +46,22 @@ def choose(
     return actions
 
 
+def contexts(context: Callable[..., Context], games: Array) -> Callable[..., Context]:
+    """What `choose` needs, from a batch's `context` method and the game of each row."""
+    return lambda rows, length: context(envs=games[rows], length=length)
+
+
 class Lineup:
     """The opponents in each seat of many games, drawn from pools that may change meanwhile.
 
     An agent is built once and kept while it is in a pool or in a game, so it keeps what it knows.
-    In a pool, "self" stands for the caller, whose seats are not asked.
+    With `has_self`, "self" in a pool stands for the caller, whose seats are not asked.
     """
 
     OWN = -1
 
-    def __init__(self, variant: str, num_games: int, seats: int) -> None:
-        self.variant = variant
+    def __init__(self, variant: str, num_games: int, seats: int, has_self: bool = False) -> None:
+        self.variant, self._has_self = variant, has_self
         self.sitters = np.full((num_games, seats), self.OWN)
         """For each game and seat an index into `agents`, or `OWN`. New pools renumber them."""
         self.agents: list[Agent] = []
@@ -105,8 +110,13 @@ class Lineup:
 
     def restart(self, rng: np.random.Generator) -> None:
         """Build every agent again, with seeds from `rng`. A user's object stays as it is."""
-        for number, reference in enumerate(self.references):
-            self.agents[number] = self._build(reference, self._made[number][1], rng)
+        # The pools' members come first, so that their seeds do not depend on earlier pools.
+        pooled = [number for _, numbers in self._pools for number in numbers.tolist()]
+        seeds = np.random.default_rng(rng.integers(2**63))
+        for number in dict.fromkeys([*pooled, *range(len(self.agents))]):
+            if number != self.OWN:
+                rules = self._made[number][1]
+                self.agents[number] = self._build(self.references[number], rules, seeds)
 
     def choose(
         self,
@@ -124,14 +134,10 @@ class Lineup:
         movers = self.sitters[games, players]
         if asked is not None:
             movers = np.where(asked, movers, self.OWN)
-
-        def of_rows(rows: Array, length: int) -> Context:
-            return context(envs=games[rows], length=length)
-
-        return choose(self.agents, movers, observations, masks, of_rows)
+        return choose(self.agents, movers, observations, masks, contexts(context, games))
 
     def _number(self, reference: Reference, rules: Rules, rng: np.random.Generator) -> int:
-        if reference.text == SELF:
+        if self._has_self and reference.text == SELF:
             return self.OWN
         source = reference.source
         own_rules = sorted(rules.items()) if source.uses_rules else None

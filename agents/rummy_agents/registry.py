@@ -223,7 +223,7 @@ register(
     agents={
         "greedy": "rummy_agents.american.greedy:GreedyAgent",
         "heuristic": "rummy_agents.american.heuristic:HeuristicAgent",
-        "search": "rummy_agents.american.playouts:AmericanSearch",
+        "search": "rummy_agents.search.searcher:Search",
         "expert": "rummy_agents.american.expert:ExpertAgent",
     },
     weights={
@@ -241,13 +241,14 @@ register(
     },
     gauntlet="rummy_agents.american.gauntlet:GAUNTLET",
     belief=_WEIGHTS / "american-belief.safetensors",
+    versions={"search": 2},
 )
 register(
     "robbers",
     agents={
-        "greedy": "rummy_agents.robbers:GreedyAgent",
-        "heuristic": "rummy_agents.robbers:HeuristicAgent",
-        "search": "rummy_agents.robbers:RobbersSearchAgent",
+        "greedy": "rummy_agents.robbers.agents:GreedyAgent",
+        "heuristic": "rummy_agents.robbers.agents:HeuristicAgent",
+        "search": "rummy_agents.robbers.search:preset",
         "expert": "rummy_agents.robbers.expert:ExpertAgent",
     },
     weights={
@@ -258,15 +259,20 @@ register(
         "features": "rummy_agents.networks.features.robbers",
         "cards": "rummy_agents.robbers.facts",
     },
-    rollouts={"rummy_agents.robbers:HeuristicAgent": "rummy_agents.robbers.rollouts:finish_games"},
+    rollouts={
+        "rummy_agents.robbers.agents:HeuristicAgent": "rummy_agents.robbers.rollouts:finish_games"
+    },
     gauntlet="rummy_agents.robbers.gauntlet:GAUNTLET",
     belief=_WEIGHTS / "robbers-belief.safetensors",
+    versions={"search": 2},
 )
 register(
     "tiny",
     agents={
-        "greedy": "rummy_agents.tiny:GreedyAgent",
-        "heuristic": "rummy_agents.tiny:GreedyAgent",  # The default opponent of envs and commands.
+        "greedy": "rummy_agents.tiny.greedy:GreedyAgent",
+        # The default opponent of envs and commands.
+        "heuristic": "rummy_agents.tiny.greedy:GreedyAgent",
         "equilibrium": "rummy_agents.exact.agents:EquilibriumAgent",
     },
+    versions={"equilibrium": 2},
 )

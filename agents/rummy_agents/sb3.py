@@ -21,6 +21,8 @@ class SB3Agent(Agent):
     other wrappers' changes to observations.
     """
 
+    plays_likeliest = True
+
     def __init__(self, model: Any, variant: str, seed: int = 0, *, normalize: Any = None) -> None:
         super().__init__(variant, seed)
         policy = getattr(model, "policy", None)
@@ -58,7 +60,7 @@ class SB3Agent(Agent):
         masked = self._policy.get_distribution(tensor, action_mask.astype(bool))
         return np.asarray(masked.distribution.probs.detach().cpu().numpy(), dtype=np.float64)
 
-    def estimate_value(self, observation: Array, action_mask: Array) -> Array:
+    def estimate_value(self, observation: Array, action_mask: Array, context: Any = None) -> Array:
         tensor, _ = self._policy.obs_to_tensor(self._scaled(observation))
         return np.asarray(self._policy.predict_values(tensor).detach().cpu().numpy()[:, 0])
 

@@ -71,7 +71,7 @@ def test_a_rebuilt_game_has_the_legal_actions_of_the_real_one(options):
         assert np.array_equal(masks, out.action_mask)
 
 
-@pytest.mark.parametrize("name", ["greedy", "heuristic", "search"])
+@pytest.mark.parametrize("name", ["greedy", "heuristic"])
 def test_any_observation_in_the_space_gets_an_action_of_its_mask(name):
     spaces, rng = spec("american"), np.random.default_rng(1)
     real = np.vstack([out.observation for _, out, _ in mixed_play({}, games=10, steps=60)])
@@ -79,7 +79,7 @@ def test_any_observation_in_the_space_gets_an_action_of_its_mask(name):
     spoilt = rng.random(real.shape) < rng.choice([0.002, 0.02, 0.2, 1], (len(real), 1))
     rows = np.vstack([np.where(spoilt, noise, real), spaces.observation_high, 0 * real[0]])
     masks = rng.random((len(rows), spaces.num_actions)) < 0.5
-    agent = rummy_agents.make(name, "american", **({"budget": 16} if name == "search" else {}))
+    agent = rummy_agents.make(name, "american")
     assert masks[np.arange(len(rows)), agent.act(rows, masks)].all()
     features = encode("american", rows, masks)
     assert np.isfinite(features.context).all() and np.isfinite(features.moves).all()
@@ -200,33 +200,3 @@ def test_the_heuristic_keeps_the_pair_whose_outs_are_live():
 def test_each_agent_beats_the_one_before(stronger, weaker, games):
     result = evaluate(stronger, "american", opponents=weaker, games=games)
     assert result.win_interval[0] > result.par and result.score_interval[0] > 0
-
-
-def test_search_repeats_with_its_seed_and_sometimes_overrules_the_heuristic():
-    decisions = list(mixed_play({"players": 8}, games=2, steps=120))
-    rows = np.vstack([out.observation for _, out, _ in decisions])[::2]
-    masks = np.vstack([out.action_mask for _, out, _ in decisions])[::2]
-    first, again = (
-        rummy_agents.make("search", "american", 5, budget=200).act(rows, masks) for _ in range(2)
-    )
-    assert np.array_equal(first, again) and masks[np.arange(len(rows)), first].all()
-    overruled = first != rummy_agents.make("heuristic", "american").act(rows, masks)
-    assert 0 < overruled.mean() < 0.3
-
-
-def test_playouts_go_on_after_the_stock_is_refilled():
-    search, rng = rummy_agents.make("search", "american"), np.random.default_rng(0)
-    game = Game("american", seed=3, players=8)
-    while game.turn < 30:
-        discards = [a for a in game.legal_actions() if game.action_name(a).startswith("discard")]
-        game.step(int(rng.choice(discards)) if discards else "draw")
-    assert spec("american").view(game.observation())["recycled"].any()
-    results = search._play_out(game.observation(), np.array([0, 0]), np.arange(20))
-    assert results.all() and len(np.unique(results)) > 1
-    assert np.array_equal(results[:, 0], results[:, 1])
-
-
-@pytest.mark.parametrize("budget", [0, 15, 1_000_001, 2.5, "100", True])
-def test_a_bad_budget_is_refused_with_its_range(budget):
-    with pytest.raises(ValueError, match="budget must be a whole number from 16 to 1000000"):
-        rummy_agents.make("search", "american", budget=budget)

@@ -112,7 +112,7 @@ def test_a_lineup_asks_each_agent_once_for_its_own_rows():
             return super().act(observation, action_mask)
 
     players, rng, games = [Counting(), Counting()], np.random.default_rng(0), np.arange(200)
-    lineup = Lineup("robbers", 200, 4)
+    lineup = Lineup("robbers", 200, 4, has_self=True)
     lineup.set_pool({players[0]: 3, players[1]: 1, "self": 1}, rng, {})
     lineup.draw(games, rng, own=3)
     batch = BatchEnv("robbers", 200, seed=0)

@@ -173,19 +173,6 @@ def test_the_shipped_policy_beats_the_heuristic():
     assert result.win_interval[0] > result.par
 
 
-def test_search_plays_legally_and_repeats_with_its_seed():
-    histories = []
-    for _ in range(2):
-        game = Game("robbers", seed=3, players=8)
-        agent = rummy_agents.make("search", "robbers", seed=1, budget=16)
-        while not game.is_over and game.turn < 12:
-            game.step(agent.act(game.observation(), game.action_mask()))
-        histories.append(game.history)
-    assert histories[0] == histories[1]
-    fresh = rummy_agents.make("search", "robbers", seed=1)
-    assert agent.rng.bit_generator.state != fresh.rng.bit_generator.state, "it never searched"
-
-
 def test_agents_refuse_what_is_no_decision_of_their_game():
     agent, game, other = rummy_agents.make("greedy", "robbers"), Game("robbers"), Game("american")
     with pytest.raises(ValueError, match="robbers_v0 has observations of"):

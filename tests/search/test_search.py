@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from rummy_agents import Agent, Search, make, rollout
+from rummy_agents import Agent, Reference, Search, belief, make, rollout
 from rummy_env import BatchEnv, Game
-from search_kit.positions import TABLES, after, asked
+from search_kit.positions import TABLES, after, asked, played
 
 
 class FirstLegal(Agent):
@@ -78,7 +78,7 @@ def test_a_policy_with_memory_gets_the_real_history_in_its_playouts():
 
     game, lengths = after("american", 6, 12), []
     Search("american", policy=Counter, budget=4).act(*asked(game))
-    assert len(lengths) > 5 and min(lengths) == 12 + 1
+    assert len(lengths) > 5 and min(lengths) == 12
 
 
 def test_a_depth_limit_ends_at_each_seats_next_value():
@@ -105,9 +105,75 @@ def test_a_rollout_can_seat_opponents():
     assert reward.tolist() == pytest.approx([game.rewards[2]])
 
 
+def test_each_other_seat_can_have_an_opponent_of_its_own():
+    names = ["greedy", "heuristic", "selfplay", "greedy"]
+    game, agents = Game("american", seed=8), [make(name, "american") for name in names]
+    batch = BatchEnv.from_games([game])
+    reward = rollout(batch, "selfplay", seats=2, opponents=["greedy", "greedy", "heuristic"])
+    while not game.is_over:
+        game.step(agents[game.current_player].act(*asked(game)))
+    assert reward.tolist() == pytest.approx([game.rewards[2]])
+
+
+@pytest.mark.parametrize("variant", ["american", "robbers"])
+def test_search_is_a_preset_of_a_new_version_that_samples_from_the_belief(variant):
+    agent = make("search", variant, budget=16)
+    assert type(agent) is Search and agent.budget == 16 and agent.belief.weights is not None
+    assert Reference.parse("search").version(variant) == 2
+    assert not Reference.parse("search").was("search", variant)
+
+
+def test_the_preset_of_robbers_searches_only_on_an_empty_stock():
+    search, searched = make("search", "robbers", budget=6), set()
+    for game in played("robbers", 3, "selfplay", players=6):
+        if not game.is_over and np.count_nonzero(search.probabilities(*asked(game))) > 1:
+            searched.add(len(game.stock))
+    assert searched == {0}
+
+
+@pytest.mark.parametrize("policy", ["selfplay", "greedy", "random"])
+def test_the_move_the_policy_and_the_values_come_from_one_search(policy):
+    games = [after("american", seed, 5 + seed % 2, max_rounds=4) for seed in range(6)]
+    rows, masks = (np.stack(x) for x in list(zip(*map(asked, games), strict=True))[:2])
+    search = Search("american", policy=policy, budget=24, anchor=2)
+    found = search.analyse(rows, masks)
+    assert np.array_equal(found.action, search.act(rows, masks))
+    assert np.allclose(found.probabilities, search.probabilities(rows, masks))
+    assert np.array_equal(found.action, found.probabilities.argmax(axis=1))
+    assert found.probabilities.max(axis=1).min() < 0.9
+    assert np.isfinite(found.values[found.probabilities > 0]).all()
+    assert np.isnan(found.values[masks == 0]).all()
+
+
+def test_a_search_depends_only_on_its_seed_and_the_position():
+    games = [after("american", seed, 5) for seed in range(4)]
+    rows, masks = (np.stack(x) for x in list(zip(*map(asked, games), strict=True))[:2])
+    search, other = (Search("american", seed, budget=24) for seed in (0, 1))
+    together = search.analyse(rows, masks).values
+    alone = [search.analyse(*row).values for row in zip(rows, masks, strict=True)]
+    assert np.allclose(together, alone, atol=1e-4, equal_nan=True)
+    assert not np.allclose(together, other.analyse(rows, masks).values, equal_nan=True)
+
+
+def test_a_critic_of_the_score_is_not_used_for_the_win():
+    game = after("american", 2, 5, reward="win")
+    (rewards,) = Search("american").play_out(game.observation()[None], None, 40)
+    assert set(np.round(rewards[0], 4)) == {-0.3333, 1}
+    with pytest.raises(ValueError, match=r"reward, 'win', but .* predicts 'score'"):
+        rollout(BatchEnv.from_games([game]), "selfplay", turns=1)
+
+
+def test_neighbouring_seeds_share_no_sampled_games():
+    row = after("american", 2, 5).observation()[None]
+    first, second = (belief("american").games(row, seed, samples=8).state() for seed in (0, 1))
+    assert not set(map(bytes, first)) & set(map(bytes, second))
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [
+        (lambda x: rollout(x, "greedy", seats=0, opponents=["greedy"] * 2), "a list of 3"),
+        (lambda x: belief("american").games(x.observe(0)[[0] * 10**4], samples=10**5), "1000000"),
         (lambda x: Search("american", budget=1), "budget"),
         (lambda x: Search("american", anchor=float("nan")), "anchor"),
         (lambda x: Search("american", rounds=0), "rounds"),

@@ -28,11 +28,13 @@ class ExpertAgent(Agent):
     That mean is exact, so the agent uses no chance. All other moves are those of `selfplay`.
     """
 
+    value_reward = "score"
+
     def __init__(self, variant: str, seed: int | None = 0) -> None:
         super().__init__(variant, seed)
         self._network = make("selfplay", variant)
 
-    def estimate_value(self, observation: Array, action_mask: Array) -> Array | None:
+    def estimate_value(self, observation: Array, action_mask: Array, context: Any = None) -> Any:
         return self._network.estimate_value(observation, action_mask)
 
     def choose_actions(self, observation: Array, action_mask: Array) -> Array:

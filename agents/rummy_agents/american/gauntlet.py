@@ -74,24 +74,44 @@ class Passer(Agent):
 
 
 _MIXED = "greedy", "heuristic", LateDumper
+_ABOUT_HEURISTIC = "The built-in heuristic."
+_ABOUT_MIXED = "Greedy, heuristic and a hoarder that dumps at 42."
+_ABOUT_HOARDERS = "They lay only to go out until the stock has {} cards, and then play like greedy."
 
 GAUNTLET = Suite(
     version=1,
     measure="score",
     deals=2000,
     rows=(
-        Row("heuristic", ("heuristic",)),
-        Row("greedy", ("greedy",)),
-        Row("early layers", (EarlyLayer,)),
-        Row("hoarders, dump at 50", (EarlyDumper,)),
-        Row("hoarders, dump at 42", (LateDumper,)),
-        Row("passers", (Passer,)),
-        Row("defensive discarders", (Defensive,)),
-        Row("reckless discarders", (Reckless,)),
-        Row("mixed", _MIXED),
-        Row("2 players, heuristic", ("heuristic",), {"players": 2, "short_table": True}),
-        Row("7 players, mixed", _MIXED, {"players": 7}),
-        Row("no opening points, mixed", _MIXED, {"opening_points": 0}),
-        Row("single meld opening, mixed", _MIXED, {"single_meld_opening": True}),
+        Row("heuristic", ("heuristic",), about=_ABOUT_HEURISTIC),
+        Row("greedy", ("greedy",), about="The built-in greedy."),
+        Row(
+            "early layers", (EarlyLayer,), about="Like heuristic, but they lay every meld at once."
+        ),
+        Row("hoarders, dump at 50", (EarlyDumper,), about=_ABOUT_HOARDERS.format(50)),
+        Row("hoarders, dump at 42", (LateDumper,), about=_ABOUT_HOARDERS.format(42)),
+        Row("passers", (Passer,), about="They never take or lay, and discard their highest card."),
+        Row(
+            "defensive discarders",
+            (Defensive,),
+            about="Like heuristic, with ten times the cost for helping the next player.",
+        ),
+        Row(
+            "reckless discarders",
+            (Reckless,),
+            about="Like heuristic, but they ignore their penalty and help the next player.",
+        ),
+        Row("mixed", _MIXED, about=_ABOUT_MIXED),
+        Row(
+            "2 players, heuristic",
+            ("heuristic",),
+            {"players": 2, "short_table": True},
+            about=_ABOUT_HEURISTIC,
+        ),
+        Row("7 players, mixed", _MIXED, {"players": 7}, about=_ABOUT_MIXED),
+        Row("no opening points, mixed", _MIXED, {"opening_points": 0}, about=_ABOUT_MIXED),
+        Row(
+            "single meld opening, mixed", _MIXED, {"single_meld_opening": True}, about=_ABOUT_MIXED
+        ),
     ),
 )

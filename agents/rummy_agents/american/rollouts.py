@@ -2,7 +2,7 @@
 
 from rummy_agents.american.hand_eval import SCRATCH
 from rummy_agents.american.heuristic import HeuristicAgent, choose
-from rummy_agents.american.playouts import _holds_and_discards
+from rummy_agents.american.playouts import holds_and_discards
 from rummy_env.american.inverse import is_legal, rebuild
 from rummy_env.american.mask import find_legal
 from rummy_env.american.moves import apply
@@ -20,7 +20,7 @@ def _move(game: Struct, scratch: Struct, params: Struct, row: Array) -> bool:
         observe(game, game.player, row)
         rebuild(row, scratch.game, scratch.work)
         seen = scratch.game
-    elif _holds_and_discards(game, scratch, params):
+    elif holds_and_discards(game, scratch, params):
         return True
     else:
         find_legal(game, scratch.work)

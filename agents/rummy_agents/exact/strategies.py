@@ -13,6 +13,7 @@ from rummy_agents.exact.tree import Tree
 from rummy_env.kernels.jit import Array, entry
 
 _CHECK_EVERY = 20
+_TREMBLE = 1e-9
 
 
 class Responses(NamedTuple):
@@ -43,21 +44,31 @@ def cfr_plus(tree: Tree, nash_conv: float) -> Array:
     """A strategy whose NashConv is below the given one.
 
     This is CFR+ with alternating updates. Iteration `t` has the weight `t * t` in the average.
+
+    Each seat reckons with a tiny chance that the other moves at random. Otherwise it would be
+    indifferent in the states that only a mistake leads to, and would not punish it.
     """
     regrets, total = np.zeros((2, tree.starts[-1]))
     strategy = _normalized(tree, regrets)
     plan, iteration = _plan(tree, strategy), 0
+    mistakes = _TREMBLE * plan
     while True:
         iteration += 1
         for seat in range(2):
-            payoffs = _payoffs(tree, plan, seat)
+            payoffs = _payoffs(tree, plan + mistakes, seat)
             _update(tree.starts, tree.parents, tree.seats, seat, payoffs, regrets, strategy)
             plan = _plan(tree, strategy)
         total += iteration**2 * plan
         if iteration % _CHECK_EVERY == 0:
-            average = _normalized(tree, total)
+            average = _normalized(tree, total + _TREMBLE * strategy)  # Also where it never goes.
             if sum(best_responses(tree, average).values) < nash_conv:
                 return average
+
+
+def mixed(tree: Tree, strategies: Iterable[Array], chances: Iterable[float]) -> Array:
+    """The one strategy that plays as if one of these were drawn for a whole game."""
+    plans = (chance * _plan(tree, x) for x, chance in zip(strategies, chances, strict=True))
+    return _normalized(tree, sum(plans, np.zeros(tree.starts[-1])))
 
 
 def _normalized(tree: Tree, weights: Array) -> Array:

@@ -11,12 +11,11 @@ import safetensors
 import safetensors.numpy
 from numpy.typing import NDArray
 
+from rummy_agents.networks import migrations
 from rummy_env import spec
 from rummy_env._util.files import StrPath, printable, user_path, write_atomic
 
-FEATURES_FORMAT, FORMAT_VERSION = 1, 2
-"""Version 2 names its network. A `features` network is still written as version 1."""
-FEATURES_VERSION = 1
+FORMAT_VERSION = 2
 MAX_BYTES = 2**30
 POLICY = "rummy-policy"
 DETAILS_CHECKSUM = "metadata_sha256"
@@ -48,7 +47,7 @@ def write(
         **details,
         "format": kind,
         "env": spec(variant).env_id,
-        **_versions(details),
+        "format_version": FORMAT_VERSION,
         "sha256": _checksum(tensors),
     }
     metadata[DETAILS_CHECKSUM] = _details_checksum(json.loads(json.dumps(metadata)), tensors)
@@ -87,29 +86,26 @@ def parse(
         raise ValueError(f"{name} is damaged or not a checkpoint: {printable(error)}") from None
     if not isinstance(metadata, dict):
         raise ValueError(f"{name} is a safetensors file, but not one written by rummy-env")
-    expected = {"format": kind, "env": spec(variant).env_id, **_versions(metadata)}
-    for key, wanted in expected.items():
-        label = "environment" if key == "env" else key.replace("_", " ")
+    for key, label, wanted in (
+        ("format", "format", kind),
+        ("env", "environment", spec(variant).env_id),
+    ):
         if metadata.get(key) != wanted:
             found = printable(metadata.get(key))
             raise ValueError(f"{name} was saved with {label} {found}, but {wanted} is needed here")
+    if (version := metadata.get("format_version")) not in range(1, FORMAT_VERSION + 1):
+        raise ValueError(
+            f"{name} was saved with format version {printable(version)}, "
+            f"but this release reads only 1 to {FORMAT_VERSION}"
+        )
     if metadata.get("sha256") != _checksum(tensors):
         raise ValueError(f"{name} is damaged: its tensors do not match their checksum")
     if metadata.get(DETAILS_CHECKSUM) not in (None, _details_checksum(metadata, tensors)):
         raise ValueError(f"{name} is damaged: its metadata does not match its checksum")
     for key, tensor in tensors.items():
-        if "network" in metadata:  # A user's may keep counters, flags and masks of infinity.
-            if np.isnan(tensor).any():
-                raise ValueError(f"{name} is damaged: {printable(key)} holds NaN")
-        elif tensor.dtype != np.float32 or not np.isfinite(tensor).all():
-            raise ValueError(f"{name} is damaged: {printable(key)} is not all finite float32")
-    return tensors, metadata
-
-
-def _versions(details: Mapping[str, Any]) -> dict[str, int]:
-    if "network" in details:
-        return {"format_version": FORMAT_VERSION}
-    return {"format_version": FEATURES_FORMAT, "features_version": FEATURES_VERSION}
+        if np.isnan(tensor).any():  # A user's network may keep masks of infinity.
+            raise ValueError(f"{name} is damaged: {printable(key)} holds NaN")
+    return tensors, migrations.upgraded(metadata)
 
 
 def _details_checksum(metadata: Mapping[str, Any], tensors: Tensors) -> str:

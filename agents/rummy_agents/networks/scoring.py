@@ -7,6 +7,7 @@ import numpy as np
 
 from rummy_agents.agent import Agent, check_on_turn
 from rummy_agents.networks.inputs import legal_moves
+from rummy_agents.networks.ties import leveled
 from rummy_env._util.files import printable
 from rummy_env.context import Context
 from rummy_env.kernels.jit import Array
@@ -19,6 +20,7 @@ class ScoringAgent(Agent):
 
     history_length = 0
     """How many events the network reads. With any, it needs a `context` to play."""
+    plays_likeliest = True
     temperature = 0.0
     """Above 0, the agent divides its logits by this and samples its moves."""
     weights: dict[str, Array]
@@ -27,29 +29,32 @@ class ScoringAgent(Agent):
         """One for each legal action, in the order of `np.nonzero(action_mask)`."""
         raise NotImplementedError
 
+    def logits_to_play(
+        self, observation: Array, action_mask: Array, context: Context | None
+    ) -> Array:
+        """The same for a move that is really made, which a network with memory remembers."""
+        return self.logits(observation, action_mask, context)
+
     def values(
         self, observation: Array, action_mask: Array, context: Context | None
     ) -> Array | None:
         """One for each row, if the checkpoint holds a critic."""
         return None
 
-    @property
-    def plays_likeliest(self) -> bool:  # type: ignore[override]
-        return not self.temperature
-
     def at_temperature(self, temperature: Any) -> Self:
         number = isinstance(temperature, Real) and not isinstance(temperature, bool)
         if not (number and 0 <= temperature <= 1e6):
             shown = printable(repr(temperature), 40)
             raise ValueError(f"temperature must be a number from 0 to 1,000,000, not {shown}")
-        self.temperature = float(temperature)
+        self.temperature, self.plays_likeliest = float(temperature), not temperature
         return self
 
     def act(self, observation: Array, action_mask: Array, context: Any = None) -> Array:
         actions, offsets = legal_moves(action_mask)
         if len(actions) == len(action_mask):  # Nothing to choose from, or no rows at all.
             return actions
-        logits = self._all_logits(observation, action_mask, context)
+        logits = self._in_parts(self.logits_to_play, observation, action_mask, context)
+        logits = leveled(logits, offsets)
         if not self.temperature:
             return np.asarray(actions[best_moves(logits, offsets)])
         sums = self._policy(logits, action_mask).cumsum(axis=1)
@@ -58,7 +63,8 @@ class ScoringAgent(Agent):
     def probabilities(self, observation: Array, action_mask: Array, context: Any = None) -> Array:
         if not len(action_mask):
             return np.zeros(action_mask.shape)
-        return self._policy(self._all_logits(observation, action_mask, context), action_mask)
+        logits = self._in_parts(self.logits, observation, action_mask, context)
+        return self._policy(leveled(logits, legal_moves(action_mask)[1]), action_mask)
 
     def estimate_value(
         self, observation: Array, action_mask: Array, context: Any = None
@@ -67,12 +73,14 @@ class ScoringAgent(Agent):
         self._check_context(context)
         return self.values(observation, action_mask, context)
 
-    def _all_logits(self, observation: Array, action_mask: Array, context: Context | None) -> Array:
+    def _in_parts(
+        self, logits: Any, observation: Array, action_mask: Array, context: Context | None
+    ) -> Array:
         self._check_context(context)
         starts = range(0, len(observation), _ROWS_AT_ONCE)
         parts = (slice(start, start + _ROWS_AT_ONCE) for start in starts)
         return np.concatenate(
-            [self.logits(observation[at], action_mask[at], context and context[at]) for at in parts]
+            [logits(observation[at], action_mask[at], context and context[at]) for at in parts]
         )
 
     def _check_context(self, context: Context | None) -> None:

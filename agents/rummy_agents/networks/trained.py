@@ -3,7 +3,7 @@
 from typing import Any
 
 from rummy_agents import registry
-from rummy_agents.networks import checkpoint
+from rummy_agents.networks import checkpoint, features
 from rummy_agents.networks.cards import encoder
 from rummy_agents.networks.cards.agent import CardsAgent
 from rummy_agents.networks.checkpoint import Tensors
@@ -13,6 +13,8 @@ from rummy_agents.networks.names import network_name as network_name  # FORMER
 from rummy_agents.networks.scoring import ScoringAgent
 from rummy_env._util.files import StrPath, printable
 from rummy_env.extras import extra
+
+_INPUTS = {FEATURES: features.VERSION, CARDS: encoder.VERSION}
 
 
 def path_of(source: StrPath, variant: str) -> StrPath:
@@ -32,18 +34,18 @@ def _located(source: StrPath, variant: str) -> registry.Found:
 
 
 def about(network: str, options: dict[str, Any]) -> dict[str, Any]:
-    """What a checkpoint says of a network other than `features`."""
-    inputs = {"inputs_version": encoder.VERSION} if network == CARDS else {}
+    """What a checkpoint says of its network."""
+    inputs = {"inputs_version": _INPUTS[network]} if network in _INPUTS else {}
     return {"network": str(network), "network_options": options, **inputs}
 
 
 def settings_of(weights: Tensors, details: dict[str, Any]) -> dict[str, Any]:
     """The settings of a run that goes on from a checkpoint."""
-    if "network" not in details:
-        return {"network": FEATURES, "width": len(weights.get("hidden.bias", ()))}
-    options = dict(details.get("network_options", {}))
-    width = {"width": options.pop("width", None)} if details["network"] in BUILT_IN else {}
-    return {"network": details["network"], "network_options": options, **width}
+    name, options = details.get("network", FEATURES), dict(details.get("network_options", {}))
+    if name == FEATURES:
+        options["width"] = len(weights.get("hidden.bias", ()))
+    width = {"width": options.pop("width", None)} if name in BUILT_IN else {}
+    return {"network": name, "network_options": options, **width}
 
 
 def load(source: StrPath, variant: str, seed: int = 0, network: Any = None) -> ScoringAgent:
@@ -65,6 +67,9 @@ def agent_of(
 ) -> ScoringAgent:
     """The agent of a checkpoint's contents. `network` is the class of a user's own network."""
     agent = _unheated(variant, weights, details, seed, network)
+    rules = details.get("rules")
+    trained_for = rules.get("reward") if isinstance(rules, dict) else None
+    agent.value_reward = details.get("value_reward", trained_for)
     return agent.at_temperature(details.get("temperature", 0))
 
 
@@ -79,13 +84,13 @@ def _unheated(
     variant: str, weights: Tensors, details: dict[str, Any], seed: int | None, network: Any
 ) -> ScoringAgent:
     name, options = details.get("network", FEATURES), details.get("network_options", {})
-    if not isinstance(options, dict):
-        raise ValueError("it is damaged: its network_options are not a mapping")
+    if not (isinstance(name, str) and isinstance(options, dict)):
+        raise ValueError("it is damaged: it lacks the name or the options of its network")
+    if name in _INPUTS and (version := details.get("inputs_version", 1)) != _INPUTS[name]:
+        raise ValueError(f"its inputs have version {printable(version)}, not {_INPUTS[name]}")
     if name == FEATURES:
         return FeaturesAgent(variant, weights, seed)
     if name == CARDS:
-        if (version := details.get("inputs_version")) != encoder.VERSION:
-            raise ValueError(f"its inputs have version {printable(version)}, not {encoder.VERSION}")
         return CardsAgent(variant, weights, seed, options)
     if name != PLANES and network is None:
         raise ValueError(

@@ -4,7 +4,7 @@ import numpy as np
 
 from rummy_agents.agent import Agent
 from rummy_agents.gauntlet import Row, Suite
-from rummy_agents.robbers import GreedyAgent, HeuristicAgent
+from rummy_agents.robbers.agents import GreedyAgent, HeuristicAgent
 from rummy_agents.robbers.play import DISCARDS, DRAWING, ENDING, PLAYS
 from rummy_env.kernels.jit import Array
 
@@ -71,25 +71,40 @@ def _partners(counts: Array) -> Array:
 
 _MIXED = "greedy", "heuristic", LateDumper
 _DISCARDS = {"discard_pile": True}
+_ABOUT_HEURISTIC = "The built-in heuristic."
+_ABOUT_MIXED = "Greedy, heuristic and a hoarder that dumps at 8."
+_ABOUT_HOARDERS = "They play like heuristic until the stock has {} cards, and then like greedy."
 
 GAUNTLET = Suite(
     version=1,
     measure="win",
     deals=600,
     rows=(
-        Row("heuristic", ("heuristic",)),
-        Row("early layers", ("greedy",)),
-        Row("hoarders, dump at 28", (EarlyDumper,)),
-        Row("hoarders, dump at 8", (LateDumper,)),
-        Row("hoarders, dump at 0", (LastDumper,)),
-        Row("passers", (Passer,)),
-        Row("mixed", _MIXED),
-        Row("2 players, heuristic", ("heuristic",), {"players": 2}),
-        Row("6 players, mixed", _MIXED, {"players": 6}),
-        Row("opening points, mixed", _MIXED, {"opening_points": 40}),
-        Row("6 jokers, 11 cards, mixed", _MIXED, {"jokers": 6, "hand_size": 11}),
-        Row("discard rule, heuristic", ("heuristic",), _DISCARDS),
-        Row("discard rule, defensive", (Defensive,), _DISCARDS),
-        Row("discard rule, reckless", (Reckless,), _DISCARDS),
+        Row("heuristic", ("heuristic",), about=_ABOUT_HEURISTIC),
+        Row("early layers", ("greedy",), about="The built-in greedy, which lays whatever it can."),
+        Row("hoarders, dump at 28", (EarlyDumper,), about=_ABOUT_HOARDERS.format(28)),
+        Row("hoarders, dump at 8", (LateDumper,), about=_ABOUT_HOARDERS.format(8)),
+        Row("hoarders, dump at 0", (LastDumper,), about=_ABOUT_HOARDERS.format(0)),
+        Row("passers", (Passer,), about="They draw or pass, and never lay."),
+        Row("mixed", _MIXED, about=_ABOUT_MIXED),
+        Row("2 players, heuristic", ("heuristic",), {"players": 2}, about=_ABOUT_HEURISTIC),
+        Row("6 players, mixed", _MIXED, {"players": 6}, about=_ABOUT_MIXED),
+        Row("opening points, mixed", _MIXED, {"opening_points": 40}, about=_ABOUT_MIXED),
+        Row(
+            "6 jokers, 11 cards, mixed", _MIXED, {"jokers": 6, "hand_size": 11}, about=_ABOUT_MIXED
+        ),
+        Row("discard rule, heuristic", ("heuristic",), _DISCARDS, about=_ABOUT_HEURISTIC),
+        Row(
+            "discard rule, defensive",
+            (Defensive,),
+            _DISCARDS,
+            about="They discard the loose card that melds with the fewest unseen cards.",
+        ),
+        Row(
+            "discard rule, reckless",
+            (Reckless,),
+            _DISCARDS,
+            about="They discard the loose card that melds with the most unseen cards.",
+        ),
     ),
 )

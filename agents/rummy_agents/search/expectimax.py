@@ -5,11 +5,13 @@ from collections.abc import Callable
 import numpy as np
 
 from rummy_agents.agent import Agent
+from rummy_agents.networks.ties import likeliest, ranked
 from rummy_env import BatchEnv
 from rummy_env.game.from_observation import by_options
 from rummy_env.kernels.jit import Array
 
 _MOST_CANDIDATES, _ROWS_AT_ONCE = 4, 24
+_EQUAL_WORTH = 1e-5  # Rounding must not decide between two suits.
 
 
 def looking_ahead(
@@ -25,7 +27,7 @@ def looking_ahead(
     """
     is_discard = np.array([action.kind == "discard" for action in network.spec.actions])
     actions, seen, policy = (
-        policy.argmax(axis=1),
+        likeliest(policy),
         network.spec.view(observations),
         policy * is_discard,
     )
@@ -35,7 +37,7 @@ def looking_ahead(
     for group in by_options(network.spec, observations[waiting]) if len(waiting) else ():
         for start in range(0, len(group), _ROWS_AT_ONCE):
             part = waiting[group[start : start + _ROWS_AT_ONCE]]
-            moves = np.argsort(-policy[part], kind="stable")[:, :_MOST_CANDIDATES]
+            moves = ranked(policy[part])[:, :_MOST_CANDIDATES]
             chances, worth = (
                 np.take_along_axis(policy[part], moves, 1),
                 np.full(moves.shape, -np.inf),
@@ -43,7 +45,8 @@ def looking_ahead(
             rows, _ = tried = np.nonzero(chances >= least_chance)
             worth[tried] = after_drawing(network, observations[part], rows, moves[tried])
             worth[tried] += bonus(observations[part[rows]], moves[tried], chances[tried])
-            actions[part] = moves[np.arange(len(part)), worth.argmax(axis=1)]
+            is_best = worth > worth.max(axis=1, keepdims=True) - _EQUAL_WORTH
+            actions[part] = moves[np.arange(len(part)), is_best.argmax(axis=1)]
     return np.asarray(actions)
 
 

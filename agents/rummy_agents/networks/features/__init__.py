@@ -11,13 +11,12 @@ import numpy as np
 
 from rummy_agents import registry
 from rummy_agents.agent import checked_rows
-from rummy_agents.networks.checkpoint import FEATURES_VERSION
 from rummy_agents.networks.inputs import legal_moves
 from rummy_env.kernels.jit import Array
 from rummy_env.kernels.slices import slices
 from rummy_env.variant import resolve_variant
 
-VERSION = FEATURES_VERSION
+VERSION = 1
 """Checkpoints name the features they were trained on, so these never change once released."""
 
 

@@ -15,6 +15,9 @@ class FeaturesAgent(ScoringAgent):
         self.weights, width = weights, max(1, np.size(weights.get("hidden.bias", ())))
         if {key: tensor.shape for key, tensor in weights.items()} != network.shapes(variant, width):
             raise ValueError("it is damaged: its tensors do not form a policy")
+        for key, tensor in weights.items():
+            if tensor.dtype != np.float32 or not np.isfinite(tensor).all():
+                raise ValueError(f"it is damaged: {key} is not all finite float32")
 
     def logits(self, observation: Array, action_mask: Array, context: Context | None) -> Array:
         return network.score_moves(self.weights, encode(self.variant, observation, action_mask))

@@ -1,7 +1,6 @@
 """The agent that plays a torch module."""
 
-from collections import OrderedDict
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -9,16 +8,24 @@ import torch
 from rummy_agents.networks.checkpoint import Tensors
 from rummy_agents.networks.inputs import NO_HISTORY
 from rummy_agents.networks.own import module
+from rummy_agents.networks.own.memory import Memories
 from rummy_agents.networks.own.probe import probe
 from rummy_agents.networks.scoring import ScoringAgent
 from rummy_env import Context
 from rummy_env.kernels.jit import Array
 
-_LEAST_MEMORIES = 2**16
+
+class _Pass(NamedTuple):
+    logits: Array
+    """Of the legal actions."""
+    values: Array
+    before: Array
+    after: Array
+    """The memory."""
 
 
 class OwnNetworkAgent(ScoringAgent):
-    """Plays a module. A recurrent one has a memory for each `context.key`."""
+    """Plays a module. A recurrent one has a memory for each seat, which only `act` changes."""
 
     def __init__(self, variant: str, network: torch.nn.Module, seed: int | None) -> None:
         super().__init__(variant, seed)
@@ -26,44 +33,42 @@ class OwnNetworkAgent(ScoringAgent):
         self.network = network.requires_grad_(False).eval()
         self._events, self.memory_size = module.events_read(network), module.memory_size(network)
         self.history_length = max(self._events, int(self.memory_size > 0))
-        # By key: a hash of the seat's last decision, and its memory before and after that.
-        self._memories: OrderedDict[int, tuple[int, Array, Array]] = OrderedDict()
-        self._most_memories = _LEAST_MEMORIES
+        self._memories = Memories(self.memory_size)
 
     def logits(self, observation: Array, action_mask: Array, context: Context | None) -> Array:
-        logits = self._forward(observation, action_mask, context)[0][action_mask != 0]
-        module.check_finite(self.network, logits=logits)
-        return logits
+        return self._forward(observation, action_mask, context).logits
+
+    def logits_to_play(
+        self, observation: Array, action_mask: Array, context: Context | None
+    ) -> Array:
+        found = self._forward(observation, action_mask, context)
+        if context is not None and self.memory_size:
+            # As in training, a forced move leaves the memory as it is.
+            at = np.count_nonzero(action_mask, axis=1) > 1
+            self._memories.store(observation[at], context[at], found.before[at], found.after[at])
+        return found.logits
 
     def values(self, observation: Array, action_mask: Array, context: Context | None) -> Array:
-        return self._forward(observation, action_mask, context)[1]
+        return self._forward(observation, action_mask, context).values
 
-    def _forward(self, observation: Array, action_mask: Array, context: Any) -> list[Array]:
-        keys = context.key if self.memory_size else None
+    def forget(self, keys: Array) -> None:
+        self._memories.forget(keys)
+
+    def _forward(self, observation: Array, action_mask: Array, context: Any) -> _Pass:
         history = context.history if self._events else NO_HISTORY
-        before = self._recall(observation, keys)
+        before = np.zeros((len(observation), 0), np.float32)
+        if self.memory_size:
+            before = self._memories.recall(observation, context)
         given = observation, action_mask != 0, history, before
         with torch.no_grad():
             found = module.outputs(self.network, *map(torch.from_numpy, given))
-        logits, value, after = (part.detach().float().numpy() for part in found[:3])
-        if keys is not None:
-            self._most_memories = max(self._most_memories, 64 * len(keys))
-            # As in training, a forced move leaves the memory as it is.
-            for row in np.flatnonzero(np.count_nonzero(action_mask, axis=1) > 1):
-                self._memories.pop(key := int(keys[row]), None)
-                seen = hash(observation[row].tobytes())
-                self._memories[key] = seen, before[row].copy(), after[row].copy()
-            while len(self._memories) > self._most_memories:  # No call announces a game's end.
-                self._memories.popitem(last=False)
-        return [logits, value]
+        logits, values, after = (part.detach().float().numpy() for part in found[:3])
+        module.check_finite(self.network, logits=logits[action_mask != 0])
+        return _Pass(logits[action_mask != 0], values, before, after)
 
-    def _recall(self, observation: Array, keys: Array | None) -> Array:
-        """Asking again about one decision, say for its value, gives the same memory again."""
-        memory = np.zeros((len(observation), self.memory_size), np.float32)
-        for row, key in enumerate(() if keys is None else keys.tolist()):
-            if (kept := self._memories.get(key)) is not None:
-                memory[row] = kept[1 if kept[0] == hash(observation[row].tobytes()) else 2]
-        return memory
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy of the agent plays other games."""
+        return vars(self) | {"_memories": Memories(self.memory_size)}
 
 
 def of_module(variant: str, network: torch.nn.Module, seed: int | None) -> OwnNetworkAgent:

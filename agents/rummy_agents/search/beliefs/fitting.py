@@ -5,18 +5,17 @@ statistics come closer to the true hands'.
 """
 
 from collections.abc import Mapping, Sequence
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from rummy_agents.lineup import choose, contexts
 from rummy_agents.networks.checkpoint import Tensors
-from rummy_agents.reference import make
+from rummy_agents.reference import Mixture
 from rummy_agents.search.beliefs import chain, inputs
 from rummy_agents.search.beliefs.model import SHAPES, Belief, fill_weights, forward, sample
 from rummy_env import BatchEnv, spec
 from rummy_env._util.checks import resolve_seed, whole_number
-from rummy_env.context import ask, history_length
 from rummy_env.kernels.bitboards import NATURALS
 from rummy_env.kernels.deck import TWO_DECKS
 from rummy_env.kernels.jit import Array
@@ -53,7 +52,7 @@ def train_belief(
 
     Args:
         variant: The game.
-        agents: Any agent, or a list of some. An agent that is listed twice plays twice as often.
+        agents: An agent, a list of agents, or a mapping from agents to their shares.
         games: The games to play, which the tables share equally.
         steps: The gradient steps, each on 128 positions.
         tables: The rule options of each kind of table, such as `[{}, {"players": 6}]`.
@@ -62,24 +61,24 @@ def train_belief(
     spaces, rng = spec(variant), np.random.default_rng(resolve_seed(seed))
     if spaces._rules.deck != TWO_DECKS:
         raise ValueError(f"a learned belief needs two full decks, which {variant} does not have")
-    listed = list(agents) if isinstance(agents, list | tuple) else [agents]
-    if not listed or not tables or not all(isinstance(table, Mapping) for table in tables):
-        raise ValueError("train_belief needs one agent or more, and a list of tables' options")
+    if not tables or not all(isinstance(table, Mapping) for table in tables):
+        raise ValueError("tables must be a list of rule options, such as [{}, {'players': 6}]")
+    mixture = Mixture.parse(agents)
     share = whole_number("games", games, 16 * len(tables), MOST_GAMES) // len(tables)
     steps = whole_number("steps", steps, 1, 10**6)
-    data = [_play(variant, listed, share, table, rng) for table in tables]
+    data = [_play(variant, mixture, share, table, rng) for table in tables]
     return Belief(variant, _fit(spaces, data, steps, rng))
 
 
 def _play(
-    variant: str, listed: list[Any], games: int, options: Mapping[str, Any], rng: Any
+    variant: str, mixture: Mixture, games: int, options: Mapping[str, Any], rng: Any
 ) -> Positions:
-    agents = [make(x, variant, int(rng.integers(2**31)), **options) for x in listed]
-    length = max(HISTORY, history_length(*agents))
+    agents = [member.build(variant, int(rng.integers(2**31)), **options) for member in mixture]
+    length = max(HISTORY, *(agent.history_length for agent in agents))
     batch = BatchEnv(variant, games, auto_reset=False, history=length, **options)
-    lineups = rng.integers(len(agents), size=(games, batch.players))
+    sitters = mixture.draw(rng, games, batch.players)
     alike = rng.random(games) < _ALIKE
-    lineups[alike] = lineups[alike, :1]
+    sitters[alike] = sitters[alike, :1]
     step, slots, kept = batch.reset(rng.integers(2**63, size=games)), np.arange(games), []
     for _ in range(_STEPS_A_SEAT * batch.players):
         live = ~(step.terminated | step.truncated)
@@ -92,12 +91,8 @@ def _play(
         seats = np.where(rng.random(len(at)) < 0.7, records["player"], anybody)
         history = batch.public_history(seats, envs=at, length=HISTORY)
         kept.append((records, seats, batch.observe(seats, envs=at), history))
-        actions = np.empty(len(slots), np.int64)
-        for number, agent in enumerate(agents):
-            if (rows := lineups[slots, movers] == number).any():
-                seen = step.observation[live][rows], step.action_mask[live][rows]
-                actions[rows] = ask(agent, *seen, partial(batch.context, envs=slots[rows]))
-        step = batch.step(actions, envs=slots)
+        seen = step.observation[live], step.action_mask[live], contexts(batch.context, slots)
+        step = batch.step(choose(agents, sitters[slots, movers], *seen), envs=slots)
     records, seats, observations, history = map(np.concatenate, zip(*kept, strict=True))
     known = inputs.known_cards(spec(variant), records, seats)
     return Positions(records, seats, observations, history, known)

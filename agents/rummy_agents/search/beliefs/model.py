@@ -13,7 +13,7 @@ from rummy_env import BatchEnv, spec
 from rummy_env._util.checks import resolve_seed, whole_number
 from rummy_env._util.files import StrPath, printable
 from rummy_env.game.from_observation import checked_observations
-from rummy_env.history import checked_histories
+from rummy_env.history import checked_histories, checked_length
 from rummy_env.kernels import bitboards as bits
 from rummy_env.kernels.interpreted import Fields
 from rummy_env.kernels.jit import Array, thread_scratch
@@ -28,7 +28,7 @@ SHAPES = {
     "out.weight": (WIDTH, CARD_WEIGHTS + chain.TERM_COUNT),
     "out.bias": (CARD_WEIGHTS + chain.TERM_COUNT,),
 }
-MOST_SAMPLES, _GAMES_AT_ONCE = 100_000, 8192
+MOST_SAMPLES, MOST_GAMES, _GAMES_AT_ONCE = 100_000, 1_000_000, 8192
 
 
 class Belief:
@@ -54,13 +54,19 @@ class Belief:
     ) -> BatchEnv:
         """Sample whole games, as `BatchEnv.from_observations` does.
 
-        Each row gets `samples` consecutive slots; that is one number, or one for each row. With
-        `keep_history` the batch keeps so many events, and begins with those of `history`.
+        Each row gets `samples` consecutive slots; that is one number, or one for each row. The
+        limit is a million games in all. With `keep_history` the batch keeps so many events, and
+        begins with those of `history`.
         """
         rows, history = self._checked(observations, history)
         for extreme in (np.min(samples), np.max(samples)):
             whole_number("samples", extreme, 1, MOST_SAMPLES)
-        positions = np.repeat(np.arange(len(rows)), np.asarray(samples))
+        if np.shape(samples) not in ((), (len(rows),)):
+            raise ValueError(f"samples must be one number, or {len(rows)} of them")
+        counts = np.broadcast_to(samples, len(rows))
+        total = whole_number("the number of sampled games", counts.sum(), 1, MOST_GAMES)
+        checked_length(keep_history, total)
+        positions = np.repeat(np.arange(len(rows)), counts)
         seeds = slot_seeds(seed, np.arange(len(positions)))
         batch = BatchEnv.from_observations(self.variant, rows[positions], seeds)
         if self.weights is not None:
@@ -139,21 +145,19 @@ class Belief:
 
 
 def belief(variant: str, source: StrPath | Belief | None = None) -> Belief:
-    """The shipped belief of a game. With `source`, that of a file, or the `"uniform"` one."""
+    """The shipped belief of a game, or the uniform one if it has none.
+
+    `source` selects another: a file that `Belief.save` wrote, or `"uniform"`.
+    """
     variant = spec(variant).variant
     if isinstance(source, Belief):
         if source.variant != variant:
             raise ValueError(f"this belief is for {source.variant}, not for {variant}")
         return source
-    if source == "uniform":
+    shipped = registry.find(variant, "belief", "belief")
+    found = shipped if source is None else registry.Found(source, variant)
+    if found is None or source == "uniform":
         return Belief(variant)
-    found = (
-        registry.Found(source, variant) if source else registry.find(variant, "belief", "belief")
-    )
-    if found is None:
-        raise ValueError(
-            f"{variant} has no shipped belief: use belief({variant!r}, 'uniform') or train_belief"
-        )
     weights, details = checkpoint.read(*found, KIND)
     shapes = {name: tensor.shape for name, tensor in weights.items()}
     if details.get("inputs_version") != inputs.VERSION or shapes != SHAPES:
@@ -161,9 +165,7 @@ def belief(variant: str, source: StrPath | Belief | None = None) -> Belief:
     return Belief(variant, weights)
 
 
-def default_belief(variant: str) -> Belief:
-    """The shipped belief, or the uniform one for a game that has none."""
-    return belief(variant, None if registry.find(variant, "belief", "belief") else "uniform")
+default_belief = belief  # FORMER
 
 
 def forward(weights: Tensors, context: Array) -> tuple[Array, Array]:
