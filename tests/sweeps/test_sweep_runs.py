@@ -8,6 +8,7 @@ import signal
 import struct
 import subprocess
 import sys
+import tomllib
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -16,22 +17,24 @@ import pytest
 
 pytest.importorskip("sb3_contrib")
 
+import tomli_w
 from stable_baselines3.common.callbacks import ConvertCallback
 from stable_baselines3.common.logger import configure
 
 from arena_kit import hooks
-from rummy_training import Run, Sweep, sweep, tournament, train
-from rummy_training.learning.metrics import Metrics
+from rummy_training import Run, Sweep, sweep, tournament
+from rummy_training.folders import claim
 
 ROOT = Path(__file__).parents[2]
 SHORT = {"steps": 256, "num_envs": 16, "n_steps": 8, "batch_size": 64, "checkpoint_every": 128}
 SHORT |= {"eval_games": 8, "eval_opponent": "greedy", "games": 8, "workers": 1, "progress": False}
+AGAIN = {"out": "s", "resume": True, "workers": 1, "progress": False}
 
 
 @pytest.fixture(autouse=True)
 def no_pictures(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(Metrics, "draw", lambda self, config: None)
+    monkeypatch.setattr("rummy_training.learning.curves.draw", lambda table, config: b"")
     monkeypatch.setattr(Sweep, "save", lambda self: None)
 
 
@@ -39,15 +42,14 @@ def test_a_sweep_takes_hooks_and_further_arms_and_seeds_and_can_be_entered():
     arms = {"plain": {}, "My hooks": {"loss": hooks.loss, "reward": hooks.reward}}
     first = sweep("american", network="cards", width=8, seeds=[5], arms=arms, out="s", **SHORT)
     plain, hooked = (first.runs[arm, 5] for arm in arms)
-    assert hooked.config.reward_function == "arena_kit.hooks:reward"
+    assert hooked.config.to_dict()["reward_function"] == "arena_kit.hooks:reward"
     assert "loss_extra" in hooked.metrics() and "loss_extra" not in plain.metrics()
     written = plain.best.stat().st_mtime_ns
 
-    again = {"out": "s", "resume": True, "workers": 1, "progress": False}
     with pytest.raises(ValueError, match="width = 8, not 16"):
-        sweep(arms={"plain": {"width": 16}}, **again)
+        sweep(arms={"plain": {"width": 16}}, **AGAIN)
     assert Sweep.load("s").table.equals(first.table)
-    more = sweep(arms={"raw": {"network": "planes"}}, seeds=[6], checkpoint="last", **again)
+    more = sweep(arms={"raw": {"network": "planes"}}, seeds=[6], checkpoint="last", **AGAIN)
     assert list(more.runs) == [(arm, seed) for arm in (*arms, "raw") for seed in (5, 6)]
     assert plain.best.stat().st_mtime_ns == written
     assert "loss_extra" in more.runs["My hooks", 6].metrics()
@@ -82,28 +84,79 @@ def test_a_wrong_arm_is_refused_before_another_has_trained():
     assert not Path("s").exists()
 
 
-def test_a_released_sweep_resumes_and_takes_arms():
-    """It held runs named seed-N, a summary and a report."""
-    old = Run(shutil.copytree(ROOT / "tests/samples/run-v1-cards", "old/seed-0"))
-    config = old.config
-    old.folder.rename(f"old/seed-{config.seed}")
-    again = {"out": "old", "resume": True, "games": 8, "workers": 1, "progress": False}
-    result = sweep(config=config, seeds=[config.seed], **again)
-    assert result.results.evaluation(f"seed-{config.seed}").games >= 8
-    assert (
-        result.runs[config.seed].best.read_bytes()
-        == (ROOT / "tests/samples/run-v1-cards/best.safetensors").read_bytes()
-    )
-    assert sweep(arms={"slow": {"learning_rate": 1e-4}}, **again).arms == ["default", "slow"]
+def test_a_sweep_trains_each_seed_once_in_a_folder_of_its_own():
+    def run(**changes):
+        return sweep("robbers", **SHORT | {"width": 8, "out": "s", "seeds": [3]} | changes)
+
+    with claim(Path("s"), "sweep.toml", False), pytest.raises(ValueError, match="another process"):
+        run()
+    first = run(games=8e0).runs[3]
+    written = first.best.stat().st_mtime_ns
+    with pytest.raises(ValueError, match="resume it"):
+        run()
+    for steps in (128, 512):
+        with pytest.raises(ValueError, match=f"steps = 256, not {steps}"):
+            run(resume=True, seeds=[3, 4], steps=steps)
+
+    both = run(resume=True, seeds=[3, 4])
+    assert first.best.stat().st_mtime_ns == written
+    assert [(r.config.seed, r.steps) for r in both.runs.values()] == [(3, 256), (4, 256)]
+
+    assert list(run(resume=True, seeds=[4]).runs) == [4]
+    cup = tournament(["s", "random"], "robbers", games=8, workers=1)
+    assert set(cup.standings.index) == {"s/seed-4", "random"}
 
 
-def test_a_sweep_continues_a_run_that_train_began_with_the_same_tables():
-    settings = {key: x for key, x in SHORT.items() if key not in ("games", "workers")}
-    tables = [{"opponents": "greedy"}, {"opponents": "self"}, {"opponents": {"random": 2}}, {}]
-    settings |= {"network": "cards", "width": 8, "tables": tables, "threads": 1}
-    train("american", out="s/seed-0", **settings | {"steps": 128})
-    result = sweep("american", seeds=[0], out="s", resume=True, **SHORT | settings)
-    assert (result.runs[0].steps, result.runs[0].config.tables) == (256, tables)
+def fail(*_, **__):
+    raise KeyboardInterrupt
+
+
+@pytest.mark.parametrize("stage", ["trials.train", "running.tournament"])
+def test_a_failed_addition_leaves_the_finished_sweep_as_it_was(stage, monkeypatch):
+    first = sweep("tiny", arms={"a": {"width": 8}}, seeds=[0], out="s", **SHORT)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(f"rummy_training.sweeps.{stage}", fail)
+        sweep(arms={"b": {"width": 4}}, checkpoint="last", **AGAIN)
+    assert Sweep.load("s").table.equals(first.table)
+    assert sweep(**AGAIN).arms == ["a", "b"]
+
+
+def test_a_sweep_of_version_1_opens_after_a_failed_addition(monkeypatch):
+    before = Sweep.load(shutil.copytree(ROOT / "tests/samples/sweep-v1", "s")).table
+    monkeypatch.setattr("rummy_training.sweeps.trials.train", fail)
+    with pytest.raises(KeyboardInterrupt):
+        sweep(seeds=[3], **AGAIN)
+    assert Sweep.load("s").table.equals(before)
+
+
+@pytest.mark.parametrize("sample", ["run-v1", "run-v1-cards"])
+@pytest.mark.parametrize("has_file", [False, True])
+def test_a_released_sweep_resumes_and_takes_arms_that_differ_only_as_named(sample, has_file):
+    """Before 0.3.0 a sweep held only runs named seed-N, a summary and a report."""
+    source = Run(ROOT / "tests/samples" / sample)
+    seed = source.config.seed
+    shutil.copytree(source.folder, f"s/seed-{seed}")
+    if has_file:
+        named = tomllib.loads((source.folder / "config.toml").read_text())
+        file = named | {"seeds": [named.pop("seed")], "arms": {"default": {}}}
+        Path("s/sweep.toml").write_text(tomli_w.dumps(file))
+    result = sweep(arms={"slow": {"learning_rate": 1e-4}}, games=8, **AGAIN)
+    old, new = result.runs["default", seed], result.runs["slow", seed]
+    assert old.best.read_bytes() == source.best.read_bytes()
+    assert new.config.fixed_settings() == old.config.fixed_settings() | {"learning_rate": 1e-4}
+
+
+def test_runs_with_several_threads_share_the_cores(monkeypatch):
+    def note(workers):
+        counts.append(workers)
+        raise KeyboardInterrupt
+
+    counts = []
+    monkeypatch.setattr("loky.cpu_count", lambda: 8)
+    monkeypatch.setattr("rummy_training.sweeps.running.Workers", note)
+    with pytest.raises(KeyboardInterrupt):
+        sweep("american", threads=3)
+    assert counts == [2]
 
 
 def test_each_run_has_its_own_callback_and_logger():
@@ -180,7 +233,7 @@ def test_the_manuals_recipe_for_weights_and_biases_logs_each_runs_metrics_offlin
     short = {key: value for key, value in SHORT.items() if key != "workers"} | {"out": "s"}
     folders = {f"WANDB_{x}DIR": os.getcwd() for x in ("", "CONFIG_", "CACHE_", "DATA_")}
     offline = os.environ | folders | {"WANDB_MODE": "offline", "WANDB_ERROR_REPORTING": "false"}
-    program = f"from rummy_training import sweep\nshort = {short}\n{example}"
+    program = example.replace("callback=tracked)", f"callback=tracked, workers=1, **{short})")
     subprocess.run([sys.executable, "-c", program], env=offline, check=True, timeout=200)
     logged = dict(map(history_of, Path("wandb").glob("offline-run-*/*.wandb")))
     assert logged.keys() == {"seed-0", "seed-1"}

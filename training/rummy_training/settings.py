@@ -94,7 +94,7 @@ class Settings(BaseModel):
     def _explain(cls, error: ErrorDetails) -> str:
         key = printable(".".join(part for part in error["loc"] if isinstance(part, str)))
         if error["type"] == "extra_forbidden":
-            return f"unknown setting '{key}': {suggestion(key, cls.known_keys())}"
+            return unknown_setting(key, cls.known_keys())
         if error["type"] == "missing":
             return f"{key} is missing"
         if error["type"] == "value_error":
@@ -171,6 +171,10 @@ def table(name: str, value: object) -> dict[str, Any]:
     if not isinstance(value, Mapping):
         raise ValueError(f"{name} must be {_CONTAINERS['dict_type']}, not {_shown(value)}")
     return dict(value)
+
+
+def unknown_setting(key: str, known: list[str]) -> str:
+    return f"unknown setting '{printable(key)}': {suggestion(key, known)}"
 
 
 @contextmanager

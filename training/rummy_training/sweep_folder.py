@@ -3,7 +3,7 @@
 import hashlib
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +15,7 @@ from rummy_env._util.files import StrPath, printable, read_text, read_toml, writ
 from rummy_training.settings import Settings, about
 
 FILE = "sweep.toml"
-VERSION = 2
+VERSION = 2  # A training config is a sweep file too, so the two formats count alike.
 GAMES = "final-games"  # They hold a copy of FILE, as it was when they were played.
 DEFAULT_ARM = "default"  # the only arm of a sweep that names none
 MAX_BYTES = 2**20  # of a sweep file
@@ -50,12 +50,27 @@ class Finished:
 def read_file(path: StrPath) -> dict[str, Any]:
     """The keys of a sweep file."""
     data = read_toml(path, MAX_BYTES)
-    if (version := data.get("config_version", VERSION)) not in range(1, VERSION + 1):
-        raise ValueError(
-            f"{printable(path)}: config_version is {printable(repr(version))}, "
-            f"but this release reads 1 to {VERSION}"
-        )
+    with about(path):
+        version_of(data)
     return data
+
+
+def version_of(file: Mapping[str, Any]) -> int:
+    if (version := file.get("config_version", VERSION)) not in range(1, VERSION + 1):
+        raise ValueError(
+            f"config_version is {printable(repr(version))}, but this release reads 1 to {VERSION}"
+        )
+    return int(version)
+
+
+def seeds_in(folder: Path) -> list[int]:
+    """Those that have a run in the folder of an arm."""
+    names = (run.name.removeprefix("seed-") for run in folder.glob("seed-*"))
+    return sorted(map(int, filter(str.isdecimal, names)))
+
+
+def arm_folder(root: Path, arm: str) -> Path:
+    return root / _folder_of(arm)
 
 
 def finished(root: Path) -> Finished:
@@ -102,8 +117,7 @@ def checkpoints(folder: Path) -> dict[str, Path]:
     root = next((x for x in (folder, folder.resolve().parent) if (x / FILE).is_file()), None)
     arms, checkpoint = [DEFAULT_ARM], "best"
     if root is None:  # Early releases stored only the runs.
-        names = (run.name.removeprefix("seed-") for run in folder.glob("seed-*"))
-        seeds = sorted(map(int, filter(str.isdecimal, names)))
+        seeds = seeds_in(folder)
     else:
         listing = _listing(root / FILE) if _games(root) is None else finished(root)
         seeds, checkpoint = listing.seeds, listing.checkpoint

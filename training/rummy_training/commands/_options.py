@@ -35,16 +35,6 @@ def rule_options(args: argparse.Namespace) -> dict[str, Any]:
     }
 
 
-def add_worker_options(parser: argparse.ArgumentParser, *, ray: bool = True) -> None:
-    """Add --workers, and perhaps --ray."""
-    parser.add_argument(
-        "--workers", type=int, metavar="N", help="worker processes (default: one per core)"
-    )
-    if ray:
-        summary = "run on the Ray cluster at this address"
-        parser.add_argument("--ray", dest="ray_address", metavar="ADDRESS", help=summary)
-
-
 def chatter_to_stderr() -> AbstractContextManager[Any]:
     """Keep what agents and Ray print out of standard output, which may be read as JSON."""
     return redirect_stdout(sys.stderr)

@@ -1,55 +1,110 @@
 """A sweep's arms: their names and their own settings, from a table of them and from a grid."""
 
-import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import product
 from typing import Any
 
 import numpy as np
 
 from rummy_env._util.files import printable
+from rummy_env.variant import option_names
 from rummy_training.arena.schedule import MAX_ENTRANTS
+from rummy_training.settings import table
 
-Settings = dict[str, Any]
+Flat = dict[str, Any]
+"""Training settings, each under one key: an entry of a table has one such as `rules.players`."""
 
-MAX_RUNS = MAX_ENTRANTS - 1  # all play in one tournament, against a field
+MAX_RUNS = MAX_ENTRANTS - 1  # All play in one tournament, against a field.
 MAX_NAME = 150
-TABLES = ("network_options", "rules")  # a key such as rules.reward sets one of their entries
+TABLES = ("network_options", "rules")
 
 
-def expand(arms: Any, grid: Any) -> dict[str, Settings]:
-    """Each arm at each point of the grid. Either may be None."""
-    points = _points({} if grid is None else _table("grid", grid))
-    named = {"": {}} if arms is None or arms == {} else _table("arms", arms)
-    expanded: dict[str, Settings] = {}
-    for (name, own), (place, point) in product(named.items(), points):
-        if arms:
-            name = _checked(name)
-        full = ", ".join(filter(None, [name, place]))
-        if full in expanded:
-            raise ValueError(f"two arms are named {printable(full)!r}")
-        if full:
-            own = _table(f"the arm {printable(name)}", own)
-            expanded[_checked(full)] = _nested([*own.items(), *point.items()])
+def flat(settings: Mapping[str, Any]) -> Flat:
+    """The settings that are given, however they were nested. One given twice is refused."""
+    found: Flat = {}
+    for key, value in _entries(settings):
+        if key in found and found[key] != value:
+            raise ValueError(f"{spoken(key)} is given twice, with different values")
+        found[key] = value
+    return found
+
+
+def nested(settings: Flat) -> dict[str, Any]:
+    """The settings as `train` takes them."""
+    found: dict[str, Any] = {}
+    for key, value in settings.items():
+        name, _, entry = key.partition(".")
+        if name in TABLES:
+            found.setdefault(name, {})[entry] = value
+        else:
+            found[key] = value
+    return found
+
+
+def spoken(key: str) -> str:
+    return printable(key.removeprefix("rules."))
+
+
+def expand(arms: Mapping[Any, Any], grid: Mapping[str, Any]) -> dict[str, Flat]:
+    """Each arm at each point of the grid. Either may be empty."""
+    axes = _axes(grid)
+    size = max(len(arms), 1)
+    for values in axes.values():
+        size *= len(values)
+    if size > MAX_RUNS:
+        raise ValueError(f"the arms and the grid make more arms than the limit of {MAX_RUNS} runs")
+
+    expanded: dict[str, Flat] = {}
+    named = [(_checked(name), own) for name, own in arms.items()] or [("", {})]
+    for name, settings in named:
+        own = flat(table(f"the arm {name}", settings))
+        for point in product(*axes.values()):
+            place, varied = _point(dict(zip(axes, point, strict=True)))
+            if both := own.keys() & varied.keys():
+                raise ValueError(
+                    f"the arm {name!r} and the grid both set {spoken(min(both))}: "
+                    "give it in one of them"
+                )
+            if full_name := ", ".join(filter(None, [name, place])):
+                if _checked(full_name) in expanded:
+                    raise ValueError(f"two arms are named {full_name!r}")
+                expanded[full_name] = own | varied
     return expanded
 
 
-def _points(grid: Settings) -> list[tuple[str, Settings]]:
-    """Every combination of the grid's values, with its name."""
-    for table in TABLES:  # as TOML reads a key with a dot
-        if isinstance(grid.get(table), Mapping):
-            grid |= {f"{table}.{key}": values for key, values in grid.pop(table).items()}
-    for key, values in grid.items():
-        if not isinstance(values, list | tuple | range | np.ndarray) or not len(values):
-            raise ValueError(f"in a grid, {printable(key)} needs a list of values, such as [1, 2]")
-    if math.prod(map(len, grid.values())) > MAX_RUNS:
-        raise ValueError(f"the grid has more points than the limit of {MAX_RUNS} runs")
-    lists = (x.tolist() if isinstance(x, np.ndarray) else x for x in grid.values())
-    points = [dict(zip(grid, values, strict=True)) for values in product(*lists)]
-    return [
-        (", ".join(f"{str(key).rpartition('.')[2]}={_shown(x)}" for key, x in point.items()), point)
-        for point in points
-    ]
+def _entries(settings: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    rule_names = option_names()
+    for key, value in settings.items():
+        if value is None:
+            continue
+        if key in TABLES:
+            yield from ((f"{key}.{entry}", x) for entry, x in table(key, value).items())
+        elif key == "reward" and (callable(value) or ":" in str(value)):
+            yield "reward_function", value
+        else:
+            yield f"rules.{key}" if key in rule_names else str(key), value
+
+
+def _axes(grid: Mapping[str, Any]) -> dict[str, list[Any]]:
+    """The values of each key of a grid. No more are read than it takes to see too many."""
+    axes = dict(grid)
+    for name in TABLES:  # as TOML reads a key with a dot
+        if isinstance(axes.get(name), Mapping):
+            axes |= flat({name: axes.pop(name)})
+    for key, values in axes.items():
+        is_list = isinstance(values, list | tuple | range)
+        is_array = isinstance(values, np.ndarray) and values.ndim > 0
+        first = values[: MAX_RUNS + 1] if is_list or is_array else []
+        if not len(first):
+            raise ValueError(f"in a grid, {spoken(key)} needs a list of values, such as [1, 2]")
+        axes[key] = first.tolist() if isinstance(first, np.ndarray) else list(first)
+    return axes
+
+
+def _point(values: dict[str, Any]) -> tuple[str, Flat]:
+    """The name and the settings of one combination."""
+    parts = [f"{str(key).rpartition('.')[2]}={_shown(value)}" for key, value in values.items()]
+    return ", ".join(parts), flat(values)
 
 
 def _shown(value: Any) -> str:
@@ -60,26 +115,9 @@ def _shown(value: Any) -> str:
     return getattr(value, "__name__", type(value).__name__) if callable(value) else str(value)
 
 
-def _nested(pairs: list[tuple[Any, Any]]) -> Settings:
-    settings: Settings = {}
-    for key, value in pairs:
-        table, _, entry = str(key).partition(".")
-        if table in TABLES and entry:
-            key, value = table, {**_table(table, settings.get(table, {})), entry: value}
-        settings[key] = value
-    return settings
-
-
 def _checked(name: Any) -> str:
     if not (isinstance(name, str) and name.strip() and name.isprintable()):
         raise ValueError(f"an arm's name must be one line of text, not {printable(repr(name))}")
     if len(name) > MAX_NAME:
         raise ValueError(f"the arm's name {printable(name, 40)} is over {MAX_NAME} characters long")
     return name.strip()
-
-
-def _table(what: str, value: Any) -> Settings:
-    if not isinstance(value, Mapping):
-        shown = printable(repr(value), 60)
-        raise ValueError(f"{what} must be a table of names and values, not {shown}")
-    return dict(value)

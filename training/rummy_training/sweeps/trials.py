@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from rummy_env._util.files import printable
-from rummy_training.arena.store import check_unchanged
-from rummy_training.arena.sweep_folder import run_name
-from rummy_training.learning import Run, TrainConfig, folder, train
-from rummy_training.learning.run import fixed_settings
+from rummy_training.folders import check_unchanged, is_begun
+from rummy_training.learning.config import TrainConfig
+from rummy_training.learning.folder import CONFIG_FILE, Run
+from rummy_training.learning.run import train
+from rummy_training.sweep_folder import run_name
 from rummy_training.sweeps.plan import about_arm
 
 
@@ -36,16 +37,22 @@ Trackers = dict[str, Callable[[Trial], Any]]  # by the argument of `train` that 
 
 def is_finished(trial: Trial, run: Run, on_cluster: bool) -> bool:
     """Raises if the folder holds something that this trial cannot continue."""
-    if not folder.config_path(run).exists():
-        folder.check_empty(run.folder)
+    if not is_begun(run.folder, CONFIG_FILE, resume=True):
         return False
-    check_unchanged(run.folder, fixed_settings(run.config), fixed_settings(trial.config))
-    if run.steps < trial.config.steps and on_cluster:
+    before, now = run.config, trial.config
+    check_unchanged(run.folder, before.fixed_settings(), now.fixed_settings())
+    if before.steps != now.steps:
+        raise ValueError(
+            f"cannot resume {printable(run.folder)}: it was started with steps = {before.steps}, "
+            f"not {now.steps}. The learning rate decays over all steps, so it would not be "
+            "comparable with a new run: for other steps, start a new sweep"
+        )
+    if run.steps < now.steps and on_cluster:
         raise ValueError(
             f"{printable(run.folder)} is half trained, and a cluster trains whole runs only: "
             "finish it on local workers, or move it away"
         )
-    return run.steps >= trial.config.steps
+    return run.steps >= now.steps
 
 
 def train_trial(trial: Trial, trackers: Trackers, out: Path) -> None:
@@ -58,5 +65,5 @@ def train_trial(trial: Trial, trackers: Trackers, out: Path) -> None:
                 made[name] = stack.enter_context(made[name])
         if made.get("logger") is not None:
             stack.callback(made["logger"].close)
-        started = folder.config_path(Run(out)).exists()
-        train(config=trial.config, out=out, resume=started, progress=False, **made)
+        begun = (out / CONFIG_FILE).exists()
+        train(config=trial.config, out=out, resume=begun, progress=False, **made)
