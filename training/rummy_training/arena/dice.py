@@ -6,12 +6,17 @@ import random
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from logging import Logger
 from types import FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
+from numba.core.dispatcher import Dispatcher
+
+from rummy_env.spaces import Spec
 
 _MOST_OBJECTS = 200_000
+_SHARED = type, ModuleType, Logger, Dispatcher, Spec  # They lead to most of the process.
 
 
 def torch_generators() -> list[Any]:
@@ -45,18 +50,19 @@ def states(agent: object) -> list[Any] | None:
     seen, left = set(), [agent, *torch_generators()]
     while left:
         item = left.pop()
-        if id(item) in seen or isinstance(item, type | ModuleType):
+        kind = type(item)  # `isinstance` would run the code of a proxy.
+        if id(item) in seen or issubclass(kind, _SHARED):
             continue
         seen.add(id(item))
         if len(seen) > _MOST_OBJECTS:
             return None
-        if isinstance(item, np.random.Generator | np.random.RandomState):
+        if issubclass(kind, np.random.Generator | np.random.RandomState):
             found.append(pickle.dumps(item))
-        elif isinstance(item, random.Random):
+        elif issubclass(kind, random.Random):
             found.append(random.Random.getstate(item))
-        elif torch and isinstance(item, torch.Generator):
+        elif torch and issubclass(kind, torch.Generator):
             found.append(item.get_state().numpy().tobytes())
-        elif isinstance(item, FunctionType):  # Its globals would lead to every module.
+        elif kind is FunctionType:  # Its globals would lead to every module.
             left += item.__closure__ or ()
         else:
             left += gc.get_referents(item)

@@ -143,7 +143,7 @@ class Store:
     def _put(self, name: str, games: Games) -> None:
         if self.folder is not None:
             write_atomic(self._file(name), games.to_bytes())
-        self._games[name] = games if self.folder is None and games.incidents else _summary(games)
+        self._games[name] = _summary(games)
 
     def _whole(self, schedule: Schedule, block: Block) -> Games:
         name = _name(schedule, block)

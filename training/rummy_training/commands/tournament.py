@@ -91,6 +91,8 @@ def _play(chosen: dict[str, Any], args: argparse.Namespace) -> int:
         if has_stopped and Path(chosen.get("out", ""), MANIFEST).exists():
             command = command_line("rummy", "tournament", chosen["out"], "--resume")
             error.add_note(f"Finished games are kept. To continue: {command}")
+            if isinstance(error, AgentError) and error.results is not None:
+                error.add_note(f"If {error.entrant} is changed first, its games are played again.")
         if is_agents and chosen.get("on_error") != "forfeit":
             error.add_note("With --on-error forfeit, a failure costs only that game.")
         raise
