@@ -1,5 +1,6 @@
 """`SelfPlay` and `gae`: whose decisions are linked, who sits where, and what a policy can see."""
 
+import gc
 import itertools
 import subprocess
 import sys
@@ -281,6 +282,7 @@ def test_memory_use_stays_flat():
         for _ in range(count):
             games.set_opponents({"self": 1, "random": 1})
             games.collect(policy, 256)
+        gc.collect()
         sizes.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
     assert sizes[1] < 1.2 * sizes[0]
