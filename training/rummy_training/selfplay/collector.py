@@ -46,7 +46,7 @@ class Collector:
         self._late = LateStarts(self.spec, late_shares, plan.late_stock)
         seats = len(games.setup), games.players.max()
         self._slots = np.arange(seats[0])
-        self._lineup = Lineup(plan.variant, *seats)
+        self._lineup = Lineup(plan.variant, *seats, has_self=True)
         self._lengths, self._keys = np.zeros((2, *seats), np.int64)
         self._memory = np.zeros((*seats, plan.memory_size), np.float32)
         self._numbers, self._dealt = np.zeros(seats[0], np.int64), 0
