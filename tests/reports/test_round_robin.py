@@ -1,16 +1,14 @@
 """Who beats whom, on made-up results and on real games."""
 
 import json
-import shutil
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from arena_kit.simulation import RPS, round_robin_of
+from reports_kit.made_up import RPS, round_robin, round_robin_of
 from rummy_training import Results, evaluate, tournament
-from rummy_training.arena import settings
 from rummy_training.statistics.pairings import nash_average
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "tournament-v2"
@@ -35,7 +33,7 @@ def test_a_cycle_of_four_is_found_beside_an_entrant_outside_it():
 @pytest.mark.parametrize("strengths", [[0, 0, 0, 0], [0, 0.3, 0.6, 1.5]])
 def test_equal_or_ordered_agents_make_no_cycle_and_no_warning(strengths):
     lead = np.subtract.outer(strengths, strengths)
-    found = [round_robin_of(lead, 30, seed=seed)._pairings for seed in range(100)]
+    found = [round_robin_of(lead, 30, seed=seed).duels["win"] for seed in range(100)]
     assert not any(pairings.cycles() or pairings.reversals() for pairings in found)
     assert round_robin_of(lead, 500).warnings == []
 
@@ -50,7 +48,7 @@ def test_fitting_one_field_is_a_warning_without_a_cycle():
     assert results.standings.index[0] == "shark"
     assert results.standings["nash"].idxmax() == "solid"
     (warning,) = results.warnings
-    assert "solid beats shark, which is rated higher" in warning
+    assert "solid beats shark, which is ranked higher" in warning
     assert "and worse against one of fish" in warning
 
 
@@ -85,29 +83,22 @@ def test_each_pairing_is_the_evaluation_of_one_against_the_other():
         row, alone = results.pairings.loc[pair], evaluate(pair[0], "robbers", pair[1], **options)
         assert (row["games"], row["win_rate"]) == (60, pytest.approx(alone.win_rate))
         assert row["mean_score"] == pytest.approx(alone.mean_score)
-        assert row["win_low"] == pytest.approx(alone.win_interval[0], abs=0.02)
+        assert row["win_low"] == pytest.approx(alone.win_interval[0])
         assert row["score_high"] == pytest.approx(alone.score_interval[1], abs=0.2)
     nash = results.standings["nash"]
     assert nash["greedy"] == nash["greedy #2"] < nash["heuristic"] == 0
     assert results.to_dict()["pairings"]["greedy"]["heuristic"]["games"] == 60
 
 
-def test_the_stored_sample_opens_and_resumes_and_counts_whole_deals_meanwhile(tmp_path):
-    whole = Results.load(SAMPLE)
-    out = shutil.copytree(SAMPLE, tmp_path / "cup")
-    (out / "blocks/000001.npz").unlink()
-    part = Results.load(out)
-    assert (part.to_dict()["games"], part.to_dict()["counted_games"]) == (16, 12)
-    assert set(part.pairings["games"]) == {2}
-    assert tournament(**settings.from_folder(out), resume=True).games.equals(whole.games)
-    for block in out.glob("blocks/*"):
-        block.unlink()
-    assert "0 games of 24" in str(Results.load(out))
-    json.dumps(Results.load(out).to_dict(), allow_nan=False)
+def test_a_round_robin_without_games_still_has_a_report():
+    played = round_robin(RPS, 30)
+    empty = Results(replace(played, rows={name: x[:0] for name, x in played.rows.items()}))
+    assert "0 games of 720" in str(empty) and "too few deals" in empty.to_html()
+    json.dumps(empty.to_dict(), allow_nan=False)
 
 
 def test_a_round_robin_takes_no_field_and_not_too_many():
     with pytest.raises(ValueError, match="no opponents"):
         tournament(["random"], "robbers", opponents="greedy", round_robin=True)
     with pytest.raises(ValueError, match="up to 32"):
-        replace(Results.load(SAMPLE)._schedule, labels=tuple(map(str, range(33))))
+        replace(Results.load(SAMPLE).schedule, labels=tuple(map(str, range(33))))

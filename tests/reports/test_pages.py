@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from arena_kit.simulation import RPS, round_robin_of
+from reports_kit.made_up import RPS, round_robin_of
 from rummy_training import tournament
 
 LABELS = [
@@ -66,15 +66,15 @@ def test_a_browser_shows_the_report_and_fetches_and_runs_nothing(report):
         for table in ("standings", "pairing-wins", "pairing-scores", "head-to-head", "play"):
             rows = page.locator(f"#{table} tbody th").all_inner_texts()
             assert {row.partition(" ")[2] for row in rows} == set(LABELS)
-        assert set(page.locator(".words tbody th").all_inner_texts()) == set(LABELS)
-        assert "--round-robin" in page.locator(".provenance code").inner_text()
+        assert set(page.locator("#identities tbody th").all_inner_texts()) == set(LABELS)
+        assert "--round-robin" in page.locator("pre").inner_text()
         assert page.evaluate("[...document.images].map(x => x.naturalWidth > 300)") == [True] * 5
         assert page.locator("script").count() == 0
         assert [event for event in events if not event.startswith("data:")] == [report.as_uri()]
         page.set_viewport_size({"width": 420, "height": 800})
         assert page.evaluate("document.documentElement.scrollWidth") == 420
-        rating = page.locator("#standings tbody td").nth(1).bounding_box()
-        assert rating["x"] + rating["width"] < 420
+        wins = page.locator("#standings tbody td").nth(1).bounding_box()
+        assert wins["x"] + wins["width"] < 420
         cycle = round_robin_of(RPS, 100, labels=tuple(LABELS[:3]))
         page.goto(cycle.to_html(report.with_name("cycle.html")).as_uri())
         assert page.locator(".warning").first.inner_text().startswith("A cycle: <script> beats")

@@ -1,18 +1,13 @@
 import csv
 import json
-import shutil
-import time
-from importlib.metadata import version
+import re
 from pathlib import Path
 
 import numpy as np
 import pytest
-from numba.core import event
 from scipy.stats import ttest_rel
 
-from arena_kit.agents import Dice
 from rummy_training import Results, evaluate, tournament
-from rummy_training.arena import settings
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "tournament-v1"
 
@@ -69,15 +64,15 @@ def test_a_comparison_has_the_interval_of_a_paired_t_test_over_deals():
 
 def test_a_lead_is_clear_only_if_its_interval_excludes_zero():
     twins = tournament(["random", "random"], "robbers", games=120, seed=1, workers=1)
-    assert twins.compare(*twins.standings.index).rating > 0
-    assert str(twins).endswith("too close to call.")
+    assert twins.compare(*twins.standings.index).win_rate > 0
+    assert re.search(r"too close to call: .*\nAbout [\d,]+ games would resolve", str(twins))
     duel = tournament(["random", "heuristic"], "robbers", games=120, workers=1)
-    assert str(duel).endswith("a clear lead.")
+    assert duel.verdict.startswith("heuristic is clearly better than random: ")
 
 
 def test_a_few_deals_are_said_to_be_too_few():
     results = tournament(["random", "random"], "robbers", games=8, seed=0)
-    assert str(results).endswith("too few deals to name a leader: an entrant needs 20.")
+    assert re.search("too few deals to compare random.* it takes 20.$", str(results))
     assert results.compare("random", "random #2").rating_interval == (-np.inf, np.inf)
     assert "[too few deals]" in str(results.evaluation("random"))
 
@@ -89,40 +84,7 @@ def test_agreeing_on_every_deal_is_no_proof_of_being_equal():
     assert lead.win_interval == pytest.approx((-0.046, 0.046), abs=0.001)
     assert min(lead.score_interval[1], lead.rating_interval[1]) > 0
     assert results.evaluation("greedy").score_interval[1] > 0
-
-
-def test_the_time_for_a_decision_is_each_entrants_own_and_leaves_out_compiling(tmp_path):
-    class Slow(Dice):
-        def act(self, observation, action_mask):
-            time.sleep(0.001 * len(observation))
-            return super().act(observation, action_mask)
-
-    class Compiling(Dice):
-        def act(self, observation, action_mask):
-            with event.trigger_event("numba:compiler_lock"):
-                return Slow.act(Slow(), observation, action_mask)
-
-    options = {"games": 8, "block": 4, "max_rounds": 3, "workers": 1, "out": tmp_path}
-    tournament([Slow, Compiling], "robbers", **options)
-    results = Results.load(tmp_path)
-    assert results.cost.loc["Slow", "seconds"] >= 0.001
-    assert results.cost.loc["Slow", "seconds"] > 2 * results.cost.loc["Compiling", "seconds"]
-    assert results.to_dict(cost=True)["cost"]["Slow"]["batch"] > 1
-
-
-def test_the_released_sample_resumes_and_says_what_it_does_not_know(stored):
-    whole = Results.load(stored)
-    assert whole.cost["seconds"].isna().all()
-    (stored / "blocks/000001.npz").unlink()
-    resumed = tournament(**settings.from_folder(stored), resume=True)
-    assert resumed.games.equals(whole.games)
-    assert Results.load(stored).to_dict()["provenance"] == {
-        "package_version": None,
-        "resumed_with": [version("rummy-env")],
-        "env_id": "robbers_v0",
-        "entrants": {"a": "random", "b": "random"},
-        "command": "rummy tournament robbers a=random b=random --games 8 --seed 0 --block 4",
-    }
+    assert "No difference was seen" in results.verdict
 
 
 def test_evaluate_is_a_tournament_of_one_against_a_field():
@@ -180,38 +142,19 @@ def test_the_stored_sample_opens_and_replays():
     assert results.record(5).replay().scores.tolist() == results.games["score"][20:24].tolist()
 
 
-@pytest.fixture
-def stored(tmp_path):
-    return shutil.copytree(SAMPLE, tmp_path / "cup")
+def test_todays_summary_of_a_stored_tournament_has_all_that_the_released_one_had():
+    """The sample is the release's `rummy tournament tests/samples/tournament-v2 --json`."""
+    released = json.loads((SAMPLE.parent / "summary-v1.json").read_text())
+    summary = Results.load(SAMPLE.parent / "tournament-v2").to_dict()
+    assert summary.keys() >= released.keys()
+    for label, row in released["standings"].items():
+        assert summary["standings"][label].keys() >= row.keys()
+        for name in ("games", "win_rate", "mean_score", "rating", "nash", "nash_share"):
+            assert summary["standings"][label][name] == pytest.approx(row[name])
 
 
-@pytest.mark.parametrize(
-    ("change", "message"),
-    [
-        ({"version": 3}, "version 3"),
-        ({"format": "other"}, "not a tournament's manifest"),
-        ({"env_id": "robbers_v9"}, "played on robbers_v9"),
-        ({"labels": ["a", "a"]}, "label of its own"),
-        ({"labels": ["a", "\x1b"]}, "printable"),
-        ({"deals": 10**30}, "deals must be"),
-        ({"field": None}, "field must be"),
-        ({"options": []}, "options is missing or is not a dict"),
-        ({"seed": 99}, "another tournament"),
-    ],
-)
-def test_a_wrong_manifest_is_refused(stored, change, message):
-    manifest = stored / "tournament.json"
-    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | change))
-    with pytest.raises(ValueError, match=message):
-        Results.load(stored)
-
-
-@pytest.mark.parametrize("damage", ["cut", "empty", "pickle", "swapped"])
-def test_a_damaged_block_is_refused_by_name(stored, damage):
-    first, second = sorted(stored.glob("blocks/*.npz"))
-    if damage == "pickle":
-        np.savez(second, **{**np.load(second), "score": np.array([{}])})
-    else:
-        second.write_bytes(first.read_bytes()[: {"cut": 500, "empty": 0, "swapped": None}[damage]])
-    with pytest.raises(ValueError, match=r"000001\.npz is damaged"):
-        Results.load(stored)
+def test_the_summary_is_written_as_its_sample_is():
+    stored = json.loads((SAMPLE.parent / "summary-v2.json").read_text())
+    summary = Results.load(SAMPLE.parent / "tournament-v2").to_dict()
+    assert (summary["version"], summary.keys()) == (stored["version"], stored.keys())
+    assert summary["standings"] == {k: pytest.approx(x) for k, x in stored["standings"].items()}

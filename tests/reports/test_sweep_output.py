@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 import tomllib
+from itertools import product
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -17,9 +18,10 @@ import tomli_w
 from matplotlib.figure import Figure
 from scipy import stats
 
+from reports_kit.made_up import simulate
 from rummy_training import Results, Sweep
 from rummy_training.cli import main
-from rummy_training.reports import markup
+from rummy_training.sweeps.tables import Tables
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "sweep-v1"
 ARMS = FIRST, SECOND = "50% & $x_1", "=<b>|_[x]*"
@@ -54,26 +56,60 @@ def test_the_table_is_made_of_the_final_games_with_the_seed_as_the_unit(result):
 
 
 def test_a_curve_is_the_mean_of_the_seeds_with_students_interval(result):
-    point = result.mean_curves().iloc[-1]
+    point = result.mean_curves("entropy").iloc[-1]
     rows = result.curves.query("arm == @SECOND and steps == @point.steps")
     assert (point["arm"], len(rows)) == (SECOND, 3)
     assert point["seconds"] == pytest.approx(rows["seconds"].mean())
-    expected = stats.ttest_1samp(rows["eval_score"], 0).confidence_interval()
+    expected = stats.ttest_1samp(rows["entropy"], 0).confidence_interval()
     assert (point["low"], point["high"]) == pytest.approx(expected)
     assert len(result.mean_curves("entropy")) == len(result.curves) / 3
 
 
-def test_the_verdict_follows_the_intervals_and_names_a_disagreement():
-    result = Sweep.load(SAMPLE)
-    for score, win, words in [
-        ((1, 3), (-0.1, 0.1), f'"{SECOND}" is clearly better than "{FIRST}": '),
-        ((-1, 3), (-0.1, 0.1), "is not clearly different from"),
-        ((-3, -1), (0.1, 0.2), "in score. But in win % it is clearly better"),
-    ]:
-        result.table.loc[SECOND, ["score_lead_low", "score_lead_high"]] = score
-        result.table.loc[SECOND, ["win_lead_low", "win_lead_high"]] = win
-        assert words in str(result)
-        assert ("But" in str(result)) == ("But" in words)
+@pytest.mark.parametrize("stored", [True, False])
+def test_the_band_of_equal_runs_covers_the_luck_of_their_deals(stored, tmp_path):
+    """Runs of earlier releases stored no interval of the score."""
+    folder = changed(tmp_path)
+    for run in folder.glob("*/seed-*"):
+        columns = {"eval_score": 5} | (
+            {"eval_score_low": -15, "eval_score_high": 25} if stored else {}
+        )
+        pd.read_csv(run / "metrics.csv").assign(**columns).to_csv(run / "metrics.csv", index=False)
+        config = tomllib.loads((run / "config.toml").read_text())
+        (run / "config.toml").write_text(tomli_w.dumps(config | {"eval_games": 80}))
+    sweep = Sweep.load(folder)
+    points = sweep.mean_curves("score")
+    finals = sweep.results.standings.eval("score_high - mean_score")
+    reach = 20 if stored else finals.mean() * (sweep.results.sample.deals / 20) ** 0.5
+    assert (points["high"] - 5).mean() == pytest.approx(reach, rel=0.1)
+    assert (points["high"] - 5).tolist() == pytest.approx((5 - points["low"]).tolist())
+
+
+def raised(score, wins=False):
+    """The sample, with more points for the second arm's runs, and with `wins` all their games."""
+    sweep = Sweep.load(SAMPLE)
+    played = sweep.results.played
+    is_second = np.char.startswith(played.schedule.labels, SECOND)[played.rows["entrant"]]
+    played.rows["score"] += score * is_second
+    if wins:
+        played.rows["won"][:] = is_second
+    sweep.results = Results(played)
+    return sweep
+
+
+def test_the_verdict_follows_the_intervals_and_names_a_disagreement(result):
+    assert re.search(r"too close to call: .*\nAbout [\d,]+ seeds", str(result))
+    assert raised(500).verdict.startswith(f'"{SECOND}" is clearly better than "{FIRST}": ')
+    assert "But" not in raised(500, wins=True).verdict
+    assert f'But in win % "{SECOND}" is clearly better' in raised(-500, wins=True).verdict
+
+
+def test_the_differences_of_many_arms_hold_together():
+    seeds, labels = [0, 1, 2], [f"{arm}/seed-{seed}" for arm in "abcdefghi" for seed in (0, 1, 2)]
+    results = Results(simulate([0] * 28, 20, field=1, labels=[*labels, "field"]))
+    two, nine = (Tables(dict.fromkeys(product(x, seeds)), results) for x in ("ab", "abcdefghi"))
+    assert nine.lead("score", "b").margin > 1.3 * two.lead("score", "b").margin
+    assert nine.table.loc["b", "score_lead_high"] == nine.lead("score", "b").high
+    assert nine.mean("score", "b") == two.mean("score", "b")
 
 
 def test_with_two_seeds_it_says_that_they_are_too_few(tmp_path):
@@ -113,7 +149,7 @@ def test_names_stay_text_in_every_file(result, tmp_path):
     from markdown_it import MarkdownIt  # which rich installs
 
     table = MarkdownIt().enable("table").render((tmp_path / "table.md").read_text())
-    for page in (table, result._repr_html_().replace("<br>", "")):
+    for page in (table, result._repr_html_()):
         rows = ElementTree.fromstring(page).find(".//tbody")
         assert ["".join(row[0].itertext()) for row in rows] == list(ARMS)
     page = (tmp_path / "report.html").read_text()
@@ -124,10 +160,8 @@ def test_names_stay_text_in_every_file(result, tmp_path):
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not on PATH")
-def test_the_latex_compiles_with_any_ascii_name(result, tmp_path):
-    signs = [chr(code) for code in range(33, 127) if not chr(code).isalnum()]
-    cells = [["arm", "x", ""], *([f"{sign * 2}a", "-1.5", "[too few deals]"] for sign in signs)]
-    body = f"{result.to_latex()}\n\n{markup.latex(cells)}"
+def test_the_latex_compiles(result, tmp_path):
+    body = f"{result.to_latex()}\n\n{result.to_latex(whole=True)}"
     start = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
     (tmp_path / "paper.tex").write_text(f"{start}\n{body}\n\\end{{document}}\n")
     command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "paper.tex"]

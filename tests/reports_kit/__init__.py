@@ -1,0 +1,1 @@
+"""Made-up games, and the simulation of every interval's coverage."""
