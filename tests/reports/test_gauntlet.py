@@ -190,8 +190,8 @@ def test_a_leaderboard_gives_a_verdict_between_its_agents():
     ("agent", "options", "message"),
     [
         ("gredy", {}, "not a built-in agent"),
-        ("greedy", {"deals": 2}, "deals must be a whole number from 3"),
-        ("greedy", {"time_limit": 0}, "time_limit must be a number"),
+        ("greedy", {"deals": 2}, "deals must be"),
+        ("greedy", {"decision_time": 0}, "decision_time"),
         ("greedy", {"ray_gpus": 1}, "needs a Ray cluster"),
     ],
 )

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from rummy_training.arena.failures import Failure
-from rummy_training.arena.played import FORFEIT_RULE
 
-from reports_kit.made_up import gauntlet_of, simulate
+from reports_kit.made_up import gauntlet_of, made_up_gauntlet, simulate
 from rummy_agents.text import TextAgent
 from rummy_training import Gauntlet, Leaderboard, Results, evaluate, tournament
+from rummy_training.arena.failures import Failure
+from rummy_training.arena.played import FORFEIT_RULE
 
 FAILURES = [
     Failure("model", "exception", 3, 17, "KeyError: <b>\nsecond line"),
@@ -47,6 +47,25 @@ def test_failures_are_a_table_that_has_the_entrants_that_were_left_out():
         line.split()[:4] == ["bob", "load", "left", "out"] for line in str(results).split("\n")
     )
     assert Results(simulate([0, 0], 30)).failures.empty
+
+
+def test_a_leaderboard_names_the_agents_that_were_left_out():
+    board = Leaderboard.of([made_up_gauntlet([1, 1])], left_out=FAILURES[1:])
+    assert "SyntaxError" in str(board) and board.failures["entrant"].tolist() == ["bob"]
+    assert board.to_dict()["bob"]["failures"][0]["kind"] == "load"
+
+
+def test_a_failure_has_the_record_of_its_first_game():
+    class Stumbler:
+        def act(self, observation, action_mask):
+            return np.full(len(action_mask), -1)
+
+    results = tournament([Stumbler, "random"], "tiny", games=4, on_error="forfeit", workers=1)
+    game = (record := results.failure_record("Stumbler")).replay()
+    assert not game.is_over and record.names[game.current_player] == "Stumbler"
+    assert set(results.games.query("forfeit")["entrant"]) == {"Stumbler"}
+    with pytest.raises(ValueError, match="random has no such row"):
+        results.failure_record("random")
 
 
 def test_a_model_that_never_answers_is_said_to_have_played_at_random():

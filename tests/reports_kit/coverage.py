@@ -29,6 +29,7 @@ def tournament_figures(played):
     means = {key: mean[entrants] for key, mean in results.sample.means.items()}
     means |= {f"{key} lead": results.sample.lead(key, 0, 1) for key in ("win", "score")}
     means |= {f"{key} head to head": mean for key, mean in results.meetings.items()}
+    means |= {f"{key} of a seat": results.sample.seat_means(key) for key in ("win", "score")}
     if played.schedule.round_robin:
         apart = ~np.eye(results.sample.size, dtype=bool)
         means |= {f"{key} pairing": duels.means()[apart] for key, duels in results.duels.items()}
@@ -202,7 +203,10 @@ def main(trials=1000):
     sample = Sample(american)
     differences = sample.by_deal("score", 0) - sample.by_deal("score", 1)
     for lead in (0, 1, 2, 4, 10):
-        show(f"a lead of {lead} times the precision", stopping(4 * trials, lead, differences))
+        show(
+            f"a lead of {lead} times the precision",
+            stopping(trials if lead else 4 * trials, lead, differences),
+        )
     scores = american.rows["score"][american.rows["entrant"] == 0]
     show("playouts", {size: sample_coverage(4 * trials, scores, size) for size in (32, 1000)})
 

@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 import numpy as np
-from rummy_training.arena.played import Played
 
 from rummy_env.variant import resolve_options
 from rummy_training import Gauntlet, Results
+from rummy_training.arena.played import Played
 from rummy_training.arena.rows import GAME_COLUMNS, SEAT_COLUMNS
 from rummy_training.arena.schedule import Schedule
 

@@ -5,12 +5,14 @@ from typing import TYPE_CHECKING, Any
 from rummy_env.extras import require
 
 if TYPE_CHECKING:
-    from rummy_training.arena.runner import AgentError
+    from rummy_training.arena.failures import AgentError
     from rummy_training.coach.judging import advise
     from rummy_training.coach.review import Review
     from rummy_training.coach.reviewing import review
+    from rummy_training.contests.checking import Check, check
     from rummy_training.contests.exploitability import Exploitability, exploitability, is_solvable
     from rummy_training.contests.gauntlet import gauntlet, leaderboard
+    from rummy_training.contests.settings import TournamentSettings
     from rummy_training.contests.tournament import evaluate, tournament
     from rummy_training.experiments.best_response import exploit
     from rummy_training.experiments.demo import demo
@@ -30,8 +32,9 @@ if TYPE_CHECKING:
     from rummy_training.table.opinions import Decision, compare
 
 _MODULES = {
-    "AgentError": "arena.runner",
+    "AgentError": "arena.failures",
     "Cards": "learning.cards",
+    "Check": "contests.checking",
     "Comparison": "reports.evaluation",
     "Decision": "table.opinions",
     "Estimate": "statistics.estimate",
@@ -47,10 +50,12 @@ _MODULES = {
     "SelfPlay": "selfplay",
     "Steps": "selfplay",
     "Sweep": "sweeps",
+    "TournamentSettings": "contests.settings",
     "TrainConfig": "learning",
     "Turn": "selfplay",
     "Verdict": "statistics.estimate",
     "advise": "coach.judging",
+    "check": "contests.checking",
     "compare": "table.opinions",
     "demo": "experiments.demo",
     "evaluate": "contests.tournament",

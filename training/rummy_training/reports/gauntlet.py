@@ -125,7 +125,7 @@ class Gauntlet(DataReport):
 
     @classmethod
     def _from_dict(cls, data: dict[str, Any]) -> Self:
-        rows = pd.DataFrame.from_dict(data["rows"], orient="index", dtype=float).rename_axis("row")
+        rows = pd.DataFrame.from_dict(dict(data["rows"]), "index", float).rename_axis("row")
         for end, unbounded in (("_low", -math.inf), ("_high", math.inf)):
             rows = rows.fillna({name: unbounded for name in rows if name.endswith(end)})
 
@@ -166,6 +166,11 @@ class Gauntlet(DataReport):
         """The worst of many rows is partly bad luck, so its interval holds for all together."""
         row, lead = self.worst_lead
         return Lead(row, *lead.estimate(claims=len(self.rows)))
+
+    @property
+    def failures(self) -> pd.DataFrame:
+        """A row for each kind of failure, as in a tournament."""
+        return self.incidents.frame()
 
     @property
     def fallbacks(self) -> dict[str, float]:

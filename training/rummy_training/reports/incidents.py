@@ -3,13 +3,16 @@
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from rummy_training.arena.failures import Failure
 from rummy_training.arena.played import FORFEIT_RULE, Played
 from rummy_training.reports.document import Callout, Number, Part, Table
 
-FAILURE_COLUMNS = "entrant", "kind", "count", "first_game", "message"
+if TYPE_CHECKING:
+    import pandas as pd
+
+_COLUMNS = "entrant", "kind", "count", "first_game", "message"
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,7 @@ class Incidents:
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> Self:
-        failures = [Failure(*(x[key] for key in FAILURE_COLUMNS)) for x in data.get("failures", [])]
+        failures = [Failure(*(x[key] for key in _COLUMNS)) for x in data.get("failures", [])]
         asked = data.get("fallbacks", {})
         moves, fallbacks = ({k: x[key] for k, x in asked.items()} for key in ("moves", "fallbacks"))
         return cls(failures, Counter(moves), Counter(fallbacks))
@@ -57,12 +60,19 @@ class Incidents:
 
     def to_dict(self) -> dict[str, Any]:
         return {
-            "failures": [dict(zip(FAILURE_COLUMNS, x, strict=True)) for x in self.failures],
+            "failures": [dict(zip(_COLUMNS, x, strict=True)) for x in self.failures],
             "fallbacks": {
                 label: {"moves": self.moves[label], "fallbacks": self.fallbacks[label], "share": x}
                 for label, x in self.shares().items()
             },
         }
+
+    def frame(self) -> "pd.DataFrame":
+        """The failures. An entrant that was left out has no first game."""
+        import pandas as pd  # which an evaluation does without
+
+        table = pd.DataFrame(self.failures, columns=list(_COLUMNS))
+        return table.astype({"count": int, "first_game": "Int64"})
 
     def shares(self) -> dict[str, float]:
         """For each language model, the share of its moves that were fallbacks."""

@@ -1,9 +1,12 @@
 """The gauntlets of several agents, side by side."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import Any, Self
 
+import pandas as pd
+
+from rummy_training.arena.failures import Failure
 from rummy_training.reports import origin
 from rummy_training.reports.document import (
     Callout,
@@ -28,12 +31,22 @@ from rummy_training.statistics.measures import led_by
 class Leaderboard(DataReport, dict[str, Gauntlet]):
     """Each agent's gauntlet by its label, the best mean first."""
 
+    _left_out: Sequence[Failure] = ()
+
     @classmethod
-    def of(cls, gauntlets: Iterable[Gauntlet]) -> Self:
+    def of(cls, gauntlets: Iterable[Gauntlet], left_out: Sequence[Failure] = ()) -> Self:
+        """`left_out` are the agents that could not be loaded."""
         ranked = sorted(gauntlets, key=lambda result: -result.mean.lead)
         if len({(result.title(), result.measure) for result in ranked}) != 1:
             raise ValueError("a leaderboard takes results of one gauntlet, in one measure")
-        return cls({result.agent: result for result in ranked})
+        board = cls({result.agent: result for result in ranked})
+        board._left_out = left_out
+        return board
+
+    @property
+    def failures(self) -> pd.DataFrame:
+        """A row for each agent and kind of failure, as in a tournament."""
+        return self._incidents().frame()
 
     def compare(self, agent: str, other: str) -> dict[str, Estimate]:
         """By measure, one agent's lead over another in the mean of all rows, paired by deal."""
@@ -58,7 +71,9 @@ class Leaderboard(DataReport, dict[str, Gauntlet]):
         return look_at(claims, measure, precision)
 
     def to_dict(self, *, cost: bool = False) -> dict[str, Any]:
-        return {label: result.to_dict(cost=cost) for label, result in self.items()}
+        """Each gauntlet by its label. An agent that was left out has only its failures."""
+        results = {label: result.to_dict(cost=cost) for label, result in self.items()}
+        return results | {x.entrant: Incidents([x]).to_dict() for x in self._left_out}
 
     def document(self) -> Document:
         if not self:
@@ -66,6 +81,7 @@ class Leaderboard(DataReport, dict[str, Gauntlet]):
         first = self._first
         is_uniform = len({result.size() for result in self.values()}) == 1
         lines = [first.size() if is_uniform else "Intervals are 95%."]
+        lines.append("The interval of a worst row holds for all rows together.")
         if first.precision is not None:
             lines.append(self.look(first.precision).ending)
         details: list[Part] = [Heading("The rows"), LEGEND, *first.opponents()]
@@ -75,7 +91,7 @@ class Leaderboard(DataReport, dict[str, Gauntlet]):
         parts = [
             "\n".join(lines),
             Table.of([_row(label, result) for label, result in self.items()], "leaderboard"),
-            *Incidents.joined(result.incidents for result in self.values()).parts(),
+            *self._incidents().parts(),
             Callout(self.verdict),
             on_page(*details),
         ]
@@ -85,13 +101,13 @@ class Leaderboard(DataReport, dict[str, Gauntlet]):
     def _first(self) -> Gauntlet:
         return next(iter(self.values()))
 
+    def _incidents(self) -> Incidents:
+        own = (result.incidents for result in self.values())
+        return Incidents.joined([*own, Incidents(list(self._left_out))])
+
     def _steps(self) -> list[tuple[Gauntlet, Gauntlet, dict[str, Mean]]]:
         steps = [(upper, lower, _leads(upper, lower)) for upper, lower in pairwise(self.values())]
         return [(upper, lower, leads) for upper, lower, leads in steps if leads]
-
-
-def look_at_gauntlets(gauntlets: Iterable[Gauntlet], precision: float) -> Look:
-    return Leaderboard.of(gauntlets).look(precision)
 
 
 def _leads(one: Gauntlet, other: Gauntlet) -> dict[str, Mean]:

@@ -106,13 +106,3 @@ def lengths(turns: Array) -> Plot:
     axes.hist(turns, np.arange(0.5, longest + step, step), color=INK)
     axes.set(xlabel="turns in a game", ylabel="games")
     return plot
-
-
-@styled()
-def seats(means: Array, axis: str, par: float) -> Plot:
-    """A bar for each seat."""
-    plot, axes = blank(1.9)
-    axes.bar(range(len(means)), means, color=INK)
-    axes.axhline(par, **GUIDE)
-    axes.set(xlabel="seat", ylabel=axis, xticks=range(len(means)))
-    return plot

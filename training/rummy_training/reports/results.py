@@ -17,7 +17,7 @@ from rummy_training.arena import folder as stored
 from rummy_training.reports import tournament
 from rummy_training.reports.document import Document
 from rummy_training.reports.evaluation import Comparison, Evaluation
-from rummy_training.reports.incidents import FAILURE_COLUMNS, Incidents
+from rummy_training.reports.incidents import Incidents
 from rummy_training.reports.report import DataReport
 from rummy_training.reports.writers.data import csv, plain
 from rummy_training.statistics.tables import Tables
@@ -50,8 +50,14 @@ class Results(Tables, DataReport):
     @cached_property
     def failures(self) -> pd.DataFrame:
         """A row for each entrant and kind of failure. One that was left out has no first game."""
-        table = pd.DataFrame(self.played.failures, columns=list(FAILURE_COLUMNS))
-        return table.astype({"count": int, "first_game": "Int64"})
+        return Incidents.of(self.played).frame()
+
+    def failure_record(self, entrant: str, kind: str | None = None) -> Record:
+        """The game of an entrant's first failure, or first of a kind, up to the failing move."""
+        own = [x for x in self.played.failures if x.entrant == entrant and kind in (None, x.kind)]
+        if not own:
+            raise ValueError(f"{printable(entrant)} has no such row in failures")
+        return self.played.failure_record(min(own, key=lambda failure: failure.game or 0))
 
     @property
     def fallbacks(self) -> dict[str, float]:

@@ -18,7 +18,6 @@ from rummy_training.reports.document import (
 from rummy_training.reports.incidents import Incidents
 from rummy_training.reports.verdicts import level, milliseconds
 from rummy_training.statistics.estimate import Estimate
-from rummy_training.statistics.means import ratio
 from rummy_training.statistics.measures import MEASURES, led_by
 from rummy_training.statistics.tables import Tables
 
@@ -39,6 +38,10 @@ _HEAD_TO_HEAD = {
     "score": "The row's score minus the column's, in the games where both sat at one table.",
     "win": "When the two sat at one table and one of them won, how often it was the row.",
 }
+_RECORDS = (
+    "Each first game is recorded up to the move that failed: "
+    "see results.failure_record(entrant), or failures/ in the results folder."
+)
 _COLOURS = "Blue is clearly better than par and orange clearly worse, allowing for all cells."
 _PLAY = (
     "Turns are those of the whole table; the opening turn counts the entrant's own. The time for "
@@ -48,24 +51,25 @@ _PLAY = (
 
 def document(results: Tables) -> Document:
     played, measure = results.played, MEASURES[results.measure]
-    conclusion = [
-        *(Callout(warning, "warning") for warning in warnings(results)),
-        Callout(verdict(results)),
-    ]
+    cautions = [Callout(warning, "warning") for warning in warnings(results)]
+    conclusion = Callout(verdict(results))
     incidents = Incidents.of(played).parts()
+    if any(failure.count for failure in played.failures):
+        incidents.append(_RECORDS)
     parts = [
         "\n".join([_size(results), *looks.ending(played, results.sample, results.measure)]),
-        on_page(*reversed(conclusion), Heading("Standings"), _STANDINGS.format(measure.axis)),
+        on_page(conclusion, *cautions, Heading("Standings"), _STANDINGS.format(measure.title)),
         _standings(results),
-        *incidents,
         on_page(*_standings_plots(results)),
+        on_page(Heading("Failures")) if played.failures else "",
+        *incidents,
         *_matrices(results),
         on_page(Heading("Play"), _PLAY),
         _play(results),
         on_page(
             *_play_plots(results), Heading("Provenance"), *origin.provenance(played.provenance)
         ),
-        Only(("text", "notebook"), conclusion),
+        Only(("text", "notebook"), [*cautions, conclusion]),
     ]
     return Document(_title(results), parts)
 
@@ -206,11 +210,10 @@ def _play(results: Tables) -> Table:
 
 def _play_plots(results: Tables) -> list[Part]:
     sample, measure = results.sample, MEASURES[results.measure]
-    values, par = sample.values[measure.key], measure.scale * sample.means[measure.key].par
-    by_seat = measure.scale * ratio(values.sum(axis=0), len(values))
+    means, seats = sample.seat_means(measure.key), range(results.schedule.players)
+    by_seat = [means[seat].estimate().times(measure.scale) for seat in seats]
+    names, turns = [f"seat {seat}" for seat in seats], sample.rows["turns"]
     return [
-        pictures.plot(
-            "The lengths of the games", lambda plots: plots.lengths(sample.rows["turns"])
-        ),
-        pictures.plot("Each seat's result", lambda plots: plots.seats(by_seat, measure.axis, par)),
+        pictures.plot("The lengths of the games", lambda plots: plots.lengths(turns)),
+        pictures.intervals(measure.axis, names, by_seat, measure.scale * means.par),
     ]

@@ -63,7 +63,7 @@ def verdict(
         return f"{subject} is clearly {lead.verdict.value} than {rival}{place}: {figure}."
     outlook = f"About {needs} would resolve a difference of this size."
     if abs(lead.value) < 1e-9:
-        outlook = "No difference was seen, so no number of games is known to resolve it."
+        outlook = "No difference was seen, so there is no telling what would resolve one."
     return f"{subject} against {rival} is too close to call{place}: {figure}.\n{outlook}"
 
 

@@ -46,6 +46,16 @@ class Sample:
             means[key] = replace(mean, is_share=measure.is_share, par=par)
         return means
 
+    def seat_means(self, key: str) -> Mean:
+        """Each seat's mean, whoever sat in it."""
+        players = self.schedule.players
+        seat = np.broadcast_to(np.arange(players), self.entrant.shape)
+        totals, games = (
+            self.sums(seat, x, players) for x in (self.values[key], np.ones(seat.shape))
+        )
+        mean = Mean.of_ratio(totals, games, self.rare(key, len(seat)))
+        return replace(mean, is_share=self.means[key].is_share, par=self.means[key].par)
+
     def lead(self, key: str, player: int, other: int) -> Mean:
         """One player's mean minus another's. It is paired by deal, so shared luck cancels out."""
         pair = [player, other]

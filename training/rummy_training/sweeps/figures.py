@@ -55,7 +55,8 @@ def curves(sweep: Tables, column: str, x: str, arms: Sequence[str], axes: Any = 
             markevery=-(-len(rows) // MOST_MARKERS) or 1,
         )
     axes.set(xlabel=CLOCKS[x], ylabel=measure.axis if measure else column, xlim=(0, None))
-    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    if x == "steps":
+        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.locator_params(nbins=6)
     axes.grid(alpha=0.25, linewidth=0.5)
     where = {"loc": "outside lower center", "ncols": columns} if own else {}

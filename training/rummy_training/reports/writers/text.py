@@ -1,12 +1,10 @@
 """A document for a terminal."""
 
 import unicodedata
-from collections.abc import Iterable
 
 from rummy_env._util.files import printable
 from rummy_training.reports.document import (
     Callout,
-    Cell,
     Code,
     Document,
     Heading,
@@ -42,18 +40,17 @@ def width(text: str) -> int:
 def _table(table: Table) -> str:
     columns = []
     for place, title in enumerate(table.header):
-        cells: list[Cell] = [title, *(row[place] for row in table.rows)]
-        values = (cell.value if isinstance(cell, Number) else _safe(cell) for cell in cells)
-        column = _aligned(values, right=table.is_numeric(place))
+        cells = [row[place] for row in table.rows]
+        values = [cell.value if isinstance(cell, Number) else _safe(cell) for cell in cells]
         intervals = [cell.interval if isinstance(cell, Number) else "" for cell in cells]
-        if any(intervals):
-            column = list(map(" ".join, zip(column, _aligned(intervals), strict=True)))
-        columns.append(column)
+        if any(intervals):  # The values line up on the right, and the title spans both parts.
+            values = list(map(" ".join, zip(_aligned(values, right=True), intervals, strict=True)))
+        right = table.is_numeric(place) and not any(intervals)
+        columns.append(_aligned([_safe(title), *values], right))
     return "\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True))
 
 
-def _aligned(cells: Iterable[str], right: bool = False) -> list[str]:
-    texts = list(cells)
+def _aligned(texts: list[str], right: bool) -> list[str]:
     widest = max(map(width, texts))
     spaces = [" " * (widest - width(text)) for text in texts]
     return [gap + text if right else text + gap for text, gap in zip(texts, spaces, strict=True)]
