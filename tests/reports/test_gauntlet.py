@@ -189,7 +189,7 @@ def test_a_leaderboard_gives_a_verdict_between_its_agents():
 @pytest.mark.parametrize(
     ("agent", "options", "message"),
     [
-        ("gredy", {}, "not a built-in agent"),
+        ("gredy", {}, "did you mean .greedy"),
         ("greedy", {"deals": 2}, "deals must be"),
         ("greedy", {"decision_time": 0}, "decision_time"),
         ("greedy", {"ray_gpus": 1}, "needs a Ray cluster"),

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from rummy_training.selfplay import SelfPlay, Steps, Turn, gae
     from rummy_training.statistics.estimate import Estimate, Verdict
     from rummy_training.sweeps import Sweep, sweep
+    from rummy_training.sweeps.settings import SweepSettings
     from rummy_training.table.notebook import play, replay
     from rummy_training.table.opinions import Decision, compare
 
@@ -50,6 +51,7 @@ _MODULES = {
     "SelfPlay": "selfplay",
     "Steps": "selfplay",
     "Sweep": "sweeps",
+    "SweepSettings": "sweeps.settings",
     "TournamentSettings": "contests.settings",
     "TrainConfig": "learning",
     "Turn": "selfplay",
