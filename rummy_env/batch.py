@@ -228,8 +228,11 @@ class BatchEnv:
         also be boolean.
         """
         slots = self._slots(envs)
+        return self._step(slots, integers("actions", actions, len(slots)), out)
+
+    def _step(self, slots: Array, chosen: Array, out: BatchStep | None = None) -> BatchStep:
+        """As `step`, for int64 actions and slots that are known to be distinct and dealt."""
         out = self._output(len(slots), out)
-        chosen = integers("actions", actions, len(slots))
         row = self._spec._entries.first_illegal(self._games, slots, chosen)
         if row >= 0:
             reason = self.game(slots[row])._why_illegal(int(chosen[row]))

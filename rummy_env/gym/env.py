@@ -139,6 +139,10 @@ class SeatEnv(gymnasium.Env[Any, Any]):
         table, game, lineup = self._table, self.game, self._opponents.lineup
         while table._live and (seat := game.current_player) != self.seat:
             agent = lineup.agents[lineup.sitters[0, seat]]
+            legal = game.legal_actions()
+            if len(legal) == 1:  # As in the vector envs, nobody is asked for a forced move.
+                table.step(legal[0])
+                continue
             try:
                 table.step(agent.act(game.observation(), game.action_mask(), game.context))
             except IllegalAction as refusal:  # A faulty opponent is no win for the learner.

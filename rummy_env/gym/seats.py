@@ -154,7 +154,7 @@ class SeatBatch:
             legal = (known == chosen[slots]) & self._masks[slots, known]
             slots, offenders = slots[legal], slots[~legal]
         try:
-            out = self.batch.step(chosen[slots], envs=slots)
+            out = self.batch._step(slots, chosen[slots])
         except IllegalAction as refusal:
             raise unmasked(refusal) from None
         self._lengths += 1
@@ -186,7 +186,7 @@ class SeatBatch:
             done = over = out.terminated | out.truncated
             if self._max_steps:
                 done = over | (ready & (self._lengths[slots] >= self._max_steps))
-            if done.any():
+            if np.count_nonzero(done):
                 ended = np.flatnonzero(done & (self._lengths[slots] > 0))
                 if ended.size:
                     endings.append(self._endings(out, slots, ended))
@@ -196,15 +196,16 @@ class SeatBatch:
                     has_choice, ready = self._turns(out, slots)
                 self._wait(out, slots, np.flatnonzero(over))
                 ready |= over
-            if out.observation is not observations:
-                observations[rows[ready]] = out.observation[ready]
-                masks[rows[ready]] = out.action_mask[ready]
-            if ready.all():
+            here, waiting = ready.nonzero()[0], (~ready).nonzero()[0]
+            if here.size and out.observation is not observations:
+                observations[rows[here]] = out.observation[here]
+                masks[rows[here]] = out.action_mask[here]
+            if not waiting.size:
                 break
             seen = out.player, out.observation, out.action_mask, self.batch.context
-            actions = self._opponents.lineup.choose(slots, *seen, has_choice & ~ready)[~ready]
-            slots, rows = slots[~ready], rows[~ready]
-            out = self.batch.step(actions, envs=slots)
+            actions = self._opponents.lineup.choose(slots, *seen, has_choice & ~ready)
+            slots, rows = slots[waiting], rows[waiting]
+            out = self.batch._step(slots, actions[waiting])
         self._started = True
         return observations.astype(self._dtype, copy=False), masks.view(bool), endings
 

@@ -8,7 +8,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 import rummy_agents
-from rummy_env import Game, IllegalAction
+from rummy_env import Game, IllegalAction, spec
 from rummy_env.gym import SeatEnv
 
 both_games = pytest.mark.parametrize("variant", ["american", "robbers"])
@@ -70,9 +70,9 @@ def test_a_list_of_opponents_sits_in_turn_order_after_the_learner():
     env = SeatEnv("robbers", players=3, opponents=[after, before], seat=1)
     env.reset(seed=0)
     assert not after.seen
-    assert np.array_equal(before.seen[0], Game("robbers", seed=0, players=3).observation(0))
     finish(env)
-    assert after.seen
+    seats = [set(spec("robbers").view(np.array(x.seen))["seat"]) for x in (after, before)]
+    assert seats == [{2}, {0}]
 
 
 def test_the_learner_takes_every_seat_and_a_seed_repeats_everything():
@@ -124,7 +124,7 @@ def test_an_opponent_that_breaks_a_rule_is_named_and_never_pays_the_learner(on_i
             return int(action_mask.argmin())
 
     env = SeatEnv("robbers", opponents=Cheat(), seat=0, on_illegal=on_illegal)
-    env.reset(seed=0)
+    env.reset(options={"position": {"hands": ["2C 9D", "5S 6S 7S KH", "3C", "4C"]}})
     env.step("draw")
     with pytest.raises(IllegalAction, match="opponent in seat 1"):
         env.step("end")
