@@ -1,6 +1,7 @@
 """The tables that the manual takes from the code. Run this file to rewrite them."""
 
 import re
+from itertools import groupby
 from pathlib import Path
 
 from network_inputs import MEANINGS, inputs
@@ -28,11 +29,9 @@ def code(value):
 
 
 def summary(variant):
-    layout, players = spec(variant), find_variant(variant).options["players"]
+    layout = spec(variant)
     rows = [
-        ("PettingZoo", f'`rummy_env.env("{variant}")`'),
         ("Registered id", f"`{registry_id(variant)}`"),
-        ("Agents", f"`player_0`, `player_1`, ...; {players.default} by default"),
         ("Action space", f"`Discrete({layout.num_actions})`, with a mask"),
         ("Observation", f"`int8`, shape `({layout.observation_size},)`"),
         ("State", f"`int8`, shape `({layout.state_size},)`"),
@@ -54,23 +53,30 @@ def options(variant):
 
 
 def actions(variant):
+    """A row for each group of actions, but one for all the ways to lay a meld."""
     layout, rows = spec(variant), []
-    for group in layout.action_groups:
-        first, last = group.start, group.start + group.size - 1
-        names = [f"`{name}`" for name in layout.action_names[first : last + 1]]
-        shown = ", ".join(names) if group.size <= 3 else span(names[0], names[-1])
-        rows.append((span(first, last), shown, group.doc))
-    return table(("index", "name", "meaning"), rows)
+
+    def row_of(group):
+        return layout.actions[group.start].kind == "meld" or group.name
+
+    for _, (*groups,) in groupby(layout.action_groups, row_of):
+        start, stop = groups[0].start, groups[-1].start + groups[-1].size
+        names = [f"`{name}`" for name in layout.action_names[start:stop]]
+        shown = ", ".join(names) if len(names) <= 3 else span(names[0], names[-1])
+        meaning = groups[0].doc if len(groups) == 1 else "Lay a new meld of three cards."
+        rows.append((f"{start}:{stop}", shown, meaning))
+    return table(("slice", "names", "meaning"), rows)
 
 
 def observation(variant):
     layout, rows = spec(variant), []
     for field in layout.fields:
-        first, last = field.start, field.start + field.size - 1
-        shape = " x ".join(map(str, field.shape or (1,)))
-        highest = layout.observation_high[first : last + 1].max()
-        rows.append((span(first, last), f"`{field.name}`", shape, span(0, highest), field.doc))
-    return table(("index", "field", "shape", "values", "meaning"), rows)
+        start, stop = field.start, field.start + field.size
+        shape = "[" + ",".join(map(str, field.shape)) + "]" if field.shape else ""
+        place = f"{start}:{stop}" if field.shape else start
+        highest = layout.observation_high[start:stop].max()
+        rows.append((place, f"`{field.name}{shape}`", highest, field.doc))
+    return table(("slice", "field", "maximum", "meaning"), rows)
 
 
 PAGES = [*VARIANTS, "networks"]
