@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rummy_agents.networks.checkpoint import Tensors
-from rummy_agents.networks.names import CARDS
+from rummy_agents.networks.names import CARDS, PLANES
 from rummy_agents.reference import Mixture
 from rummy_env import Context, spec
 from rummy_env.kernels.jit import Array
@@ -20,7 +20,7 @@ from rummy_training.learning.config import TrainConfig
 from rummy_training.learning.rewards import reward_function
 from rummy_training.learning.samples import Samples
 from rummy_training.selfplay import SelfPlay, Steps, Turn, gae
-from rummy_training.selfplay.sampling import CardsSampler
+from rummy_training.selfplay.sampling import Sampler
 
 
 class Share(NamedTuple):
@@ -148,8 +148,8 @@ class Actor:
         return [samples.take(self._spec, steps, picks, names) for picks in cuts]
 
 
-class _CardsPlayer(CardsSampler):
-    """Plays `cards` in numpy, which spares each actor the seconds and the memory of torch."""
+class _NumpyPlayer(Sampler):
+    """Plays without torch, which spares each actor seconds and memory."""
 
     has_critic, memory_size = False, 0
 
@@ -158,8 +158,8 @@ class _CardsPlayer(CardsSampler):
 
 
 def _player(config: TrainConfig, rng: np.random.Generator, device: str) -> Any:
-    if config.network == CARDS and not config.oracle_critic:
-        return _CardsPlayer(config.variant, config.options_of_network(), rng)
+    if config.network in (CARDS, PLANES) and not config.oracle_critic:
+        return _NumpyPlayer(config.variant, config.network_name, config.options_of_network(), rng)
     from rummy_training.learning.policy import Player
 
     return Player(config, rng, device)

@@ -9,9 +9,7 @@ from torch import Tensor, nn
 
 from rummy_agents.agent import checked_rows
 from rummy_agents.networks.cards.agent import plan
-from rummy_agents.networks.cards.gradient import backward
-from rummy_agents.networks.cards.network import Network
-from rummy_agents.networks.inputs import NO_HISTORY, Inputs, Moves
+from rummy_agents.networks.inputs import NO_HISTORY, Moves
 from rummy_env.spaces import Spec
 from rummy_training.learning.legal_moves import dense, tensors
 
@@ -64,24 +62,11 @@ class Cards(nn.Module):
         inputs = self.encoder(*rows, events)
         moves = tensors(Moves.of(inputs, spec.action_kinds), weight.device, weight.dtype)
         given = tensors(inputs, weight.device, weight.dtype)
-        logits, value = self._run_layers(given, moves)
+        logits, value = self.score(given, moves)
         return dense(logits, moves.owners, moves.actions, rows[1].shape), value
 
     def score(self, inputs: Any, moves: Any) -> tuple[Tensor, Tensor]:
-        """The trainer's faster route, from `Inputs` and `Moves` of tensors to the legal logits.
-
-        On a CPU it runs in numpy, so it calls no hooks, and can be differentiated only once.
-        """
-        if not inputs.rows.is_cpu or inputs.rows.dtype != torch.float32:
-            return self._run_layers(inputs, moves)
-        weights = {
-            f"layers.{name}.{part}": getattr(layer, part)
-            for name, layer in self.layers.items()
-            for part in ("weight", "bias")
-        }
-        return _InNumpy.apply(inputs, moves, list(weights), *weights.values())
-
-    def _run_layers(self, inputs: Any, moves: Any) -> tuple[Tensor, Tensor]:
+        """The logits of the legal moves and the values, from `Inputs` and `Moves` of tensors."""
         layers = self.layers
         cards = layers["card"](inputs.rows).relu()
         pooled = _mean(cards, inputs.counts)
@@ -103,23 +88,3 @@ def _array(values: Any) -> Any:
 def _mean(rows: Tensor, counts: Tensor) -> Tensor:
     owners = torch.repeat_interleave(counts, output_size=len(rows))
     return rows.new_zeros(len(counts), rows.shape[1]).index_add_(0, owners, rows) / counts[:, None]
-
-
-class _InNumpy(torch.autograd.Function):
-    """The whole network as one step of autograd."""
-
-    @staticmethod
-    def forward(context: Any, inputs: Any, moves: Any, names: list[str], *weights: Tensor) -> Any:
-        network = Network(
-            {name: x.detach().numpy() for name, x in zip(names, weights, strict=True)}
-        )
-        given = Inputs(*(x.numpy() for x in inputs)), Moves(*(x.numpy() for x in moves))
-        done = network.forward(*given)
-        context.names, context.kept = names, (network, *given, done)
-        return torch.from_numpy(done.logits), torch.from_numpy(done.values)
-
-    @staticmethod
-    @torch.autograd.function.once_differentiable
-    def backward(context: Any, *gradients: Tensor) -> Any:
-        found = backward(*context.kept, *(x.contiguous().numpy() for x in gradients))
-        return None, None, None, *(torch.from_numpy(found[name]) for name in context.names)

@@ -43,7 +43,7 @@ class Minibatch:
         self._spec, self._device, self._columns = policy.spec, policy.device, samples.columns
         self._advantage_std, self.remaining, self.network = advantage_std, remaining, policy.network
         self.moves = moves = tensors(samples.moves, policy.device)
-        scores = policy.score(samples.inputs, moves, samples.columns, samples.widths)
+        scores = policy.score(samples.inputs, samples.moves, samples.columns, samples.widths)
         self.move_log_probs = log_softmax(scores.logits, moves.owners, len(self))
         self.log_prob = self.move_log_probs.index_select(0, self._column("chosen"))
         self.value = self.own_value = scores.value

@@ -6,11 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from rummy_agents.networks.planes.tables import CARDS, RANKS, tables_of
 from rummy_env.spaces import Spec
 
-SUITS, RANKS, CARDS = 4, 13, 52  # Card 13 * suit + rank; 52 is the joker.
-TOKENS = "hand", "top_discard"
-NEARBY = "hand", "top_discard", "discards", "table"
 MESSAGE = 8
 
 
@@ -133,7 +131,7 @@ def _rows(values: Tensor, numbers: Tensor) -> Tensor:
 
 
 class _Tables(nn.Module):
-    """Where things are in the observation, and which cards and actions belong together."""
+    """The game's `Tables`, on the network's device."""
 
     columns: Tensor
     numbers: Tensor
@@ -144,28 +142,7 @@ class _Tables(nn.Module):
 
     def __init__(self, spec: Spec) -> None:
         super().__init__()
-        suit, rank = np.divmod(np.arange(CARDS)[:, None], RANKS)
-        same_suit = suit * RANKS + (rank + np.array([1, 2, -1, -2])) % RANKS
-        neighbours = np.hstack([same_suit, (suit + np.arange(1, SUITS)) % SUITS * RANKS + rank])
-
-        self.tokens: list[int] = []
-        columns, numbers = [], []
-        for field in spec.fields:
-            places = field.start + np.arange(field.size)
-            if field.shape[-1:] not in ((CARDS,), (CARDS + 1,)):
-                numbers.append(places)
-                continue
-            planes = places.reshape(-1, field.shape[-1])
-            columns += [planes[:, :CARDS].T, *[field.start + neighbours] * (field.name in NEARBY)]
-            numbers.append(planes[:, CARDS:].ravel())
-            self.tokens += [field.start] * (field.name in TOKENS)
-
-        # Actions of one group share an embedding, unless they name no card to tell them apart.
-        most = max(len(action.cards) for action in spec.actions)
-        cards = [[*action.cards, *[CARDS] * (most - len(action.cards))] for action in spec.actions]
-        firsts = [group.start for group in spec.action_groups for _ in range(group.size)]
-        groups = [firsts[n] if action.cards else n for n, action in enumerate(spec.actions)]
-        tables = {"columns": np.hstack(columns), "numbers": np.hstack(numbers), "cards": cards}
-        tables |= {"neighbours": neighbours, "kind": spec.action_kinds, "group": groups}
+        tables = tables_of(spec)._asdict()
+        self.tokens: list[int] = tables.pop("tokens").tolist()
         for name, table in tables.items():
-            self.register_buffer(name, torch.tensor(table, dtype=torch.int64), persistent=False)
+            self.register_buffer(name, torch.tensor(table), persistent=False)

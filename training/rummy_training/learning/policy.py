@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from rummy_agents.networks.checkpoint import Tensors
 from rummy_agents.networks.inputs import Inputs, Moves
+from rummy_agents.networks.names import CARDS, PLANES
 from rummy_agents.networks.own import module as modules
 from rummy_agents.user_code.errors import naming_errors
 from rummy_env import spec
@@ -17,11 +18,13 @@ from rummy_training.learning import networks
 from rummy_training.learning.cards import Cards
 from rummy_training.learning.config import TrainConfig
 from rummy_training.learning.features import Features
+from rummy_training.learning.in_numpy import in_numpy
 from rummy_training.learning.legal_moves import tensors
 from rummy_training.learning.oracle import Oracle
+from rummy_training.learning.planes import Planes
 from rummy_training.learning.samples import TURN_COLUMNS
 from rummy_training.selfplay import Steps, Turn
-from rummy_training.selfplay.sampling import sample_moves
+from rummy_training.selfplay.sampling import InNumpy, sample_moves
 
 _ROWS_AT_ONCE = 1024
 
@@ -46,8 +49,12 @@ class Policy(nn.Module):
         network, self.name = self.network, type(self.network).__name__
         self.history = modules.events_read(network)
         self.memory_size = modules.memory_size(network)
-        self.encodes = type(network) in (Cards, Features)
-        """Whether its inputs are computed once, outside torch, for both playing and learning."""
+        self.encode: Any = network.encoder if type(network) in (Cards, Features) else None
+        """Computes its inputs once, outside torch, for both playing and learning. Or None."""
+        self._in_numpy = None
+        if config.network in (CARDS, PLANES):  # A user's module may have hooks, or other layers.
+            options = config.options_of_network()
+            self.encode, self._in_numpy = InNumpy.of(config.variant, config.network_name, options)
         if config.oracle_critic and modules.has_critic(network):
             raise ValueError(f"{self.name} has a critic of its own: leave oracle_critic off")
         self.has_critic = config.oracle_critic or modules.has_critic(network)
@@ -68,14 +75,13 @@ class Policy(nn.Module):
     def score(
         self,
         inputs: Inputs | None,
-        moves: Any,
+        moves: Moves,
         columns: Mapping[str, Array],
         widths: Sequence[int] = (),
     ) -> Scores:
-        """Run the network. `moves` holds tensors, and `widths` is that of `Picks`."""
+        """Run the network. `widths` is that of `Picks`."""
         if inputs is not None:
-            logits, value = self.network.score(tensors(inputs, self.device), moves)
-            return Scores(logits, value, None, {})
+            return Scores(*self._score_inputs(inputs, moves), None, {})
         *seen, memory = (torch.from_numpy(columns[name]).to(self.device) for name in TURN_COLUMNS)
 
         # A sequence starts from the memory that it had in play, and is differentiated through time.
@@ -87,9 +93,24 @@ class Policy(nn.Module):
             memory = outputs[-1].memory
         logits, value = _joined([x.logits for x in outputs]), _joined([x.value for x in outputs])
         further = {key: _joined([x.further[key] for x in outputs]) for key in outputs[0].further}
-        places = moves.owners * self.spec.num_actions + moves.actions
-        legal = logits.reshape(-1).index_select(0, places)
+        legal = logits.reshape(-1).index_select(0, self._places(moves))
         return Scores(legal.float(), value.float(), memory, further)
+
+    def _score_inputs(self, inputs: Inputs, moves: Moves) -> tuple[Tensor, Tensor]:
+        network, device = self.network, self.device
+        if self._in_numpy is not None and device.type == "cpu":
+            return in_numpy(network, self._in_numpy, inputs, moves)
+        if not isinstance(network, Planes):
+            return network.score(tensors(inputs, device), tensors(moves, device))
+        places = self._places(moves)
+        mask = places.new_zeros(len(inputs.context), self.spec.num_actions, dtype=torch.bool)
+        logits, value = network(inputs.context, mask.put_(places, mask.new_ones(len(places))))
+        return logits.reshape(-1).index_select(0, places), value
+
+    def _places(self, moves: Moves) -> Tensor:
+        """Of the legal moves among the logits of all actions."""
+        places = moves.owners * self.spec.num_actions + moves.actions
+        return torch.from_numpy(places).to(self.device)
 
     def critic(self, observation: Tensor, state: Tensor, value: Tensor) -> Tensor:
         """The value that training uses, given the one that `forward` returned."""
@@ -124,7 +145,7 @@ class Policy(nn.Module):
 
 
 class Player:
-    """Samples the moves of any network, as `CardsSampler` does for `cards` without torch."""
+    """Samples the moves of any network, as `Sampler` does for ours without torch."""
 
     def __init__(self, config: TrainConfig, rng: np.random.Generator, device: str) -> None:
         self._policy, self._rng = Policy(config, device), rng
@@ -138,13 +159,13 @@ class Player:
     def __call__(self, turn: Turn) -> tuple[Array, dict[str, Any]]:
         policy, kinds = self._policy, self._policy.spec.action_kinds
         extras: dict[str, Any] = {}
-        if policy.encodes:
+        if policy.encode is not None:
             masks = turn.action_mask.view(np.int8)
-            extras["inputs"] = policy.network.encoder(turn.observation, masks, turn.history)
+            extras["inputs"] = policy.encode(turn.observation, masks, turn.history)
             moves = Moves.of(extras["inputs"], kinds)
         else:
             moves = Moves.of_masks(turn.action_mask, kinds)
-        scores = policy.score(extras.get("inputs"), tensors(moves, policy.device), vars(turn))
+        scores = policy.score(extras.get("inputs"), moves, vars(turn))
         found = {"logits": scores.logits.cpu().numpy(), "value": scores.value.cpu().numpy()}
         if self.memory_size:
             found["memory"] = scores.memory.cpu().numpy()

@@ -1,14 +1,19 @@
-"""Drawing moves from a network's logits, and a `cards` network that plays without torch."""
+"""Drawing moves from a network's logits, and the built-in networks as they play without torch."""
 
 import math
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from rummy_agents.networks.cards import network as cards
 from rummy_agents.networks.cards.encoder import Encoder
-from rummy_agents.networks.cards.network import Network
-from rummy_agents.networks.inputs import Moves
+from rummy_agents.networks.inputs import Inputs, Moves
+from rummy_agents.networks.names import PLANES
+from rummy_agents.networks.planes import network as planes
+from rummy_agents.networks.planes import reading
+from rummy_env import spec
 from rummy_env.kernels.jit import Array, entry, kernel
 from rummy_training.selfplay.steps import Turn
 
@@ -49,28 +54,46 @@ def _draw(logits: Array, offsets: Array, luck: Array, places: Array, log_probs: 
                 break
 
 
-class CardsSampler:
-    """A policy for `SelfPlay` that samples from a `cards` network in numpy.
+class InNumpy(NamedTuple):
+    """`cards` or `planes` without torch."""
+
+    encode: Callable[..., Inputs]
+    """From observations, int8 masks and histories."""
+    build: Callable[[Mapping[str, Array]], Any]
+    """From the `state_dict` of `Cards` or `Planes`, a network with `forward` and `backward`."""
+
+    @classmethod
+    def of(cls, variant: str, name: str, options: Mapping[str, Any]) -> Self:
+        if name == PLANES:
+            return cls(reading.encode, partial(planes.Network, spec(variant)))
+        encoder = Encoder(variant, options.get("facts", True), options.get("history", 0))
+        return cls(encoder, cards.Network)
+
+
+class Sampler:
+    """A policy for `SelfPlay` that samples from `cards` or `planes` in numpy.
 
     Its extras are the encoded "inputs", the move's "place" among the legal ones, its "log_prob",
     and the "value".
     """
 
-    def __init__(self, variant: str, options: Mapping[str, Any], rng: np.random.Generator) -> None:
-        self._encode = Encoder(variant, options.get("facts", True), options.get("history", 0))
-        self._rng, self.history = rng, self._encode.history
+    def __init__(
+        self, variant: str, name: str, options: Mapping[str, Any], rng: np.random.Generator
+    ) -> None:
+        self._encode, self._build = InNumpy.of(variant, name, options)
+        self._name, self._kinds, self._rng = name, spec(variant).action_kinds, rng
+        self.history = options.get("history", 0)
 
     def load(self, weights: Mapping[str, Array]) -> None:
-        """Play with these weights, named as in the `state_dict` of `Cards`."""
-        self._network = Network(weights)
+        self._network = self._build(weights)
 
     def __call__(self, turn: Turn) -> tuple[Array, dict[str, Any]]:
         inputs = self._encode(turn.observation, turn.action_mask.view(np.int8), turn.history)
-        moves = Moves.of(inputs, self._encode.kinds)
+        moves = Moves.of(inputs, self._kinds)
         logits, values, *_ = self._network.forward(inputs, moves)
-        for name, outputs in (("logits", logits), ("value", values)):
+        for part, outputs in (("logits", logits), ("value", values)):
             if not np.isfinite(outputs).all():
-                raise ValueError(f"Cards returned NaN or infinity in its {name}")
+                raise ValueError(f"{self._name} returned NaN or infinity in its {part}")
         places, log_probs = sample_moves(logits, moves.offsets, self._rng)
         extras = {"inputs": inputs, "place": places, "log_prob": log_probs, "value": values}
         return moves.actions[moves.offsets[:-1] + places], extras

@@ -7,6 +7,7 @@ import numpy as np
 
 from rummy_agents.networks.cards.encoder import Encoder
 from rummy_agents.networks.inputs import Inputs, Moves
+from rummy_agents.networks.layers import Gradients, Layers, relu
 from rummy_env.kernels.jit import Array, entry
 
 
@@ -50,36 +51,54 @@ class Network:
     """
 
     def __init__(self, weights: Mapping[str, Array]) -> None:
-        names = {key.split(".")[1] for key in weights}
-        self.weight = {name: weights[f"layers.{name}.weight"] for name in names}
-        self.bias = {name: np.array(weights[f"layers.{name}.bias"]) for name in names}
-        self.residual = [f"whole{n}" for n in range(sum(x.startswith("whole") for x in names))]
+        self._layers = Layers(weights, "layers.")
+        depth = sum(key.startswith("layers.whole") for key in weights) // 2
+        self._residual = [f"whole{n}" for n in range(depth)]
 
     def forward(self, inputs: Inputs, moves: Moves) -> Pass:
-        cards = inputs.rows @ self.weight["card"].T
+        layers = self._layers
+        cards = inputs.rows @ layers.weight("card").T
         pooled = np.zeros((len(inputs.counts), cards.shape[1]), np.float32)
-        _activate_and_pool(cards, self.bias["card"], inputs.counts, pooled)
-        wholes = [_relu(self._layer("context", inputs.context) + self._layer("pooled", pooled))]
-        for name in self.residual:
-            wholes.append(wholes[-1] + _relu(self._layer(name, wholes[-1])))
+        _activate_and_pool(cards, np.array(layers.bias("card")), inputs.counts, pooled)
+        wholes = [relu(layers("context", inputs.context) + layers("pooled", pooled))]
+        for name in self._residual:
+            wholes.append(wholes[-1] + relu(layers(name, wholes[-1])))
 
         movers = cards.take(moves.rows, axis=0)
-        told = movers @ self.weight["move"].T
-        _tell(told, self._layer("tell", wholes[-1]) + self.bias["move"], moves.offsets)
-        kinds = self._layer("kind", wholes[-1])
+        told = movers @ layers.weight("move").T
+        _tell(told, layers("tell", wholes[-1]) + layers.bias("move"), moves.offsets)
+        kinds = layers("kind", wholes[-1])
         of_kind = kinds.take(moves.owners * kinds.shape[1] + moves.kinds)
-        logits = self._layer("logit", told)[:, 0] + of_kind + moves.prior
-        values = self._layer("value", wholes[-1])[:, 0]
+        logits = layers("logit", told)[:, 0] + of_kind + moves.prior
+        values = layers("value", wholes[-1])[:, 0]
         return Pass(logits, values, cards, pooled, wholes, movers, told)
 
-    def _layer(self, name: str, inputs: Array) -> Array:
-        outputs: Array = inputs @ self.weight[name].T
-        outputs += self.bias[name]
-        return outputs
+    def backward(
+        self, inputs: Inputs, moves: Moves, done: Pass, of_logits: Array, of_values: Array
+    ) -> dict[str, Array]:
+        """The gradient for each weight by its name, from those for the outputs of `forward`."""
+        back, summary = Gradients(self._layers), done.wholes[-1]
+        of_told, of_tell = np.empty_like(done.told), np.zeros_like(done.pooled)
+        of_kinds = np.zeros((len(summary), len(self._layers.bias("kind"))), np.float32)
+        given = done.told, self._layers.weight("logit")[0], moves.owners, moves.kinds
+        _through_moves(given, of_logits, of_told, of_tell, of_kinds)
+        back.note("logit", done.told, of_logits[:, None])
+        of_movers = back.through("move", done.movers, of_told)
 
+        of_whole = back.through("tell", summary, of_tell)
+        of_whole += back.through("kind", summary, of_kinds)
+        of_whole += back.through("value", summary, of_values[:, None])
+        for place, name in reversed(list(enumerate(self._residual))):
+            before, after = done.wholes[place : place + 2]
+            of_whole += back.through(name, before, of_whole * (after > before))
+        of_whole *= done.wholes[0] > 0
+        back.note("context", inputs.context, of_whole)
+        of_pooled = back.through("pooled", done.pooled, of_whole)
 
-def _relu(values: Array) -> Any:
-    return np.maximum(values, 0, out=values)
+        of_cards = np.empty_like(done.cards)
+        _through_cards((done.cards, inputs.counts, moves.rows), of_pooled, of_movers, of_cards)
+        back.note("card", inputs.rows, of_cards)
+        return back
 
 
 @entry
@@ -106,3 +125,37 @@ def _tell(told: Array, news: Array, offsets: Array) -> None:
             row = told[move]
             for unit in range(len(row)):
                 row[unit] = np.maximum(row[unit] + own[unit], np.float32(0))
+
+
+@entry
+def _through_moves(
+    given: Any, of_logits: Array, of_told: Array, of_tell: Array, of_kinds: Array
+) -> None:
+    told, weight, owners, kinds = given
+    for move in range(len(told)):
+        of_logit, active = of_logits[move], told[move]
+        own, total = of_told[move], of_tell[owners[move]]
+        of_kinds[owners[move], kinds[move]] += of_logit
+        for unit in range(len(own)):
+            part = of_logit * weight[unit] * np.float32(active[unit] > 0)
+            own[unit] = part
+            total[unit] += part
+
+
+@entry
+def _through_cards(given: Any, of_pooled: Array, of_movers: Array, of_cards: Array) -> None:
+    cards, counts, rows_of_moves = given
+    row = move = 0
+    for decision in range(len(counts)):
+        pooled, share = of_pooled[decision], np.float32(1 / counts[decision])
+        for _ in range(counts[decision]):
+            active, own = cards[row], of_cards[row]
+            if move < len(rows_of_moves) and rows_of_moves[move] == row:
+                mover = of_movers[move]
+                for unit in range(len(own)):
+                    own[unit] = (share * pooled[unit] + mover[unit]) * np.float32(active[unit] > 0)
+                move += 1
+            else:
+                for unit in range(len(own)):
+                    own[unit] = share * pooled[unit] * np.float32(active[unit] > 0)
+            row += 1

@@ -1,0 +1,1 @@
+"""The `planes` network in numpy, for fast training. `rummy_training.Planes` is its definition."""

@@ -1,0 +1,124 @@
+"""All that `planes` takes from observations and masks before any weight is involved."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rummy_agents.networks.inputs import NO_HISTORY, Inputs, Moves, legal_moves
+from rummy_agents.networks.planes.tables import CARDS, RANKS, Tables
+from rummy_env.kernels.jit import Array, entry
+
+_COUNTS = np.arange(256, dtype=np.float32)
+_PRESENT, _LOGARITHM = _COUNTS.clip(max=1), np.log(_COUNTS.clip(min=1))
+_SCALED = 1 - np.exp(-_COUNTS / np.array([[1], [4], [16]], np.float32))
+_NO_TOKEN = -1
+
+
+def encode(observations: Array, masks: Array, history: Array = NO_HISTORY) -> Inputs:
+    """The observations themselves, which are a third of the size of what is read from them."""
+    actions, offsets = legal_moves(masks)
+    return Inputs(observations, np.zeros((len(actions), 0), np.int8), actions, np.diff(offsets))
+
+
+class Links(NamedTuple):
+    """A sparse matrix: row `to` of the result gains `weight` times row `source` of the values."""
+
+    to: Array
+    source: Array
+    weight: Array
+
+    def add(self, out: Array, values: Array) -> Array:
+        _add_rows(self.to, self.source, self.weight, out, values)
+        return out
+
+    def add_back(self, out: Array, values: Array) -> Array:
+        """The same for the transposed matrix, as a gradient needs it."""
+        _add_rows(self.source, self.to, self.weight, out, values)
+        return out
+
+
+class Reading(NamedTuple):
+    tokens: Array
+    """The inputs of each token, and then its rank as one of 13."""
+    numbers: Array
+    """Each position's other numbers at three scales, and then its legal kinds of move."""
+    tally: Array
+    """The number of legal moves of each kind."""
+    neighbours: Links
+    """From tokens to the seven places around each token."""
+    pools: Links
+    """From tokens to the pools of each position."""
+    named: Links
+    """From tokens to the moves that name them."""
+    groups: Links
+    """From the embeddings of actions to the moves."""
+    owners: Links
+    """From positions to their moves."""
+
+
+def read(tables: Tables, observations: Array, moves: Moves) -> Reading:
+    seen, size = np.ascontiguousarray(observations).view(np.uint8), len(observations)
+    kinds = tables.kind.max() + 1
+    copies = [seen[:, start : start + CARDS] for start in tables.tokens]
+    holder, card = np.divmod(np.flatnonzero(sum(copies) != 0), CARDS)
+    token = np.full((size, CARDS + 1), _NO_TOKEN, np.int32)
+    token[holder, card] = np.arange(len(card))
+
+    tokens = np.zeros((len(card), 2 * tables.columns.shape[1] + kinds + RANKS), np.float32)
+    neighbours = np.empty((len(card), tables.neighbours.shape[1]), np.int32)
+    columns = tables.columns.view(np.uint64)  # Unsigned, numba need not look for a negative index.
+    _read_tokens((seen, holder, card, token, columns, tables.neighbours), tokens, neighbours)
+    named = token[moves.owners[:, None], tables.cards[moves.actions]]
+    to_moves = _links(named, named.shape[1])
+    tokens[to_moves.source, 2 * tables.columns.shape[1] + moves.kinds[to_moves.to]] = 1
+
+    tally = np.bincount(moves.owners * kinds + moves.kinds, minlength=size * kinds)
+    tally = tally.reshape(size, kinds).astype(np.float32)
+    numbers = np.empty((size, len(_SCALED) * len(tables.numbers) + kinds), np.float32)
+    _read_numbers(seen, tables.numbers.view(np.uint64), numbers)
+    numbers[:, -kinds:] = tally > 0
+
+    weights = np.concatenate([field[holder, card] for field in copies])
+    pool, pooled = np.divmod(np.flatnonzero(weights != 0), len(card))
+    shares = weights[weights != 0] / np.float32(4)
+    pools = Links(holder[pooled] * len(copies) + pool, pooled, shares)
+    groups, owners = _links(tables.group[moves.actions], 1), _links(moves.owners, 1)
+    return Reading(tokens, numbers, tally, _links(neighbours, 1), pools, to_moves, groups, owners)
+
+
+def _links(sources: Array, at_once: int) -> Links:
+    """Each `at_once` successive entries of `sources` go to one row."""
+    places = np.flatnonzero(sources != _NO_TOKEN)
+    source = sources.take(places).astype(np.int64)
+    return Links(places // at_once, source, np.ones(len(places), np.float32))
+
+
+@entry
+def _read_tokens(given: Any, tokens: Array, neighbours: Array) -> None:
+    seen, holder, card, token, columns, around = given
+    for index in range(len(card)):
+        row, own, out = seen[holder[index]], columns[card[index]], tokens[index]
+        logarithms = out[len(own) :]
+        for place in range(len(own)):
+            count = row[own[place]]
+            out[place], logarithms[place] = _PRESENT[count], _LOGARITHM[count]
+        out[len(out) - RANKS + card[index] % RANKS] = 1
+        for place in range(around.shape[1]):
+            neighbours[index, place] = token[holder[index], around[card[index], place]]
+
+
+@entry
+def _read_numbers(seen: Array, columns: Array, numbers: Array) -> None:
+    for index in range(len(seen)):
+        for scale in range(len(_SCALED)):
+            row, out = seen[index], numbers[index][scale * len(columns) :]
+            for place in range(len(columns)):
+                out[place] = _SCALED[scale, row[columns[place]]]
+
+
+@entry
+def _add_rows(to: Array, source: Array, weight: Array, out: Array, values: Array) -> None:
+    for link in range(len(to)):
+        total, row, factor = out[to[link]], values[source[link]], weight[link]
+        for unit in range(len(row)):
+            total[unit] += factor * row[unit]
