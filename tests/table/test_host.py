@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -11,10 +12,9 @@ import rummy_agents
 import rummy_training
 from rummy_env import Game, Record
 from rummy_env.render.view import Snapshot
-from rummy_training.table.host import Host
-from rummy_training.table.lineup import made
-from rummy_training.table.sitting import Sitting
+from table_kit.claims import stepped
 from table_kit.gestures import next_gesture
+from table_kit.hosting import host_of, reviewed, send
 
 RULES = [
     ("american", {"opening_points": 20, "max_rounds": 12}),
@@ -22,15 +22,6 @@ RULES = [
     ("robbers", {"players": 3, "jokers": 6}),
     ("robbers", {"discard_pile": True, "opening_points": 40, "max_rounds": 8}),
 ]
-
-
-def host_of(game, opponents="greedy", inspect=(), seat=0, **more):
-    return Host(Sitting(game, seat, opponents, **more), made(inspect, game))
-
-
-def send(host, do, what=None, cards="", **more):
-    host.receive({"do": do, "what": what, "cards": cards, "at": host._at, **more})
-    return host.scene()
 
 
 def american(hand, table=(), opened=True, drawn=True):
@@ -70,7 +61,7 @@ def test_any_legal_move_can_be_made_by_clicks_and_looking_changes_nothing(varian
 def test_the_page_is_sent_the_same_whatever_the_hidden_cards_are(variant, options):
     def sent(game):
         host = host_of(game, inspect=["selfplay", "heuristic"], seat=1)
-        host.sitting.before = Snapshot.of(earlier)
+        host.sitting.before, host.sitting._earlier = Snapshot.of(earlier), []  # from its record
         picks = " ".join(map(str, game.hand(1)[:2]))
         verbs = [("verb", verb) for verb in ("swap", "add", "meld", "discard")]
         clicks = [
@@ -138,11 +129,11 @@ def test_in_robbers_the_marks_follow_the_picked_cards():
         ({}, ("verb", "swap", "JK"), "cannot swap JK: a joker is swapped for the card"),
         ({}, ("meld", 0, "2C"), "no meld on the table has a place for 2C"),
         ({}, ("meld", 1, "8S"), "its place is [5S 6S 7S]"),
-        ({}, ("meld", 0, "8S 2C"), "do not all fit one meld"),
+        ({}, ("meld", 0, "8S 2C"), "cannot all go to one meld"),
         ({}, ("undo",), "a draw and a finished turn cannot be taken back"),
         ({}, ("deal",), "not over yet"),
         ({"opened": False}, ("verb", "meld", "2C 3C JK"), "an opening takes new melds worth 40"),
-        ({"opened": False}, ("meld", 0, "JK"), "an opening takes new melds worth 40"),
+        ({"opened": False}, ("meld", 0, "JK"), "older melds only after opening"),
         ({"opened": False}, ("meld", 1, "JH"), "swapped only after opening"),
     ],
 )
@@ -251,6 +242,8 @@ def test_opponents_are_chosen_among_the_built_in_and_the_given_ones():
     assert send(host, "skip")["fault"] == "Ann chose an illegal move"
     assert host.sitting.record.names == ("you", "greedy", "Ann")
     send(host, "seat", "random", place=1), send(host, "seat", "random", place=2)
+    assert host.sitting.record.names == ("you", "greedy", "random A")
+    send(host, "skip"), send(host, "verb", "draw"), send(host, "verb", "end"), send(host, "skip")
     assert host.sitting.record.names == ("you", "greedy, then random", "random A")
 
 
@@ -302,8 +295,8 @@ def test_a_failing_agent_is_named_and_the_table_stays_usable():
     assert send(host, "random")["fault"] == "" and len(host.sitting.game.history) == 1
     host = host_of(Game("american", seed=0), inspect=Cheat, hints=Cheat)
     scene = host.scene()
-    assert scene["notice"].startswith("Cheat raised IllegalAction") and not scene["looking"]
-    assert send(host, "hint")["notice"].startswith("Cheat raised IllegalAction")
+    assert scene["notice"].startswith("Cheat raised AnswerError") and not scene["looking"]
+    assert send(host, "hint")["notice"].startswith("Cheat raised AnswerError")
     assert send(host, "verb", "draw")["step"] == 1
 
 
@@ -343,11 +336,12 @@ def test_bad_arguments_are_refused(arguments, message):
         rummy_training.play(**{"variant": "robbers", **arguments})
 
 
-def test_without_the_extra_the_message_says_how_to_install_it(monkeypatch):
-    monkeypatch.setitem(sys.modules, "anywidget", None)
-    for start in (rummy_training.play, rummy_training.replay):
-        with pytest.raises(ModuleNotFoundError, match=r'pip install "\.\[table\]"'):
-            start(Game("robbers"))
+def test_without_the_extra_the_message_says_how_to_install_it():
+    code = """import sys, rummy_training
+sys.modules["anywidget"] = None
+rummy_training.play("robbers")"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert 'pip install ".[table]"' in done.stderr
 
 
 def test_the_table_needs_no_torch():
@@ -356,3 +350,116 @@ def test_the_table_needs_no_torch():
 sys.modules["torch"] = None
 print(rummy_training.play("robbers", "selfplay", inspect="selfplay").scene["inside"]["agents"])"""
     assert "'value': " in subprocess.check_output([sys.executable, "-c", code], text=True)
+
+
+def test_the_status_counts_the_top_discard_towards_the_opening():
+    host = host_of(Game("robbers", seed=4, opening_points=40, discard_pile=True), hints="greedy")
+    mine = send(host, "hint")["mine"]
+    assert "take" in map(host.sitting.game.action_name, host.sitting.game.legal_actions())
+    assert "is worth" not in json.dumps(mine)
+
+
+def test_a_resumed_game_keeps_its_opponents_and_its_file(tmp_path):
+    pytest.importorskip("anywidget")
+    first = rummy_training.play("robbers", ["greedy", "random", "greedy"], seed=4, seat=1)
+    send(first._host, "skip")
+    path = first.record.save(tmp_path / "robbers-4.json")
+    for source in (path, str(path), Record.load(path)):
+        table = rummy_training.play(source)
+        assert table.scene["opponents"]["seated"] == ["greedy", "you", "random", "greedy"]
+        assert table.record == first.record
+    assert rummy_training.play(path, "random").scene["opponents"]["seated"][0] == "random"
+    with pytest.raises(FileNotFoundError):
+        rummy_training.play("robbers-5.json")
+
+
+def test_an_own_agent_is_not_replaced_without_a_word():
+    pytest.importorskip("anywidget")
+    namesake = type("greedy", (Cheat,), {})
+    with pytest.raises(ValueError, match=r"'my greedy A' is not a built-in agent.*opponents="):
+        rummy_training.play(rummy_training.play("robbers", namesake).record)
+
+
+def test_opponents_can_be_drawn_by_shares_and_given_options():
+    game = Game("robbers", seed=0, players=9, hand_size=11)
+    assert set(host_of(game, {"greedy": 1, "random": 1}).sitting.names[1:]) == {"greedy", "random"}
+    warm = host_of(game, {"agent": "selfplay", "temperature": 1})
+    assert warm.sitting.names[1] == "selfplay temperature=1"
+
+
+def test_saving_again_spares_a_file_that_was_played_on_elsewhere(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    host = host_of(Game("american", seed=1))
+    send(host, "save")
+    further = Record("american", {}, 1, ["take"])
+    further.save("american-1.json")
+    assert send(host, "save")["news"] == {"file": str(tmp_path / "american-2.json")}
+    assert Record.load("american-1.json") == further
+
+
+def test_guesses_follow_the_others_moves_and_the_melds_on_the_table():
+    hands, table = ["8S 2C 2D", "KH", "3D 9C", "4D 9C"], ["5S 6S 7S"]
+    host = host_of(Game.from_position("american", hands, table=table, stock="KC QC JD 5D"))
+    wants = send(host, "guess")["guesses"][0]["wants"]
+    assert wants == [("8S", 1), ("4S", 1)]
+    send(host, "guess"), send(host, "verb", "draw"), send(host, "verb", "discard", "2C")
+    send(host, "step"), send(host, "step")
+    anew = host_of(host.sitting.game.clone())
+    assert send(host, "guess")["guesses"] == send(anew, "guess")["guesses"]
+
+
+class Counting:
+    """Plays like `greedy`, and remembers how often it has moved under each key."""
+
+    def __init__(self):
+        self.greedy, self.moves = rummy_agents.make("greedy", "american"), Counter()
+
+    def act(self, observation, action_mask, context):
+        self.moves.update(context.key.tolist())
+        return self.greedy.act(observation, action_mask)
+
+
+def test_only_its_real_moves_reach_an_agents_memory_of_the_game():
+    agent, game = Counting(), Game("american", seed=5, opening_points=0)
+    keys = [int(game.context(seat).key) for seat in range(4)]
+    host, undone = host_of(game, agent, inspect=agent, hints=agent), 0
+    while not host.sitting.game.is_over:
+        send(host, "hint"), send(host, "guess")
+        if len(host._advice) > 1 and host._advice[0].move.startswith("meld"):
+            host.sitting.move_to(stepped(host.sitting.game, host._advice[0].move))
+            undone += send(host, "undo")["notice"] == ""
+        send(host, "hint"), send(host, "follow"), send(host, "skip")
+    game = host.sitting.game
+    rummy_training.review(game, policy=agent, opponents=agent, samples=32)
+    send(host, "replay")
+    made = Counter(seat for seat, _ in game.history)
+    assert undone and [agent.moves[key] for key in keys] == [0, made[1], made[2], made[3]]
+
+
+def test_practice_is_marked_to_its_end_and_leads_back_to_the_real_game(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    game = Game.from_position("robbers", ["7S 8S 9S", "2C"], stock="3D 4D", has_drawn=True)
+    real = stepped(game, "end", "draw", "end", "play 7S", "play 8S", "play 9S")
+    host = host_of(real, earlier_names=["you", "greedy"])
+    ended = send(host, "save")
+    reviewed(host)
+    assert send(host, "retry", "0")["practice"] and send(host, "pick", cards="7S")["practice"]
+    scene = send(host, "verb", "play", "7S 8S 9S")
+    assert scene["over"] and scene["practice"] and scene["file"] == "robbers-practice-1.json"
+    assert send(host, "save")["news"]["file"].endswith("robbers-practice-1.json")
+    assert reviewed(host)["practice"] and scene["totals"] == real.scores.tolist()
+    send(host, "return")
+    scene = send(host, "real")
+    assert all(scene[key] == ended[key] for key in ("record", "file", "results", "practice"))
+    assert "1 clear mistake" in reviewed(host)["review"]["summary"]
+    assert host.sitting.records == [Record.load("robbers-1.json")]
+
+
+def test_tiny_rummy_is_explained_by_its_own_rules():
+    game = Game.from_position("tiny", ["AC 3D", "2D 2H"], stock="3H 3C", discards="AH")
+    host = host_of(game)
+    assert "nine cards" in host.sitting.rules()
+    send(host, "verb", "draw")
+    assert "the three cards of one rank" in send(host, "verb", "meld", "AC 3D 3H")["notice"]
+    send(host, "verb", "discard", "3H")
+    assert send(host, "skip")["outcome"] == "The game is a tie."

@@ -1,5 +1,6 @@
 """Looking inside agents: `compare`, values, and the replay's scenes."""
 
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -76,7 +77,7 @@ def test_agents_of_your_own_with_memory_can_be_looked_into():
 )
 def test_a_malformed_answer_is_refused(method, answer):
     broken = type("Broken", (Remembering,), {method: lambda self, observation, mask: answer})
-    with pytest.raises(ValueError, match="Broken must give"):
+    with pytest.raises(ValueError, match=r"Broken .*gave"):
         compare(Game("american", seed=0), broken)
 
 
@@ -87,8 +88,26 @@ def test_a_replay_lists_the_widest_differences_and_puts_chances_on_cards():
     differences = [one["difference"] for one in widest]
     assert differences == sorted(differences, reverse=True)
     assert differences[0] == max(d.difference for d in compare(record, ["selfplay", "greedy"]))
+    assert len({one["turn"] for one in widest}) == len(widest)
     one = next(one for one in widest if one["moves"][1].startswith("play"))
     replay.receive({"do": "go", "step": one["step"]})
     inside = replay.scene()["inside"]
     assert inside["agents"][1]["chances"][one["moves"][1][-2:]] == 1
     assert {move for move, _ in inside["moves"][:2]} == set(one["moves"])
+
+
+def test_an_agent_with_a_memory_of_its_own_follows_the_game():
+    class Alternating:
+        def __init__(self):
+            self.moves = Counter()
+
+        def act(self, observation, action_mask, context):
+            (key,) = context.key
+            self.moves[key] += 1
+            return action_mask[0].nonzero()[0][[0 if self.moves[key] % 2 else -1]]
+
+    game = Game("american", seed=0)
+    game.step("draw")
+    first, second = compare(game, Alternating)
+    last = game.action_name(game.legal_actions()[-1])
+    assert (first.favourites, second.favourites) == ({"Alternating": "draw"}, {"Alternating": last})

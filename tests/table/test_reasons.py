@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from rummy_env import Game
+from rummy_training.coach.moves import after_actions
+from rummy_training.coach.reasons import contrast
 from rummy_training.table.sitting import Sitting
-from rummy_training.table.typed import after_actions
 
 
 class Scripted:
@@ -28,20 +29,20 @@ def american(hand, **position):
 
 def test_a_hint_stops_at_the_draw_and_counts_what_would_help():
     assert hint(american("5S 6S 9D"), "draw") == [
-        "draw: leaves 7S, which melds with 5S 6S; "
-        "3 unseen cards would make a meld with two of yours"
+        "draw: 5 of the 102 unseen cards would meld in your hand; "
+        "but it leaves 7S, which melds with 5S 6S"
     ]
 
 
 def test_an_opening_a_swap_and_a_risky_discard():
     game = american("5S 6S KH KD KS 9C 8H 2C", table=["9D 9H JK", "5H 6H 7H"], opened=[False] * 4)
     assert hint(game, "take, meld KD KH KS, meld 5S 6S 7S, swap 9C, discard 8H") == [
-        "take: 7S melds with 5S 6S; everybody sees it",
+        "take: 7S melds with 5S 6S; but everybody sees what you take",
         "meld KD KH KS: melds a set worth 30; does not open yet",
         "meld 5S 6S 7S: melds a run worth 18; opens",
         "swap 9C: frees the joker of [9D 9H JK] for your hand",
-        "discard 8H: 8H fits [5H 6H 7H]; sheds 8 points; risk: the next player may take it "
-        "for [5H 6H 7H]",
+        "discard 8H: sheds 8 points; but it gives up 8H, which fits [5H 6H 7H], "
+        "and the next player may take 8H for [5H 6H 7H]",
     ]
 
 
@@ -50,8 +51,8 @@ def test_a_discard_that_suits_what_the_next_player_took():
     rest = "draw, discard 3D, draw, discard 4D"
     moves = f"draw, discard QD, take, discard 2D, {rest}, draw, discard QH, take, discard 3H"
     game = after_actions(game, f"{moves}, draw, discard 9S, draw, discard 9S, draw".split(", "))
-    assert hint(game, "discard QS")[0].endswith("the next player took QD QH, which it melds with")
-    assert hint(game, "discard 9H")[0].endswith("no use to the next player that you can see")
+    assert hint(game, "discard QS")[0].endswith("the next player may take QS, having taken QD QH")
+    assert "next player" not in hint(game, "discard 9H")[0]
 
 
 def test_a_rearrangement_and_holding_back():
@@ -112,3 +113,37 @@ def test_each_score_has_its_reason(variant, hands, moves, reasons):
     game = after_actions(Game.from_position(variant, hands, stock="KC"), moves.split(", "))
     results = Sitting(game, 0).results()
     assert [(result.score, result.reason) for result in results[: len(reasons)]] == reasons
+
+
+def test_a_discard_that_only_a_rearrangement_can_use_is_a_risk():
+    table = ["3C 4C 5C 6C 7C"]
+    game = Game.from_position("robbers", ["5C KH", "2D"], table=table, discard_pile=True)
+    assert hint(after_actions(game, ["draw"]), "discard 5C") == [
+        "discard 5C: although it gives up 5C, which can be laid with the help of the table, "
+        "and the next player may take 5C, as it fits the table"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("played", "other", "against", "in_favour"),
+    [
+        (
+            "discard JK",
+            "discard 2C",
+            "it throws away a joker, which stands for any card; "
+            "the next player may take JK for any meld",
+            "2C is in no meld of your hand",
+        ),
+        ("discard 2C", "discard JH", "it leaves 8 more points in your hand", ""),
+        (
+            "discard 2C",
+            "meld KD KH KS, meld 5S 6S 7S, add 8S, discard 2C",
+            "it leaves 56 more points in your hand",
+            "opens with 7 cards",
+        ),
+    ],
+)
+def test_two_moves_are_told_apart_by_what_differs(played, other, against, in_favour):
+    game = american("KD KH KS 5S 6S 7S 8S 2C JH JK", has_drawn=True)
+    plans = (tuple(map(game.action_index, moves.split(", "))) for moves in (played, other))
+    assert contrast(game, *plans) == (against, in_favour)

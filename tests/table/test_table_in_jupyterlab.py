@@ -1,5 +1,7 @@
 """The table and the replay in real JupyterLab, on loopback. All tests share one notebook."""
 
+import re
+
 import pytest
 
 import rummy_agents
@@ -243,6 +245,7 @@ def test_a_question_is_in_sight_on_a_narrow_screen(notebook):
     table.pick("7S", "JK", "JK")
     table.press("m")
     assert table.is_in_sight(".rt-question")
+    assert table.root.locator("[data-what=meld] kbd").is_visible()
 
 
 @pytest.mark.parametrize("window", [WIDE, NARROW], ids=["wide", "narrow"])
@@ -351,18 +354,68 @@ def test_after_a_restart_of_the_kernel_the_table_says_so(notebook):
     assert "Your turn" not in table.text()
 
 
-def test_a_review_leads_back_into_the_game_where_the_hands_can_be_guessed(notebook):
+def test_a_review_leads_to_practice_and_back_to_the_real_game(notebook, tmp_path):
     code = """hands = ["7S 8S 9S", "2C"]
 game = Game.from_position("robbers", hands, stock="3D 4D", has_drawn=True)
 for action in ("end", "draw", "end", "play 7S", "play 8S", "play 9S"):
     game.step(action)
 play(game)"""
-    table = Table(notebook.run(code))
+    table = Table(notebook.run("\n" * 12 + code))
     table.click("[data-do=review]")
     table.wait_for("retry")
-    assert "1 clear mistake" in table.text(".rt-review")
+    assert "Won by you." in table.text(".rt-review") and "1 clear" in table.text(".rt-review")
     assert table.root.locator(".rt-drop").count() == 1
+    assert table.is_in_sight(".rt-footer [data-do=return]")
+    table.press("Escape", "v")
     table.click("[data-do=retry]")
-    assert "practice" in table.text() and table.faces(".rt-hand") == ["7S", "8S", "9S"]
-    table.press("g")
-    assert "holds" in table.text(".rt-guess")
+    table.pick("7S", "8S", "9S")
+    assert table.text(".rt-practice") == "practice"
+    table.click("[data-what=play]")
+    assert table.text().startswith("Practice:") and "do not count" in table.text(".rt-results")
+    practice = downloaded(notebook, table, tmp_path)
+    table.click("[data-do=real]")
+    real = downloaded(notebook, table, tmp_path)
+    assert (practice.name, len(Record.load(practice).actions)) == ("robbers-practice-1.json", 3)
+    assert (real.name, len(Record.load(real).actions)) == ("robbers-1.json", 6)
+    assert table.root.locator(".rt-practice").count() == 0
+
+
+def downloaded(notebook, table, folder):
+    with notebook.page.expect_download() as download:
+        table.click("[data-do=download]")
+    download.value.save_as(folder / download.value.suggested_filename)
+    return folder / download.value.suggested_filename
+
+
+def test_guesses_are_fresh_in_anothers_turn_and_know_the_table(notebook):
+    hands = "['8S 2C 2D', 'KH', '3D 9C', '4D 9C'], table=['5S 6S 7S'], stock='KC QC JD 5D'"
+    table = Table(notebook.run(f"play(Game.from_position('american', {hands}), pace=60)"))
+    table.click("[data-do=guess]")
+    first = table.text(".rt-guesses")
+    wanted = table.root.locator(".rt-guess").first.locator(".rt-row").last.inner_text()
+    assert re.findall(r"(\d)♠", wanted) == ["8", "4"] and wanted.count("100%") == 2
+    table.press("g", "d")
+    table.pick("2C")
+    table.press("x", "p", "k", "k", "g")
+    assert "Your turn" not in table.text() and table.text(".rt-guesses") != first
+
+
+def test_adding_before_the_opening_is_refused_by_its_own_rule(notebook):
+    hands = "['8S KC KD KH QC QD QH 2C', '2D', '3D', '4D'], table=['5S 6S 7S'], stock='9D'"
+    game = f"Game.from_position('american', {hands}, opened=[False, True, True, True])"
+    table = Table(notebook.run(f"play({game})"))
+    table.click(".rt-draw")
+    table.pick("8S")
+    table.click(".rt-meld")
+    assert "only after opening" in table.text() and "reach" not in table.text()
+
+
+def test_a_saved_game_resumes_from_its_file_with_its_opponents_and_its_undo(notebook):
+    table = Table(notebook.run(f"play({POSITION}, 'greedy')"))
+    table.pick("5C")
+    table.press("l")
+    table.click("[data-do=save]")
+    table = Table(notebook.run(f"play({table.text('.rt-status code')!r})"))
+    assert table.text(".rt-others .rt-who b") == "greedy" and "or undo" in table.text()
+    table.click("[data-do=undo]")
+    assert len(table.faces(".rt-hand")) == 5 and table.text().startswith("Your turn")

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
-from rummy_training.table.lineup import choice
+from rummy_training.coach.plans import choice
 
 
 class Gesture(NamedTuple):

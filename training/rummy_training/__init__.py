@@ -7,8 +7,7 @@ from rummy_env.extras import require
 if TYPE_CHECKING:
     from rummy_training.arena.failures import AgentError
     from rummy_training.coach.judging import advise
-    from rummy_training.coach.review import Review
-    from rummy_training.coach.reviewing import review
+    from rummy_training.coach.review import Review, review
     from rummy_training.contests.checking import Check, check
     from rummy_training.contests.exploitability import Exploitability, exploitability, is_solvable
     from rummy_training.contests.gauntlet import gauntlet, leaderboard
@@ -70,7 +69,7 @@ _MODULES = {
     "load_network": "learning.networks",
     "play": "table.notebook",
     "replay": "table.notebook",
-    "review": "coach.reviewing",
+    "review": "coach.review",
     "save_network": "learning.networks",
     "sweep": "sweeps",
     "tournament": "contests.tournament",

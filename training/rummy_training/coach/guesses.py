@@ -1,5 +1,6 @@
 """What the other seats probably hold and want, as one seat may guess it."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -9,44 +10,56 @@ from rummy_agents.search.beliefs.model import default_belief, hands_in
 from rummy_env import Card, Game, spec
 from rummy_env.kernels.bitboards import NATURALS, completers
 from rummy_env.kernels.jit import Array
-from rummy_env.variant import find_variant
-from rummy_training.table.clicks import rearranges
+from rummy_env.render.view import latest_turn
+from rummy_training.coach.fitting import fits_table
+from rummy_training.coach.moves import LAYING
+from rummy_training.coach.opening import points_needed
+from rummy_training.coach.sight import known_cards, unseen
 
 _SAMPLES, _LISTED = 1000, 6
 _BITS = np.arange(NATURALS)
 
 
+def can_guess(game: Game, seat: int) -> bool:
+    """Not while another seat is laying cards: few sampled hands could finish what it began."""
+    if game.current_player == seat:
+        return True
+    actions = spec(game.variant).actions
+    kinds = [actions[a].kind for mover, a in latest_turn(game) if mover == game.current_player]
+    return not game.loose and not any(kind in LAYING for kind in kinds)
+
+
 def guesses(game: Game, seat: int) -> list[dict[str, Any]]:
     """For each other seat, the likeliest cards that are not known anyway, with their chances.
 
-    A seat wants a card if that would give a meld to one of its cards that has none.
+    A seat wants a card that would give a meld to one of its cards that has none, and, once it has
+    opened, a card that fits the table. Only cards that it may still get are listed.
     """
     belief = default_belief(game.variant)
     seen, history = game.observation(seat)[None], game.public_history(seat, length=HISTORY)[None]
     held = hands_in(belief.games(seen, 0, history, samples=_SAMPLES), np.full(_SAMPLES, seat)) > 0
-    hands, shared = _board(held), 0
-    if rearranges(game):
-        shared = _board(spec(game.variant).view(seen)["table"] > 0)
-    usable = hands | shared
-    loose = hands & ~completers(usable)
-    wanted: Any = (
-        completers(usable) & ~completers(usable & ~loose) & find_variant(game.variant).deck.once
-    )
+    hands = held[..., :NATURALS] @ (1 << _BITS)
+    loose = hands & ~completers(hands)
+    wanted: Any = completers(hands) & ~completers(hands & ~loose)
     holds, wants = held.mean(axis=0), (wanted[..., None] >> _BITS & 1).mean(axis=0)
-    return [
-        {
-            "seat": (seat + offset) % game.players,
-            "holds": _likeliest(holds[offset] * (holds[offset] < 1)),
-            "wants": _likeliest(wants[offset]),
-        }
-        for offset in range(1, game.players)
-    ]
+
+    own = {card for card in game.hand(seat) if not card.is_joker}
+    to_come = [c for c in {*own, *unseen(game, seat), *game.discards[:1]} if not c.is_joker]
+    wants[:, np.setdiff1d(_BITS, to_come)] = 0
+    fitting = [card for card in to_come if fits_table(card, game)]
+    found = []
+    for offset in range(1, game.players):
+        other = (seat + offset) % game.players
+        if not points_needed(game, other):
+            wants[offset, fitting] = 1
+        holds[offset, known_cards(game, other)] = 0
+        listed = {"holds": _likeliest(holds[offset]), "wants": _likeliest(wants[offset], own)}
+        found.append({"seat": other} | listed)
+    return found
 
 
-def _board(flags: Array) -> Any:
-    return flags[..., :NATURALS] @ (1 << _BITS)
-
-
-def _likeliest(chances: Array) -> list[tuple[str, float]]:
-    cards = np.argsort(-chances, kind="stable")[:_LISTED]
-    return [(str(Card(card)), round(float(chances[card]), 2)) for card in cards if chances[card]]
+def _likeliest(chances: Array, own: Collection[Card] = ()) -> list[tuple[str, float]]:
+    """Among equal chances the seat's `own` cards come first, and no certain one is left out."""
+    cards = sorted(map(Card, chances.nonzero()[0]), key=lambda c: (-chances[c], c not in own))
+    certain = sum(chances[card] == 1 for card in own)
+    return [(str(card), round(float(chances[card]), 2)) for card in cards[: max(certain, _LISTED)]]

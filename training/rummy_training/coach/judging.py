@@ -1,5 +1,10 @@
-"""Comparing plans by playouts: to advise on a position, and to judge a move that was made."""
+"""Comparing plans by playouts: to advise on a position, and to judge a move that was made.
 
+Plans are compared by short playouts that end in a critic's value, whose noise is small. A critic
+does not know who is playing, so an expected result comes only from games played to their end.
+"""
+
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -11,18 +16,19 @@ import rummy_agents
 from rummy_env import Context, Game, spec
 from rummy_env._util.checks import whole_number
 from rummy_env.kernels.jit import Array
-from rummy_env.variant import find_variant
-from rummy_training.coach.plans import Plan, candidates
-from rummy_training.table.hints import explained
-from rummy_training.table.lineup import default_agent
-from rummy_training.table.typed import after_actions, as_said
+from rummy_training.coach.moves import Plan, after_actions, as_said
+from rummy_training.coach.plans import candidates, continued, seen_after
+from rummy_training.coach.players import default_adviser, default_opponent, first_known
+from rummy_training.coach.reasons import contrast, in_short
+from rummy_training.coach.units import CHANCE, Unit
+from rummy_training.statistics.estimate import Estimate
 
 __all__ = ["Option", "advise"]
 
 LEAST_SAMPLES, MOST_SAMPLES = 32, 20_000
-_Z, _ROUNDS = 1.96, 2
+_ROUNDS = 2
 # In units of reward: the standard error that is good enough, and the least loss that matters.
-_PRECISION, _LEAST_LOSS = 0.03, 0.02
+_PRECISION, _LEAST_LOSS = 0.015, 0.02
 
 
 @dataclass(frozen=True)
@@ -42,21 +48,34 @@ class Option:
 
 
 @dataclass(frozen=True)
-class Verdict:
-    """A move that was made, beside the best other one. `docs/search.md` explains the fields."""
+class Judgement:
+    """A move that was made, beside the best other one."""
 
     step: int
+    """The number of actions before it."""
     turn_number: int
     played: str
     expected: float
+    """The result that was to be expected after the move, with the interval `low` to `high`."""
     low: float
     high: float
     alternative: str
     loss: float
+    """Against the alternative. It is negative if the move that was played did better."""
     loss_low: float
     loss_high: float
     is_mistake: bool
     reason: str
+    """What speaks for the alternative."""
+    drawback: str
+    """What speaks against the move that was played."""
+    is_hint: bool
+    """Whether the default hints would have made this move too. It is then no mistake."""
+
+    @property
+    def change(self) -> Estimate:
+        """What the move did to the expected result."""
+        return Estimate(self.loss, self.loss_low, self.loss_high).times(-1)
 
 
 def advise(
@@ -79,7 +98,7 @@ def advise(
 
 
 class Coach:
-    """It measures in the game's default reward, since that is what the shipped values predict."""
+    """Its arguments are those of `advise`."""
 
     def __init__(
         self,
@@ -90,122 +109,142 @@ class Coach:
         samples: int = 400,
         seed: int | None = 0,
     ) -> None:
-        variant, known = game.variant, rummy_agents.names(game.variant)
+        variant = game.variant
         self.samples = whole_number("samples", samples, LEAST_SAMPLES, MOST_SAMPLES)
-        plain = default_agent(variant)
-        leader = policy
-        if policy is None:
-            policy = "selfplay" if "selfplay" in known else plain
-            leader = "expert" if "expert" in known else policy
-        advisers = [leader, *["greedy"] * ("greedy" in known)]
-        self._advisers = [rummy_agents.make(agent, variant, seed) for agent in advisers]
-        opponents = plain if opponents is None else opponents
+        self.unit = Unit.of(variant, game.players)
+        self._trusts_adviser = policy is None
         self._search = rummy_agents.Search(
-            variant, seed, policy=policy, opponents=opponents, belief=belief
+            variant,
+            seed,
+            policy=first_known(variant, "selfplay", "heuristic", "greedy")
+            if policy is None
+            else policy,
+            opponents=default_opponent(variant) if opponents is None else opponents,
+            belief=belief,
         )
-        rules = find_variant(variant)
-        self.reward, self.unit = rules.options["reward"].default, unit_of(variant)
-        self._zero, self._scale = 0.0, rules.kernels.score_scale
-        if self.reward == "win":
-            self._zero, self._scale = 100 / game.players, 100 - 100 / game.players
-
-    def shown(self, reward: Any) -> float:
-        """A reward in the unit that people are shown."""
-        return float(self._zero + self._scale * reward)
+        adviser = default_adviser(variant) if policy is None else self._search.policy
+        proposers = adviser, first_known(variant, "greedy")
+        self._proposers = [rummy_agents.make(agent, variant, seed) for agent in proposers]
 
     def advise(self, game: Game) -> list[Option]:
-        plans = self.plans(game)
-        (rewards,) = self._play([game], [plans], [self.samples], _is_endgame(game))
+        plans, is_late = (
+            candidates(game, self._search.policy, self._proposals(game)),
+            _is_late(game),
+        )
+        (rewards,) = self._play([game], [plans], [self.samples], to_the_end=is_late)
         best = _preferred(rewards)
-        order = sorted(range(len(plans)), key=lambda n: (n != best, -rewards[n].mean()))
+        leads = [self.unit.difference(own - rewards[best]) for own in rewards]
+        if is_late:
+            levels = [self._level(game, *both) for both in zip(plans, rewards, strict=True)]
+        else:
+            (whole,) = self._play([game], [[plans[best]]], [self.samples], to_the_end=True)
+            level = self._level(game, plans[best], whole[0])
+            levels = [self.unit.within_limits(_sum(level, lead)) for lead in leads]
         return [
             Option(
                 _move(game, plans[n]),
                 tuple(map(game.action_name, plans[n])),
-                _reason(game, plans[n]),
-                *self._result(rewards[n]),
-                *self._interval(rewards[n] - rewards[best]),
+                str(in_short(game, plans[n])),
+                *levels[n],
+                *leads[n],
             )
-            for n in order
+            for n in sorted(range(len(plans)), key=lambda n: (n != best, -leads[n].value))
         ]
 
-    def plans(self, game: Game, played: Plan = ()) -> list[Plan]:
-        return candidates(game, self._search.policy, self._advisers, played)
-
-    def judge(self, games: Sequence[Game], played: Sequence[Plan]) -> list[Verdict]:
+    def judge(
+        self, games: Sequence[Game], played: Sequence[Plan], whole_games: Sequence[int]
+    ) -> list[Judgement]:
         """Choose a rival for each move on some games, and measure the loss on new ones.
 
         The best of several noisy estimates is too high, so those games must not count again.
+        `whole_games` says on how many playouts each expected result is measured.
         """
-        plans = [self.plans(game, plan) for game, plan in zip(games, played, strict=True)]
+        proposals = list(map(self._proposals, games))
+        plans = [
+            candidates(game, self._search.policy, proposed, plan)
+            for game, proposed, plan in zip(games, proposals, played, strict=True)
+        ]
         first = self._play(games, plans, [LEAST_SAMPLES] * len(games))
-        noise = np.array([max(x[0].std(), (x - x[0]).std(axis=1).max()) for x in first])
+        noise = np.array([(rewards - rewards[0]).std(axis=1).max() for rewards in first])
         counts = np.clip((noise / _PRECISION) ** 2, 2 * LEAST_SAMPLES, None)
         counts = np.minimum(counts, self.samples).astype(int)
         pairs = []
         for own, *parts in zip(plans, first, self._play(games, plans, counts // 6), strict=True):
             rewards = np.hstack(parts)
             pairs.append(own[:1] + ([own[1 + _preferred(rewards[1:])]] if own[1:] else []))
-        verdicts = list(map(self._verdict, games, pairs, self._play(games, pairs, counts)))
-        for n, (game, pair) in enumerate(zip(games, pairs, strict=True)):
-            if verdicts[n].is_mistake and _is_endgame(game):
-                (rewards,) = self._play([game], [pair], [self.samples], to_the_end=True)
-                verdicts[n] = self._verdict(game, pair, rewards)
-        return verdicts
+        short = self._play(games, pairs, counts)
+        to_end = [pair if _is_late(x) else pair[:1] for x, pair in zip(games, pairs, strict=True)]
+        whole = self._play(games, to_end, whole_games, to_the_end=True)
+        hints = [proposed[0] for proposed in proposals]
+        return list(map(self._judgement, games, pairs, hints, short, whole))
 
-    def _verdict(self, game: Game, pair: list[Plan], rewards: Array) -> Verdict:
-        loss = self._interval(rewards[-1] - rewards[0])
-        wins = [self.reward == "win" and _wins(game, plan) for plan in pair]
-        return Verdict(
+    def _judgement(
+        self, game: Game, pair: list[Plan], hint: Plan, short: Array, whole: Array
+    ) -> Judgement:
+        """`short` and `whole` are rewards: with the critic, and of games played to their end."""
+        played, rival = pair[0], pair[-1]
+        is_hint = self._trusts_adviser and seen_after(game, played) == seen_after(game, hint)
+        least = math.inf if is_hint else _LEAST_LOSS * self.unit.scale
+        declines_win = self.unit.name == CHANCE and _wins(game, rival) and not _wins(game, played)
+        loss = self.unit.difference(short[-1] - short[0])
+        if _is_late(game):
+            if max(loss.low, self.unit.difference(whole[-1] - whole[0]).low) > least:
+                (whole,) = self._play([game], [pair], [self.samples], to_the_end=True)
+            loss = self.unit.difference(whole[-1] - whole[0])
+        drawback, reason = contrast(game, played, rival) if pair[1:] else ("", "")
+        return Judgement(
             len(game.history),
             game.turn + 1,
-            _move(game, pair[0]),
-            *self._result(rewards[0]),
-            _move(game, pair[1]) if pair[1:] else "",
+            _move(game, played),
+            *self._level(game, played, whole[0]),
+            _move(game, rival) if pair[1:] else "",
             *loss,
-            loss[1] > _LEAST_LOSS * self._scale or wins == [False, True],
-            _reason(game, pair[1]) if pair[1:] else "",
+            loss.low > least or declines_win,
+            reason,
+            drawback,
+            is_hint,
         )
+
+    def _proposals(self, game: Game) -> list[Plan]:
+        """The adviser's plan, and a plain one."""
+        return [continued(agent, game) for agent in self._proposers]
+
+    def _level(self, game: Game, plan: Plan, rewards: Array) -> Estimate:
+        level = self.unit.level(rewards)
+        is_certain = self.unit.name == CHANCE and _wins(game, plan)
+        return Estimate.around(level.value, 0) if is_certain else level
 
     def _play(
         self, games: Sequence[Game], plans: list[list[Plan]], counts: Any, to_the_end: bool = False
     ) -> list[Array]:
         search, rows = self._search, np.stack([game.observation() for game in games])
         search.rounds = None if to_the_end else _ROUNDS
-        search.spec.view(rows)["reward_is_score"] = self.reward == "score"
+        search.spec.view(rows)["reward_is_score"] = self.unit.reward == "score"
         contexts = [game.context(length=search.history_length) for game in games]
         context = Context(
             np.stack([x.history for x in contexts]), np.array([x.key for x in contexts])
         )
         return search.play_out(rows, plans, counts, context)
 
-    def _interval(self, rewards: Array) -> tuple[float, float, float]:
-        mean, margin = self._scale * rewards.mean(), _Z * self._scale * _error(rewards)
-        return float(mean), float(mean - margin), float(mean + margin)
 
-    def _result(self, rewards: Array) -> tuple[float, float, float]:
-        limits = (0, 100) if self.reward == "win" else (-np.inf, np.inf)
-        mean, low, high = np.clip(np.add(self._zero, self._interval(rewards)), *limits).tolist()
-        return mean, low, high
-
-
-def unit_of(variant: str) -> str:
-    return "win %" if find_variant(variant).options["reward"].default == "win" else "score"
-
-
-def _is_endgame(game: Game) -> bool:
+def _is_late(game: Game) -> bool:
     """With nothing left to draw, a critic's errors are far larger than its sampling noise."""
     return len(game.stock) < game.players and not game.discards
 
 
-def _error(rewards: Array) -> Any:
-    return rewards.std(axis=-1, ddof=1) / np.sqrt(rewards.shape[-1])
+def _sum(first: Estimate, second: Estimate) -> Estimate:
+    """Of two independent estimates."""
+    value = first.value + second.value
+    below = math.hypot(first.value - first.low, second.value - second.low)
+    above = math.hypot(first.high - first.value, second.high - second.value)
+    return Estimate(value, value - below, value + above)
 
 
 def _preferred(rewards: Array) -> int:
     """The first plan, which is the strongest agent's, unless one leads it by a standard error."""
     leads = rewards - rewards[0]
-    return int(np.argmax(leads.mean(axis=1) - _error(leads)))
+    errors = leads.std(axis=1, ddof=1) / np.sqrt(leads.shape[1])
+    return int(np.argmax(leads.mean(axis=1) - errors))
 
 
 def _wins(game: Game, plan: Plan) -> bool:
@@ -213,11 +252,9 @@ def _wins(game: Game, plan: Plan) -> bool:
 
 
 def _move(game: Game, plan: Plan) -> str:
-    said: list[str] = []
+    """In words, with the cards of a laying sorted."""
+    actions = []
     for kind, alike in groupby((spec(game.variant).actions[n] for n in plan), lambda x: x.kind):
-        said += as_said(sorted(alike, key=lambda x: x.cards * (kind == "play")))
-    return ", ".join(said)
-
-
-def _reason(game: Game, plan: Plan) -> str:
-    return "; ".join(filter(None, (advice.reason for advice in explained(game, plan))))
+        group = list(alike)
+        actions += sorted(group, key=lambda action: action.cards) if kind == "play" else group
+    return ", ".join(as_said(actions))

@@ -1,159 +1,210 @@
-"""A review in words, as a chart and as a web page."""
+"""`Review`: the figures of a review, and what it says."""
 
-import base64
 import math
-import textwrap
-from html import escape
-from importlib.resources import files
-from string import Template
-from typing import Any
+from dataclasses import astuple, dataclass, fields
+from functools import partial
+from typing import TYPE_CHECKING
 
+from rummy_env import Record
+from rummy_env._util.checks import whole_number
+from rummy_env.extras import extra
 from rummy_env.render import to_svg
 from rummy_env.render.view import counted, seat_label
 from rummy_env.variant import find_variant
-from rummy_training.coach.judging import Verdict
+from rummy_training.coach.chart import Point, chart, curve, without_mistake
+from rummy_training.coach.judging import Judgement
+from rummy_training.coach.players import outcome, seat_labels
+from rummy_training.coach.units import CHANCE, figure, measured, points, signed, with_interval
+from rummy_training.reports.document import (
+    Cell,
+    Document,
+    Folded,
+    Heading,
+    Number,
+    Part,
+    Picture,
+    Table,
+    in_text,
+    on_page,
+)
+from rummy_training.reports.report import Report
+from rummy_training.statistics.estimate import Estimate
 
-MOST_PICTURES = 10
-_CLOSE_CALLS = 3
-_WIDTH, _HEIGHT, _LEFT, _BOTTOM, _MARGIN = 520, 220, 44, 38, 12
+if TYPE_CHECKING:
+    import pandas as pd
 
-
-def figure(value: float, unit: str) -> str:
-    return f"{value:.0f}%" if unit == "win %" else signed(value)
-
-
-def signed(value: float) -> str:
-    return f"{round(value):+d}" if abs(value) >= 9.95 else f"{round(value, 1) + 0:+.1f}"
-
-
-def title(review: Any) -> str:
-    who = seat_label(review.seat, review.record.names)
-    return f"Review of {who} in {find_variant(review.record.variant).title}"
-
-
-def summary(review: Any) -> str:
-    count, unit = len(costliest(review)), review.unit
-    what, points = (
-        ("chance of winning", "percentage points") if "%" in unit else ("score", "points")
-    )
-    cost = f", which cost {-review.play:.0f} {points}" * bool(count)
-    end = "" if review.result is None else f" The result was {figure(review.result, unit)}."
-    return (
-        f"The expected {what} began at {figure(review.start, unit)}. "
-        f"In {counted(len(review.verdicts), 'decision')} there "
-        f"{'was' if count == 1 else 'were'} {counted(count, 'clear mistake')}{cost}. "
-        f"Luck and the others' play made {signed(review.luck)}.{end}"
-    )
+_MOST_PICTURES, _CLOSE_CALLS, _LEAST_CLOSE_CALL = 10, 3, 0.05
 
 
-def costliest(review: Any, clear: bool = True) -> list[Verdict]:
-    """The mistakes, or else the few largest losses that are not clear."""
-    found = [one for one in review.verdicts if one.is_mistake == clear]
-    found = [one for one in found if clear or one.loss >= 0.05]
-    return sorted(found, key=lambda one: -one.loss)[: None if clear else _CLOSE_CALLS]
+@dataclass(frozen=True, repr=False)
+class Review(Report):
+    """What `review` returns. In a finished game, `result` is `start + play + luck`."""
 
+    record: Record
+    seat: int
+    unit: str
+    """`"score"` or `"win %"`: what every figure measures."""
+    verdicts: list[Judgement]
+    """One for each decision, in the game's order."""
+    result: float | None
+    """None if the game is not over."""
+    assumed_opponents: tuple[str, ...]
+    """Who played the other seats in playouts, from the next one on. Empty if you named them."""
 
-def loss(one: Verdict) -> str:
-    return f"{signed(-one.loss)} [{signed(-one.loss_high)}, {signed(-one.loss_low)}]"
+    @property
+    def decisions(self) -> "pd.DataFrame":
+        """The verdicts as a DataFrame."""
+        with extra("tournament"):
+            import pandas as pd
 
+        columns = [field.name for field in fields(Judgement)]
+        return pd.DataFrame(list(map(astuple, self.verdicts)), columns=columns)
 
-def curve(review: Any) -> list[list[float]]:
-    """The step, expected result and interval at each decision. A mistake is a vertical drop."""
-    points = []
-    for one in review.verdicts:
-        for lift in [one.loss] * one.is_mistake + [0]:
-            points.append([one.step, one.expected + lift, one.low + lift, one.high + lift])
-    return points + [[len(review.record.actions), *[review.result] * 3]] * (
-        review.result is not None
-    )
+    @property
+    def mistakes(self) -> "pd.DataFrame":
+        """The decisions that were clearly worse than their alternative, the costliest first."""
+        table = self.decisions.rename(columns={"alternative": "better"})
+        table = table[table.pop("is_mistake").astype(bool)]
+        return table.sort_values("loss", ascending=False, kind="stable", ignore_index=True)
 
+    @property
+    def start(self) -> float:
+        """The result that was to be expected before the first decision."""
+        return without_mistake(self.verdicts[0], self.unit)
 
-def text(review: Any) -> str:
-    lines = [title(review), textwrap.fill(summary(review), 88)]
-    for number, one in enumerate(costliest(review), 1):
-        lines += ["", f"{number}. turn {one.turn_number}: {one.played}   {loss(one)}"]
-        better = f"better: {one.alternative}" + f" ({one.reason})" * bool(one.reason)
-        lines.append(textwrap.fill(better, 88, initial_indent="   ", subsequent_indent="     "))
-    if close := costliest(review, clear=False):
-        lines += ["", "Small or unclear losses:"]
-        lines += [
-            f"   turn {one.turn_number}: {one.played}   {loss(one)} against {one.alternative}"
-            for one in close
+    @property
+    def play(self) -> float:
+        """What the mistakes cost together, as a negative number."""
+        return 0.0 - math.fsum(one.loss for one in self.verdicts if one.is_mistake)
+
+    @property
+    def luck(self) -> float:
+        """All other change: the draws, the others' moves, and errors too small to be clear."""
+        end = self.verdicts[-1].expected if self.result is None else self.result
+        return end - self.start - self.play
+
+    def before(self, step: int) -> Record:
+        """The game up to a decision's `step`. Give it to `play` to try another move."""
+        record = self.record
+        actions = record.actions[: whole_number("step", step, 0, len(record.actions))]
+        return Record(
+            record.variant,
+            record.options,
+            record.seed,
+            actions,
+            record.position,
+            names=record.names,
+        )
+
+    def document(self) -> Document:
+        who, mistakes = seat_label(self.seat, self.record.names), costliest(self)
+        picture = partial(chart, course(self), self.verdicts, mistakes, self.unit)
+        parts: list[Part] = [
+            "\n".join(summary(self)),
+            Picture("The expected result through the game", picture, 640),
         ]
-    return "\n".join(lines)
+        for number, one in enumerate(mistakes, 1):
+            parts += _mistake(self, number, one)
+        if close := close_calls(self):
+            parts.append(in_text(Heading("Small or unclear losses"), _table(close, self.unit)))
+        parts.append(Folded("Every decision", [_table(self.verdicts, self.unit)]))
+        title = f"Review of {who} in {find_variant(self.record.variant).title}"
+        return Document(title, [*parts, "\n".join(method(self))])
 
 
-def page(review: Any) -> str:
-    shell = Template(files(__package__).joinpath("review.html").read_text("utf-8"))
-    return shell.substitute(title=escape(title(review)), body=fragment(review, pictures=True))
+def costliest(review: Review) -> list[Judgement]:
+    """The mistakes."""
+    return sorted((one for one in review.verdicts if one.is_mistake), key=lambda one: -one.loss)
 
 
-def fragment(review: Any, pictures: bool) -> str:
-    parts = [_tag("h2", title(review)), _tag("p", summary(review))]
-    parts.append(_image(_chart(review), "The expected result through the game", 640))
-    for number, one in enumerate(costliest(review), 1):
-        parts.append(_tag("h3", f"{number}. Turn {one.turn_number}: {one.played}"))
-        why = f" ({one.reason})" * bool(one.reason)
-        parts.append(f"<p>Better: {_tag('b', one.alternative)}{escape(why)}.</p>")
-        parts.append(_tag("p", f"The move changed the expected {review.unit} by {loss(one)}."))
-        if pictures and number <= MOST_PICTURES:
-            game = review.before(one.step).replay()
-            picture = to_svg(game, review.seat, names=review.record.names)
-            parts.append(_image(picture, "The position before the move", 760))
-    rows = [("turn", "move", f"expected {review.unit}", "best other move", "lead over it")]
-    for one in review.verdicts:
-        lead = loss(one) + " mistake" * one.is_mistake if one.alternative else ""
-        expected = figure(one.expected, review.unit)
-        rows.append((str(one.turn_number), one.played, expected, one.alternative, lead))
-    cells = ("".join(_tag("td" if n else "th", cell) for cell in row) for n, row in enumerate(rows))
-    table = f"<table>{''.join(f'<tr>{row}</tr>' for row in cells)}</table>"
-    parts.append(f"<details><summary>Every decision</summary>{table}</details>")
-    return "\n".join(parts)
+def close_calls(review: Review) -> list[Judgement]:
+    """The few largest losses that are no mistakes, apart from the adviser's own moves."""
+    others = (one for one in review.verdicts if not (one.is_mistake or one.is_hint))
+    losses = (one for one in others if one.loss >= _LEAST_CLOSE_CALL)
+    return sorted(losses, key=lambda one: -one.loss)[:_CLOSE_CALLS]
 
 
-def _tag(name: str, content: str) -> str:
-    return f"<{name}>{escape(content)}</{name}>"
+def worth_showing(review: Review) -> list[Judgement]:
+    return costliest(review) + close_calls(review)
 
 
-def _image(svg: str, description: str, width: int) -> str:
-    source = "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
-    return f'<img src="{source}" alt="{description}" width="{width}" style="max-width:100%">'
+def course(review: Review) -> list[Point]:
+    """The expected result at each decision, and the result."""
+    found = curve(review.verdicts, review.unit)
+    if (result := review.result) is not None:
+        found.append(Point(len(review.record.actions), result, result, result))
+    return found
 
 
-def _chart(review: Any) -> str:
-    points, verdicts = curve(review), review.verdicts
-    lowest, highest = min(0, *(p[2] for p in points)), max(1, *(p[3] for p in points))
-    power = 10 ** math.floor(math.log10((highest - lowest) / 5))
-    tick = next(power * n for n in (1, 2, 5, 10) if power * n * 6 >= highest - lowest)
-    last, floor = max(points[-1][0], 1), _HEIGHT - _BOTTOM
+def summary(review: Review) -> list[str]:
+    """Who won, and what led from the expected result to the real one."""
+    unit, count = review.unit, len(costliest(review))
 
-    def x(step: float) -> float:
-        return round(_LEFT + _MARGIN + (_WIDTH - _LEFT - 2 * _MARGIN) * step / last, 1)
+    def result(value: float) -> str:
+        return figure(value, unit) if unit == CHANCE else f"{figure(value, unit)} points"
 
-    def y(value: float) -> float:
-        return round(floor - (floor - _MARGIN) * (value - lowest) / (highest - lowest), 1)
+    def amount(value: float) -> str:
+        return f"{signed(abs(value)).lstrip('+')} {points(unit)}"
 
-    def line(column: int, order: int = 1) -> str:
-        return " ".join(f"{x(point[0])},{y(point[column])}" for point in points[::order])
+    start = f"The expected {measured(unit)} began at {result(review.start)}"
+    end = "." if review.result is None else f", and the result was {result(review.result)}."
+    mistakes = f"{'was' if count == 1 else 'were'} {counted(count, 'clear mistake')}"
+    cost = f", which cost {amount(review.play)}{' together' if count > 1 else ''}" if count else ""
+    luck = "added" if review.luck >= 0 else "took away"
+    lines = [
+        outcome(review.record.replay(), seat_labels(review.record)),
+        start + end,
+        f"In {counted(len(review.verdicts), 'decision')} there {mistakes}{cost}.",
+        f"Luck and the others' play {luck} {amount(review.luck)}.",
+    ]
+    if unit == CHANCE and max(-review.play, abs(review.luck)) > 100:
+        lines.append("Such sums can pass 100, since a chance that was lost can come back.")
+    return lines
 
-    parts = ['<rect width="100%" height="100%" fill="#fff"/>']
-    for value in (n * tick for n in range(math.ceil(lowest / tick), int(highest // tick) + 1)):
-        ink = "#e3e6ea" if value else "#8a8f98"
-        parts.append(f'<path d="M{_LEFT} {y(value)}H{_WIDTH}" stroke="{ink}"/>')
-        parts.append(f'<text x="{_LEFT - 4}" y="{y(value) + 4}" text-anchor="end">{value:g}</text>')
-    parts.append(f'<polygon points="{line(2)} {line(3, -1)}" fill="#1f6f54" opacity=".15"/>')
-    parts.append(f'<polyline points="{line(1)}" fill="none" stroke="#1f6f54" stroke-width="2"/>')
-    turns = [*{one.turn_number: one.step for one in verdicts[::-1]}.items()][::-1]
-    for turn, step in turns[:: math.ceil(len(turns) / 10)]:
-        parts.append(f'<text x="{x(step)}" y="{floor + 16}">{turn}</text>')
-    for number, one in reversed([*enumerate(costliest(review), 1)]):
-        at, top, foot = x(one.step), y(one.expected + one.loss), y(one.expected)
-        parts.append(f'<path d="M{at} {top}V{foot}" stroke="#c8262f" stroke-width="3"/>')
-        parts.append(f'<circle cx="{at}" cy="{foot}" r="8" fill="#c8262f"/>')
-        parts.append(f'<text x="{at}" y="{foot + 4}" fill="#fff" font-size="11">{number}</text>')
-    caption = f"expected {review.unit} by turn, with its 95% interval; mistakes in red"
-    parts.append(f'<text x="{_WIDTH / 2}" y="{_HEIGHT - 4}">{caption}</text>')
-    return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {_WIDTH} {_HEIGHT}" fill="#545b64" '
-        f'font-family="sans-serif" font-size="12" text-anchor="middle">{"".join(parts)}</svg>'
-    )
+
+def method(review: Review) -> list[str]:
+    """What the figures are, and what they assume."""
+    lines = [
+        f"A move's figure is its change of the expected {measured(review.unit)}, "
+        f"in {points(review.unit)}, with a 95% interval."
+    ]
+    if assumed := review.assumed_opponents:
+        names = ", ".join(assumed) if len(set(assumed)) > 1 else assumed[0]
+        lines.append(f"The others are taken to play like {names}.")
+    return lines
+
+
+def explanation(one: Judgement) -> list[str]:
+    """Why a move was worse than its alternative, as far as simple facts tell."""
+    lines = [f"Against it: {one.drawback}."] if one.drawback else []
+    other = "Better" if one.is_mistake else "No clear mistake. The best other move"
+    lines.append(f"{other}: {one.alternative}" + (f" ({one.reason})." if one.reason else "."))
+    if not (one.drawback or one.reason):
+        lines.append("No simple fact tells the two apart; only the playouts do.")
+    return lines
+
+
+def _mistake(review: Review, number: int, one: Judgement) -> list[Part]:
+    def position() -> str:
+        return to_svg(review.before(one.step).replay(), review.seat, names=review.record.names)
+
+    heading = f"{number}. Turn {one.turn_number}: {one.played}, {with_interval(one.change)}"
+    parts: list[Part] = [Heading(heading), "\n".join(explanation(one))]
+    if number <= _MOST_PICTURES:
+        parts.append(on_page(Picture("The position before the move", position, 760)))
+    return parts
+
+
+def _table(verdicts: list[Judgement], unit: str) -> Table:
+    style = ".0f" if unit == CHANCE else "+.0f"
+    rows: list[dict[str, Cell]] = [
+        {
+            "turn": str(one.turn_number),
+            "move": one.played + (" (mistake)" if one.is_mistake else ""),
+            "change": Number(one.change) if one.alternative else "",
+            "best other move": one.alternative,
+            f"expected {unit}": Number(Estimate(one.expected, one.low, one.high), style),
+        }
+        for one in verdicts
+    ]
+    return Table.of(rows)

@@ -1,116 +1,130 @@
-"""The review of one seat's game: its verdicts, and how much of the result was play and luck."""
+"""The review of one seat's game: its decisions, and how much of the result was play and luck."""
 
-import math
-from dataclasses import astuple, dataclass, fields
+from collections.abc import Sequence
 from typing import Any
 
 from rummy_env import Game, Record
 from rummy_env._util.checks import whole_number
-from rummy_env.extras import require
-from rummy_training.coach import report
-from rummy_training.coach.judging import Coach, Verdict
-from rummy_training.coach.plans import Plan
-from rummy_training.table.sight import is_complete
+from rummy_env._util.files import StrPath
+from rummy_training.coach.judging import LEAST_SAMPLES, Coach, Judgement
+from rummy_training.coach.moves import Plan
+from rummy_training.coach.players import (
+    as_record,
+    built_in_player,
+    default_opponent,
+    first_known,
+    latest_players,
+    own_seat,
+)
+from rummy_training.coach.report import Review
+from rummy_training.coach.sight import is_complete
+from rummy_training.progress import progress_bar
 
-__all__ = ["Review"]
+__all__ = ["Review", "review"]
 
 MOST_DECISIONS = 1000
-_AT_ONCE = 4
+_AT_ONCE = 6
+_WHOLE_GAMES = 8
+"""A review plays about so many times `samples` games to their end, shared among its decisions."""
+_TOO_SLOW_FOR_PLAYOUTS = ("expert", "search")
 
 
-@dataclass(frozen=True, repr=False)
-class Review:
-    """What `review` returns. In a finished game, `result` is `start + play + luck`."""
+def review(
+    record: Record | Game | StrPath,
+    seat: int | None = None,
+    *,
+    policy: Any = None,
+    opponents: Any = None,
+    belief: Any = None,
+    samples: int = 400,
+    seed: int | None = 0,
+    progress: bool = True,
+) -> Review:
+    """The expected result through a game, and the decisions that cost a seat most.
 
-    record: Record
-    seat: int
-    unit: str
-    """`"score"` or `"win %"`: what every figure measures."""
-    verdicts: list[Verdict]
-    result: float | None
-    """None if the game is not over."""
+    Each move is judged only by what its player could see.
 
-    @property
-    def decisions(self) -> Any:
-        """A DataFrame with a row for each decision, in the game's order."""
-        columns = [field.name for field in fields(Verdict)]
-        frame = require("pandas", "tournament").DataFrame
-        return frame(list(map(astuple, self.verdicts)), columns=columns)
-
-    @property
-    def mistakes(self) -> Any:
-        """The decisions that were clearly worse than their alternative, the costliest first."""
-        table = self.decisions
-        table = table[table.pop("is_mistake").astype(bool)].rename(
-            columns={"alternative": "better"}
-        )
-        return table.sort_values("loss", ascending=False, kind="stable", ignore_index=True)
-
-    @property
-    def start(self) -> float:
-        """The expected result of the better move in the first decision."""
-        return self.verdicts[0].expected + max(self.verdicts[0].loss, 0)
-
-    @property
-    def play(self) -> float:
-        """What the mistakes cost together, as a negative number."""
-        return 0.0 - math.fsum(one.loss for one in self.verdicts if one.is_mistake)
-
-    @property
-    def luck(self) -> float:
-        """All other change: the draws, the others' moves, and errors too small to be clear."""
-        end = self.verdicts[-1].expected if self.result is None else self.result
-        return end - self.start - self.play
-
-    def before(self, step: int) -> Record:
-        """The game up to a decision's `step`. Give it to `play` to try another move."""
-        record = self.record
-        actions = record.actions[: whole_number("step", step, 0, len(record.actions))]
-        return Record(
-            record.variant,
-            record.options,
-            record.seed,
-            actions,
-            record.position,
-            names=record.names,
-        )
-
-    def to_html(self) -> str:
-        """A self-contained page, with the position of each of the costliest mistakes."""
-        return report.page(self)
-
-    def _repr_html_(self) -> str:
-        return report.fragment(self, pictures=False)
-
-    def __repr__(self) -> str:
-        return report.text(self)
+    Args:
+        record: The game, finished or not, or its file.
+        seat: By default the one in which you sat, or else seat 0.
+        policy: The agent that proposes moves, and plays this seat in playouts. By default that is
+            `selfplay`, and the move of `expert`, which gives the hints, is never called a mistake.
+        opponents: The agent that plays the other seats in playouts, or a list with one for each,
+            from the next seat on. By default the built-in agents that the record names, and
+            `heuristic` for anybody else.
+        belief: A `Belief`, its file, or `"uniform"`; by default the game's shipped one.
+        samples: The most sampled games on which a figure is measured.
+        seed: Fixes the sampled games.
+        progress: Whether to show a progress bar.
+    """
+    record = as_record(record)
+    settings = dict(policy=policy, opponents=opponents, belief=belief, samples=samples, seed=seed)
+    reviewer = Reviewer(record, own_seat(record.names) if seat is None else seat, **settings)
+    with progress_bar("decisions", reviewer.total, progress) as advance:
+        while done := reviewer.advance():
+            advance(done)
+    return reviewer.review()
 
 
 class Reviewer:
-    """Works through a seat's decisions a few at a time, so that its caller can show progress."""
+    """Works through a seat's decisions a few at a time, so that its caller can show progress.
 
-    def __init__(self, record: Record, seat: int, **settings: Any) -> None:
-        self._record = record
+    `players` names the agent in each seat, where the record's labels do not.
+    """
+
+    def __init__(
+        self,
+        record: Record,
+        seat: int,
+        players: Sequence[str] | None = None,
+        opponents: Any = None,
+        **settings: Any,
+    ) -> None:
+        self.record = record
         self._seat = whole_number("the seat", seat, 0, record.options["players"] - 1)
         self._decisions = _decisions(record, self._seat)
         if not self._decisions:
             raise ValueError(f"seat {seat} has made no decision in this game")
-        self._coach = Coach(self._decisions[0][0], **settings)
-        self.verdicts: list[Verdict] = []
+        self._assumed: list[str] = []
+        if opponents is None:
+            self._assumed = _stand_ins(record, self._seat, players or latest_players(record.names))
+            opponents = self._assumed if len(set(self._assumed)) > 1 else self._assumed[0]
+        self._coach = Coach(self._decisions[0][0], opponents=opponents, **settings)
+        self.judgements: list[Judgement] = []
         self.total = len(self._decisions)
 
     def advance(self) -> int:
         """Judge the next few decisions, and return their number; 0 once all are done."""
-        if part := self._decisions[len(self.verdicts) :][:_AT_ONCE]:
-            self.verdicts += self._coach.judge(*zip(*part, strict=True))
-        return len(part)
+        steps = range(len(self.judgements), self.total)[:_AT_ONCE]
+        if steps:
+            games, plans = zip(*(self._decisions[n] for n in steps), strict=True)
+            self.judgements += self._coach.judge(games, plans, list(map(self._whole_games, steps)))
+        return len(steps)
 
     def review(self) -> Review:
-        record, coach = self._record, self._coach
-        options = record.options | {"reward": coach.reward}
+        record, unit = self.record, self._coach.unit
+        options = record.options | {"reward": unit.reward}
         end = Record(record.variant, options, record.seed, record.actions, record.position).replay()
-        result = round(coach.shown(end.rewards[self._seat]), 6) if end.is_over else None
-        return Review(record, self._seat, coach.unit, self.verdicts, result)
+        result = round(unit.result(end.rewards[self._seat]), 6) if end.is_over else None
+        return Review(record, self._seat, unit.name, self.judgements, result, tuple(self._assumed))
+
+    def _whole_games(self, number: int) -> int:
+        """The first decision gets the most, since the luck is counted from it."""
+        samples = self._coach.samples
+        share = max(_WHOLE_GAMES * samples // self.total, LEAST_SAMPLES)
+        return samples if number == 0 else min(share, samples)
+
+
+def _stand_ins(record: Record, seat: int, names: Sequence[str]) -> list[str]:
+    """Who plays the other seats in playouts, from the next seat on."""
+    variant, players = record.variant, record.options["players"]
+    found = []
+    for other in ((seat + offset) % players for offset in range(1, players)):
+        name = built_in_player(names[other], variant) if names else None
+        if name in _TOO_SLOW_FOR_PLAYOUTS:
+            name = first_known(variant, "selfplay", "heuristic")
+        found.append(name or default_opponent(variant))
+    return found
 
 
 def _decisions(record: Record, seat: int) -> list[tuple[Game, Plan]]:
@@ -119,8 +133,9 @@ def _decisions(record: Record, seat: int) -> list[tuple[Game, Plan]]:
     start, has_choice = None, False
     for game in record.steps():
         if start and is_complete(start, game):
-            plan = tuple(action for _, action in game.history[len(start.history) :])
-            found += [(start, plan)] * has_choice
+            if has_choice:
+                plan = tuple(action for _, action in game.history[len(start.history) :])
+                found.append((start, plan))
             start, has_choice = None, False
         if not game.is_over and game.current_player == seat:
             start, has_choice = start or game.clone(), has_choice or len(game.legal_actions()) > 1

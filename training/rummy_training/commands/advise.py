@@ -4,17 +4,22 @@ import argparse
 import json
 import re
 import textwrap
+from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
 from rummy_env import Game
 from rummy_env._util.files import printable
-from rummy_env.cards import parse_cards
+from rummy_env.cards import parse_cards, words
+from rummy_env.melds import split_melds
 from rummy_env.render import to_text
 from rummy_env.variant import find_variant, game_names
-from rummy_training.coach.judging import Option, advise, unit_of
-from rummy_training.coach.report import figure, signed
+from rummy_training.coach.judging import Option, advise
+from rummy_training.coach.moves import rearranges
+from rummy_training.coach.units import Unit, figure, measured, points, with_interval
 from rummy_training.commands._options import add_rule_options, chatter_to_stderr, rule_options
+from rummy_training.commands._parser import Parser
+from rummy_training.statistics.estimate import Estimate, Verdict
 
 _SHOWN = 4
 _EXAMPLE = """example:
@@ -23,11 +28,11 @@ _EXAMPLE = """example:
 
 
 def main(argv: list[str]) -> int:
-    args = _parser().parse_args(argv)
+    args = _parser().parse(argv)
     game = _position(args)
     with chatter_to_stderr():
         options = advise(game, **playout_options(args))
-    unit = unit_of(game.variant)
+    unit = Unit.of(game.variant, game.players).name
     if args.json:
         print(json.dumps({"unit": unit, "options": list(map(asdict, options))}))
         return 0
@@ -41,10 +46,12 @@ def main(argv: list[str]) -> int:
 
 def _figures(option: Option, unit: str, compared: bool) -> str:
     mean, low, high = (figure(x, unit) for x in (option.expected, option.low, option.high))
-    lead = f"{signed(option.lead)} [{signed(option.lead_low)}, {signed(option.lead_high)}]"
-    verdict = ", too close to call" * (option.lead_high >= 0)
-    what = "chance of winning" if "%" in unit else "expected score"
-    return f"{what} {mean} [{low}, {high}]" + f"; {lead} against 1{verdict}" * compared
+    expected = f"expected {measured(unit)} {mean} [{low}, {high}]"
+    if not compared:
+        return expected
+    lead = Estimate(option.lead, option.lead_low, option.lead_high)
+    verdict = ", too close to call" if lead.verdict is Verdict.CLOSE else ""
+    return f"{expected}; {with_interval(lead)} {points(unit)} against 1{verdict}"
 
 
 def _position(args: argparse.Namespace) -> Game:
@@ -64,47 +71,52 @@ def _position(args: argparse.Namespace) -> Game:
     options = rule_options(args)
     if "short_table" in rules.options:
         options.setdefault("short_table", players < rules.options["players"].default)
-    game = Game.from_position(
-        args.game,
-        [" ".join(args.hand), *sizes],
-        table=[meld for given in args.table for meld in _melds(given)],
-        discards=" ".join(args.discards),
-        opened=opened,
-        known=known,
-        has_drawn=args.drawn,
-        taken=args.taken,
-        passes=args.passes,
-        **options,
-    )
+
+    def position(has_drawn: bool) -> Game:
+        game = Game.from_position(
+            args.game,
+            [" ".join(args.hand), *sizes],
+            table=[meld for given in args.table for meld in _melds(given)],
+            discards=" ".join(args.discards),
+            opened=opened,
+            known=known,
+            has_drawn=has_drawn,
+            taken=args.taken,
+            passes=args.passes,
+            **options,
+        )
+        rules.check_counts(game._record)
+        return game
+
+    try:
+        game = position(args.drawn)
+    except ValueError as error:
+        with suppress(ValueError):
+            position(has_drawn=True)
+            error.add_note("If you have drawn in this turn, add --drawn, or --taken CARD.")
+        raise
     if game.discards and not parse_cards(args.discards):
         raise ValueError("list the discard pile with --discards, top first")
-    try:
-        rules.check_counts(game._record)
-    except ValueError as error:
-        error.add_note("You are seat 0. If you have drawn in this turn, say --drawn or --taken.")
-        raise
+    if opened is None and game.table and rearranges(game) and rules.has_opening(game.options):
+        raise ValueError(
+            "under the opening rule, say who has opened with --opened: "
+            "for example --opened 0 2 for you and seat 2, or --opened 2 if you have not"
+        )
     return game
 
 
 def _melds(given: list[str]) -> list[str]:
-    """Melds are parted by `;`, `|`, `/` or brackets, or else by quotes, or else by commas."""
-    line = " ".join(given)
-    if re.search(r"[;|/\]\n]", line):
-        melds = re.split(r"[;|/\]\n]", line)
-    elif len(given) > 1 and all(len(parse_cards(word)) >= 3 for word in given):
-        melds = given
-    else:
-        melds = line.split(",")
-        melds = melds if any(len(parse_cards(meld)) > 1 for meld in melds) else [line]
-    return [meld for meld in melds if parse_cards(meld)]
+    """The melds after one `--table`. Quoted ones need nothing between them."""
+    are_quoted = len(given) > 1 and all(len(words(word)) >= 3 for word in given)
+    return split_melds("\n".join(given) if are_quoted else " ".join(given))
 
 
 def _numbers(flag: str, given: list[str]) -> list[int]:
-    words = " ".join(given).replace(",", " ").replace(";", " ").split()
-    for word in words:
+    numbers = " ".join(given).replace(",", " ").replace(";", " ").split()
+    for word in numbers:
         if not (word.isdecimal() and len(word) <= 3):
             raise ValueError(f"{flag} takes numbers, not '{printable(word, 20)}'")
-    return list(map(int, words))
+    return list(map(int, numbers))
 
 
 def _seats(flag: str, given: list[str], players: int) -> list[int]:
@@ -117,18 +129,24 @@ def _seats(flag: str, given: list[str], players: int) -> list[int]:
 def add_playout_options(parser: argparse.ArgumentParser, samples: int) -> None:
     add = parser.add_argument_group("playouts").add_argument
     add("--policy", metavar="AGENT", help="who plays this seat on (default selfplay)")
-    add("--opponents", metavar="AGENT", help="who plays the others (default heuristic)")
+    add(
+        "--opponents",
+        nargs="+",
+        metavar="AGENT",
+        help="who plays the others, or each in turn (default: the record's, or heuristic)",
+    )
     add("--belief", metavar="FILE", help="a belief of your own, or uniform")
     add("--samples", type=int, default=samples, metavar="N", help=f"games (default {samples})")
     add("--seed", type=int, default=0, metavar="N", help="fixes the sampled games (default 0)")
 
 
 def playout_options(args: argparse.Namespace) -> dict[str, Any]:
-    return {key: getattr(args, key) for key in ("policy", "opponents", "belief", "samples", "seed")}
+    options = {key: getattr(args, key) for key in ("policy", "belief", "samples", "seed")}
+    return options | {"opponents": args.opponents}
 
 
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+def _parser() -> Parser:
+    parser = Parser(
         prog="rummy advise",
         description="Find the best turns from what you can see. You are seat 0; seat 1 is next.",
         epilog=_EXAMPLE,
@@ -148,7 +166,12 @@ def _parser() -> argparse.ArgumentParser:
         add(f"--{name}", nargs="+", action=action, default=[], help=summary, **settings)
     add("--drawn", action="store_true", help="you have drawn in this turn")
     add("--taken", default="", metavar="CARD", help="you have taken this discard in this turn")
-    add("--opened", nargs="*", metavar="SEAT", help="who has laid cards (default: inferred)")
+    add(
+        "--opened",
+        nargs="*",
+        metavar="SEAT",
+        help="who has opened; needed under Robbers' opening rule",
+    )
     add("--passes", type=int, default=0, metavar="N", help="Robbers': seats that have just passed")
     add("--json", action="store_true", help="print every option as JSON")
     add_playout_options(parser, samples=1000)

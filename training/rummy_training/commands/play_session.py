@@ -4,8 +4,6 @@ import os
 import re
 import sys
 import textwrap
-from collections.abc import Iterator
-from pathlib import Path
 
 from rummy_env import Record, spec
 from rummy_env._util.files import printable
@@ -14,21 +12,22 @@ from rummy_env.render import to_text
 from rummy_env.render.text import WIDTH
 from rummy_env.render.view import caption, counted
 from rummy_env.variant import find_variant
+from rummy_training.coach.moves import choices
+from rummy_training.table.saving import SavedGame
 from rummy_training.table.sitting import Sitting
-from rummy_training.table.typed import COMMANDS, after_typing, choices
+from rummy_training.table.typed import COMMANDS, after_typing
 
 _HELP = "\n".join(f"  {command:<23}{meaning}" for command, meaning in COMMANDS.items())
 _RED_CARD = re.compile(r"\b[2-9ATJQK][DH]\b")
 
 
 class Session:
-    """So many deals of a sitting, each saved to the next of `paths`."""
+    """So many deals of a sitting, the first saved to `file` and the others beside it."""
 
-    def __init__(self, sitting: Sitting, deals: int, paths: Iterator[Path]) -> None:
-        self.sitting, self.deals = sitting, deals
-        self.path, self._paths = next(paths), paths
+    def __init__(self, sitting: Sitting, deals: int, file: SavedGame) -> None:
+        self.sitting, self.deals, self.file = sitting, deals, file
         self.saved: Record | None = None
-        """What `path` holds, or None if the latest attempt to write it failed."""
+        """What the file holds, or None if the latest attempt to write it failed."""
 
     def run(self) -> None:
         """Play until the last deal ends or the person leaves."""
@@ -44,9 +43,9 @@ class Session:
             self._show_results()
             if sitting.deal == self.deals:
                 return
-            _say(printable(f"Saved as {self.path}", limit=2000))
+            _say(printable(f"Saved as {self.file.path}", limit=2000))
             sitting.next_deal()
-            self.path, self.saved = next(self._paths), None
+            self.file, self.saved = SavedGame.numbered(self.file.path, 2), None
             self.save()
             _say(f"\nDeal {sitting.deal} of {self.deals}")
 
@@ -55,7 +54,7 @@ class Session:
             return
         self.saved = None
         try:
-            record.save(self.path)
+            self.file.save(record)
         except OSError as error:
             error.add_note("The latest moves were not saved.")
             raise
@@ -84,7 +83,7 @@ class Session:
         results = self.sitting.results()
         print()
         for name, score, _, reason in results:
-            _say(_wrapped(f"{name}: {score:+g}" + f", {reason}" * bool(reason)))
+            _say(_wrapped(f"{name}: {score:+g}, {reason}" if reason else f"{name}: {score:+g}"))
         if self.deals > 1:
             ranked = sorted(results, key=lambda result: -result.total)
             totals = ", ".join(f"{result.name} {result.total:+g}" for result in ranked)

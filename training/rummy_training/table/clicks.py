@@ -9,10 +9,16 @@ from rummy_env.cards import cards_text
 from rummy_env.kernels.bitboards import RANKS, other_suits
 from rummy_env.melds import make_run
 from rummy_env.variant import Action, find_variant
-from rummy_training.table.typed import after_actions, after_typing, choices, lay_meld, legal_of_kind
-
-LAYING = ("meld", "add", "swap", "play")
-"""The verbs that bring cards to the table."""
+from rummy_training.coach.fitting import place_for
+from rummy_training.coach.moves import (
+    after_actions,
+    choices,
+    extends_melds,
+    legal_cards,
+    legal_of_kind,
+    rearranges,
+)
+from rummy_training.table.typed import after_typing, lay_meld
 
 Ways = dict[str, Game]
 """The games that a click may lead to, by what tells them apart."""
@@ -33,27 +39,8 @@ def legal_verbs(game: Game) -> list[str]:
     return [verb for verb in verbs(game) if verb in legal]
 
 
-def has_melds(game: Game) -> bool:
-    return any(verb in LAYING for verb in verbs(game))
-
-
-def rearranges(game: Game) -> bool:
-    """Whether cards are laid on the table as a whole, and not on a meld."""
-    return "play" in verbs(game)
-
-
 def takes_cards(game: Game, verb: str) -> bool:
     return _actions(game.variant)[verb][0].is_named_by_cards
-
-
-def legal_cards(game: Game, verb: str) -> set[Card]:
-    """The cards in the legal actions of a verb that takes cards."""
-    return {Card(card) for action in legal_of_kind(game, verb) for card in action.cards}
-
-
-def usable(game: Game) -> set[Card]:
-    """The cards of the hand that can go to the table now."""
-    return {card for verb in LAYING for card in legal_cards(game, verb)}
 
 
 def ways(game: Game, verb: str, picked: Sequence[Card]) -> Ways:
@@ -62,14 +49,14 @@ def ways(game: Game, verb: str, picked: Sequence[Card]) -> Ways:
         return {verb: after_actions(game, [verb])}
     if not picked:
         raise ValueError(f"first pick what to {verb} from your hand")
-    if verb == "meld":
+    if verb == "meld" and extends_melds(game):
         return _new_melds(game, picked)
     if verb in ("add", "swap"):
         found = _onto_melds(game, verb, picked)
         if not found:
             raise IllegalAction(_why_no_place(game, verb, picked))
         return {str(new): after for (_, new), after in found.items()}
-    if len(picked) > 1 and verb != "play":
+    if len(picked) > 1 and verb not in ("play", "meld"):
         raise IllegalAction(f"cannot {verb} {cards_text(picked)}: pick only one card")
     return {verb: after_typing(game, f"{verb} {cards_text(picked)}")}
 
@@ -188,12 +175,13 @@ def _steps(game: Game, verb: str, cards: set[Card]) -> list[Game]:
 def _why_no_place(game: Game, verb: str, picked: Sequence[Card]) -> str:
     refused = f"cannot {verb} {cards_text(picked)}"
     if legal_cards(game, verb) & set(picked):
-        return f"{refused}: they do not all fit one meld"
+        return f"{refused}: they cannot all go to one meld now"
     if verb == "swap" and picked[0].is_joker:
         return f"{refused}: a joker is swapped for the card that it stands for"
+    card = next((card for card in picked if place_for(card, game)), picked[0])
     reasons = []
     for action in _actions(game.variant)[verb]:
-        if action.cards[0] == picked[0]:
+        if action.cards[0] == card:
             try:
                 after_actions(game, [action.name])
             except IllegalAction as error:

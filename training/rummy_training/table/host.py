@@ -5,29 +5,30 @@ import json
 import traceback
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from itertools import count
 from pathlib import Path
 from typing import Any
 
 from rummy_agents import Agent
-from rummy_agents.reference import explain
+from rummy_agents.user_code.errors import explain
 from rummy_env import Card, IllegalAction, spec
 from rummy_env._util.files import printable
 from rummy_env.cards import parse_cards
 from rummy_env.variant import find_variant
 from rummy_env.variant.restoring import fields_of
-from rummy_training.coach.guesses import guesses
+from rummy_training.coach.guesses import can_guess, guesses
+from rummy_training.coach.moves import after_actions, choices, rearranges, usable
+from rummy_training.coach.opening import opening_remark
+from rummy_training.coach.reasons import Advice
+from rummy_training.coach.report import worth_showing
 from rummy_training.coach.review import Reviewer
 from rummy_training.table import clicks
-from rummy_training.table.hints import Advice
 from rummy_training.table.meld_order import MeldOrder
-from rummy_training.table.opening import opening_remark
 from rummy_training.table.opinions import decision
 from rummy_training.table.prompt import prompt
 from rummy_training.table.replaying import Replay
+from rummy_training.table.saving import SavedGame
 from rummy_training.table.scene import Scene, cards_scene, inside_scene, review_scene
 from rummy_training.table.sitting import Sitting
-from rummy_training.table.typed import after_actions, choices
 
 _AT_ANY_TIME = ("guess", "look", "pause", "save", "seat")
 
@@ -44,12 +45,11 @@ class Host:
         self._inspected = inspected or {sitting.adviser_name: sitting.adviser}
         self._looking, self._at = bool(inspected), 0
         self._replay: Replay | None = None
-        self._reviewer: Reviewer | None = None
         self._reviewing = self._guessing = False
-        self._guesses: list[Scene] = []
         self._notice, self._news = "", Scene()
         self._paused, self._order = False, MeldOrder()
-        self._files: dict[int, Path] = {}  # by deal
+        self._reviewers: dict[bool, Reviewer] = {}  # of this deal, by whether it is practice
+        self._files: dict[bool, SavedGame] = {}  # likewise
         self._arrive()
 
     def receive(self, message: Mapping[str, Any]) -> None:
@@ -65,11 +65,12 @@ class Host:
         if self._replay:
             review = self._reviewer.review() if self._reviewer and self._reviewing else None
             shown = {"at": self._at, "returns": True, "review": review and review_scene(review)}
-            return self._replay.scene() | shown
+            return self._replay.scene() | shown | {"practice": self.sitting.is_practice}
         sitting, game = self.sitting, self.sitting.game
         scene = cards_scene(game, sitting.seat, sitting.before, sitting.changes(), sitting.labels)
         scene |= {"at": self._at, "deal": sitting.deal, "totals": sitting.totals.tolist()}
         scene |= {"verbs": self._verbs(), "order": self._order.of(game), "paused": self._paused}
+        scene["practice"] = sitting.is_practice
         offered = [*map(list, sitting.candidates().items())]
         scene["opponents"] = {"offered": offered, "seated": list(sitting.names)}
         if sitting.is_my_turn:
@@ -77,9 +78,9 @@ class Host:
         elif game.is_over:
             scene["results"] = [result._asdict() for result in sitting.results()]
             scene["record"] = json.dumps(sitting.record.to_dict(), indent=1) + "\n"
-            scene["file"] = f"{game.variant}-{sitting.deal}.json"
+            scene["file"] = f"{self._file_stem()}-{sitting.deal}.json"
             if self._reviewer and self._reviewing:
-                scene["progress"] = [len(self._reviewer.verdicts), self._reviewer.total]
+                scene["progress"] = [len(self._reviewer.judgements), self._reviewer.total]
         scene["guesses"] = self._guess()
         scene["looking"] = list(self._inspected) if self._looking else []
         return scene | {"notice": self._notice, "news": self._news or None, "fault": self._fault}
@@ -92,14 +93,14 @@ class Host:
         self._clicked: int | None = None  # the meld that the picked cards are meant for
         self._advice: list[Advice] = []
         self._inside: Scene | None = None
-        self._fault, self._has_guessed = "", False
-        self._replay, self._reviewer, self._reviewing = None, None, False
+        self._guesses: list[Scene] | None = None
+        self._fault, self._replay, self._reviewing = "", None, False
 
     def _obey(self, message: Mapping[str, Any]) -> None:
         sitting, offered, do = self.sitting, self._choices(), message.get("do")
         picked = parse_cards(message.get("cards", ""))
         is_held = not Counter(picked) - Counter(sitting.game.hand(sitting.seat))
-        self._picked, self._ways = picked * is_held, {}
+        self._picked, self._ways = picked if is_held else [], {}
         match do:
             case "verb" | "meld" | "choose" | "follow":
                 sitting.check_turn()
@@ -128,7 +129,7 @@ class Host:
                 self._save()
             case "deal":
                 sitting.next_deal()
-                self._order = MeldOrder()
+                self._order, self._reviewers, self._files = MeldOrder(), {}, {}
                 self._arrive()
             case "replay" if sitting.game.is_over:
                 with self._asking(" or ".join(self._inspected)):
@@ -136,36 +137,44 @@ class Host:
                 self._reviewing = False
             case "review" if sitting.game.is_over:
                 self._review()
-            case "retry" if self._reviewer and self._replay:
-                sitting.retry(self._reviewer.review().before(int(message.get("what", -1))))
-                self._files.pop(sitting.deal, None)
+            case "retry" if self._reviewer and self._replay and self._reviewing:
+                sitting.practise(self._reviewer.review().before(int(message.get("what", -1))))
+                self._files.pop(True, None)
                 self._order = MeldOrder()
                 self._arrive()
-                self._news = {"text": "This is practice: the deal's first result still counts."}
+            case "real" if sitting.is_practice:
+                sitting.end_practice()
+                self._order = MeldOrder()
+                self._arrive()
             case "return":
                 self._replay, self._reviewing = None, False
             case "go" if self._replay:
                 self._replay.receive(message)
 
+    @property
+    def _reviewer(self) -> Reviewer | None:
+        return self._reviewers.get(self.sitting.is_practice)
+
     def _review(self) -> None:
         """A few decisions for each message. The page asks again while it is shown the progress."""
-        sitting, self._reviewing = self.sitting, False
-        self._reviewer = self._reviewer or Reviewer(sitting.record, sitting.seat)
-        self._reviewer.advance()
+        sitting, reviewer, self._reviewing = self.sitting, self._reviewer, False
+        if reviewer is None or reviewer.record != sitting.record:
+            reviewer = Reviewer(sitting.record, sitting.seat, sitting.players)
+            self._reviewers[sitting.is_practice] = reviewer
+        reviewer.advance()
         self._reviewing = True
-        if len(self._reviewer.verdicts) == self._reviewer.total:
+        if len(reviewer.judgements) == reviewer.total:
             self._replay = Replay(sitting.record, (), sitting.seat)
-            worst = max(self._reviewer.verdicts, key=lambda one: (one.is_mistake, one.loss))
-            self._replay.receive({"do": "go", "step": worst.step})
+            for worst in worth_showing(reviewer.review())[:1]:
+                self._replay.receive({"do": "go", "step": worst.step})
 
     def _guess(self) -> list[Scene] | None:
-        """They are renewed in the person's turn, and stay as they are while the others move."""
-        sitting = self.sitting
-        if sitting.game.is_over:
-            self._guesses = []
-        elif self._guessing and not self._has_guessed and (sitting.is_my_turn or not self._guesses):
+        """None if the panel is closed, and empty while there is nothing to guess."""
+        game, seat = self.sitting.game, self.sitting.seat
+        if self._guessing and self._guesses is None:
             try:
-                self._guesses, self._has_guessed = guesses(sitting.game, sitting.seat), True
+                is_time = not game.is_over and can_guess(game, seat)
+                self._guesses = guesses(game, seat) if is_time else []
             except ValueError as failure:
                 self._guessing, self._notice = False, printable(failure, 600)
         return self._guesses if self._guessing else None
@@ -190,7 +199,7 @@ class Host:
         self._ways = ways
         if len(ways) == 1:
             before, (after,) = self.sitting.game, ways.values()
-            if self._clicked is not None and not clicks.rearranges(before):
+            if self._clicked is not None and not rearranges(before):
                 remark = self._order.follow_click(before, after, self._clicked)
                 self._news = {"text": remark} if remark else {}
             self.sitting.move_to(after)
@@ -199,13 +208,18 @@ class Host:
     def _save(self) -> None:
         """Python writes the file, since a record holds the seed, which the page must not have."""
         sitting = self.sitting
-        numbered = (Path(f"{sitting.game.variant}-{number}.json").absolute() for number in count(1))
-        path = self._files.get(sitting.deal) or next(p for p in numbered if not p.exists())
         try:
-            self._files[sitting.deal] = sitting.record.save(path)
+            if sitting.is_practice not in self._files:
+                model = Path(f"{self._file_stem()}.json").absolute()
+                self._files[sitting.is_practice] = SavedGame.numbered(model)
+            path = self._files[sitting.is_practice].save(sitting.record)
         except OSError as error:
             raise ValueError(f"cannot save the game: {error}") from error
         self._news = {"file": printable(path, 300)}
+
+    def _file_stem(self) -> str:
+        variant = self.sitting.game.variant
+        return f"{variant}-practice" if self.sitting.is_practice else variant
 
     def _choices(self) -> clicks.Ways:
         return self._ways or (choices(self.sitting.game) if self.sitting.is_my_turn else {})
@@ -242,7 +256,7 @@ class Host:
 
     def _my_turn(self) -> Scene:
         game = further = self.sitting.game
-        if self._picked and clicks.rearranges(game):  # Mark what can join the picked cards.
+        if self._picked and rearranges(game):  # Mark what can join the picked cards.
             further = clicks.possible_ways(game, "play", self._picked).get("play", game)
         targets = clicks.targets(game, self._picked)
         seen = fields_of(spec(game.variant).view(game.observation()))
@@ -250,7 +264,7 @@ class Host:
         said = find_variant(game.variant).wording.remarks(seen)
         remarks = [f"{line.rstrip('.')}." for line in said]
         return {
-            "usable": sorted(map(str, clicks.usable(further))),
+            "usable": sorted(map(str, usable(further))),
             "targets": [place for place, meld in enumerate(game.table) if meld in targets],
             "choices": list(self._choices()),
             "prompt": prompt(game, self._picked),

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from rummy_agents import Agent
-from rummy_agents.asking import answer, probabilities_of
-from rummy_env import Context, Game, Record
+from rummy_env import Game, Record
 from rummy_env._util.files import StrPath
 from rummy_env.render.view import check_player
-from rummy_training.table.lineup import made
-from rummy_training.table.typed import after_actions
+from rummy_training.coach.plans import choice
+from rummy_training.coach.players import as_record
+from rummy_training.table.names import made
 
 __all__ = ["Decision", "compare"]
 
@@ -62,46 +62,42 @@ def compare(
     start = next(record.steps())
     check_player(start, seat)
     asked = made(agents, start)
-    return [
-        decision(
-            asked, game, None if action is None else game.action_name(game.action_index(action))
-        )
-        for game, action in zip(record.steps(), [*record.actions, None], strict=True)
-        if not game.is_over and seat in (None, game.current_player)
-    ]
+    decisions = []
+    for game, action in zip(record.steps(), [*record.actions, None], strict=True):
+        if not game.is_over and seat in (None, game.current_player):
+            played = None if action is None else game.action_name(game.action_index(action))
+            decisions.append(decision(asked, game, played, follow=True))
+    return decisions
 
 
 def widest(decisions: list[Decision], most: int = 10) -> list[Decision]:
-    """Where the agents would make different moves, the largest difference first."""
-    split = [one for one in decisions if len(set(one.favourites.values())) > 1]
-    return sorted(split, key=lambda one: -one.difference)[:most]
+    """The turns in which the agents would move differently, each by its largest difference."""
+    by_turn: dict[int, Decision] = {}
+    for one in sorted(decisions, key=lambda one: -one.difference):
+        if len(set(one.favourites.values())) > 1:
+            by_turn.setdefault(one.turn, one)
+    return list(by_turn.values())[:most]
 
 
-def as_record(source: Record | Game | StrPath) -> Record:
-    if isinstance(source, Game):
-        return Record.of(source)
-    return source if isinstance(source, Record) else Record.load(source)
+def decision(
+    agents: Mapping[str, Agent], game: Game, played: str | None = None, follow: bool = False
+) -> Decision:
+    """The agents are asked about a copy, which leaves their memories of the game as they are.
 
-
-def decision(agents: Mapping[str, Agent], game: Game, played: str | None = None) -> Decision:
-    def context(length: int) -> Context:
-        return game.context(length=length)[None]
-
+    With `follow`, those that may have a memory then see the position as if they played it.
+    """
     probabilities, values = {}, {}
-    asked = game.observation()[None], game.action_mask()[None], context
+    seen = game.observation(), game.action_mask()
     for name, agent in agents.items():
-        row = np.ravel(probabilities_of(agent, *asked))
-        value = answer(agent, "estimate_value", *asked)
-        estimates = np.ravel(0.0 if value is None else value)
-        if row.shape != game.action_mask().shape or estimates.size != 1:
-            raise ValueError(f"{name} must give a probability an action and one value a row")
-        if not np.all((row >= 0) & (row <= 1 + 1e-6) & np.isfinite(estimates)):
-            raise ValueError(f"{name} must give probabilities from 0 to 1 and a finite value")
-        if np.count_nonzero(row) == 1:  # An illegal move is refused here, with its reason.
-            after_actions(game, [int(row.argmax())])
-        likeliest = sorted(game.legal_actions(), key=lambda action: -row[action])
-        probabilities[name] = {game.action_name(action): float(row[action]) for action in likeliest}
-        values[name] = None if value is None else float(estimates[0])
+        chances = agent.probabilities(*seen, game.clone().context)
+        value = agent.estimate_value(*seen, game.clone().context)
+        if follow and agent.history_length:
+            move = choice(agent, game)
+            if chances.max() == 1:  # An agent may know the game only by its own key.
+                chances = np.arange(len(chances)) == move
+        likeliest = sorted(game.legal_actions(), key=lambda action: -float(chances[action]))
+        probabilities[name] = {game.action_name(a): float(chances[a]) for a in likeliest}
+        values[name] = None if value is None else float(value[0])
     return Decision(
         len(game.history), game.turn, game.current_player, played, probabilities, values
     )

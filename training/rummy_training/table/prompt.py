@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from rummy_env import Card, Game
+from rummy_training.coach.moves import LAYING, legal_of_kind, usable
 from rummy_training.table import clicks
-from rummy_training.table.typed import legal_of_kind
 
 _STEPS = {
     "draw": "draw from the stock",
@@ -24,8 +24,8 @@ def prompt(game: Game, picked: Sequence[Card]) -> str:
         return f"What you have picked cannot be played. {prompt(game, [])}"
     if _must_lay_more(game):
         return "This laying needs more from your hand: lay marked cards, or undo."
-    verbs = [verb for verb in clicks.legal_verbs(game) if verb not in clicks.LAYING]
-    steps = ["pick marked cards to lay"] * bool(clicks.usable(game))
+    verbs = [verb for verb in clicks.legal_verbs(game) if verb not in LAYING]
+    steps = ["pick marked cards to lay"] if usable(game) else []
     return _sentence(steps + [_STEPS.get(verb, verb) for verb in verbs])
 
 
@@ -47,7 +47,7 @@ def _with_picked(game: Game, picked: Sequence[Card]) -> list[str]:
             steps.append(step)
         elif verb == "meld" and _begins_a_meld(game, picked):
             steps.append("pick more cards to make a meld")
-    return ["click a marked meld"] * bool(clicks.targets(game, picked)) + steps
+    return ["click a marked meld", *steps] if clicks.targets(game, picked) else steps
 
 
 def _must_lay_more(game: Game) -> bool:

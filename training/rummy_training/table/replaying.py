@@ -7,7 +7,8 @@ from typing import Any
 from rummy_env import Record
 from rummy_env.render.changes import rearrangement
 from rummy_env.render.view import turn_start
-from rummy_training.table.lineup import labels, named
+from rummy_training.coach.players import labels, seat_labels
+from rummy_training.table.names import named
 from rummy_training.table.opinions import compare, widest
 from rummy_training.table.scene import Scene, cards_scene, inside_scene
 
@@ -21,8 +22,7 @@ class Replay:
         self._agents = labels([name for name, _ in named(agents)])
         movers = [game.current_player for game in record.steps()]
         self._turns = [n for n, mover in enumerate(movers) if n == 0 or mover != movers[n - 1]]
-        seats = [f"seat {number}" for number in range(record.options["players"])]
-        self._labels = labels(record.names or seats)
+        self._labels = seat_labels(record)
 
     def receive(self, message: Mapping[str, Any]) -> None:
         if message.get("do") == "go":

@@ -9,9 +9,11 @@ from rummy_env.cards import cards_text
 from rummy_env.render.view import Shown, Snapshot, card_chances, view_of
 from rummy_env.variant import find_variant
 from rummy_training.coach import report
-from rummy_training.coach.review import Review
+from rummy_training.coach.chart import without_mistake
+from rummy_training.coach.moves import as_said
+from rummy_training.coach.players import outcome
+from rummy_training.coach.units import with_interval
 from rummy_training.table.opinions import Decision
-from rummy_training.table.typed import as_said
 
 Scene = dict[str, Any]
 
@@ -47,6 +49,7 @@ def cards_scene(
         "turn": game.turn + 1,
         "step": len(game.history),
         "over": game.is_over,
+        "outcome": outcome(game, labels),
         "last": game.history[-1][0] if game.history else None,
         "seats": seats,
         "melds": [_faces(meld) for meld in view.melds],
@@ -74,24 +77,24 @@ def inside_scene(variant: str, decision: Decision) -> Scene:
     }
 
 
-def review_scene(review: Review) -> Scene:
+def review_scene(review: report.Review) -> Scene:
     """The expected result through the game, the mistakes, and then the close calls."""
     return {
-        "summary": report.summary(review),
+        "summary": " ".join(report.summary(review)),
+        "method": " ".join(report.method(review)),
         "unit": review.unit,
-        "curve": report.curve(review),
+        "curve": list(map(list, report.course(review))),
         "moves": [
             {
                 "step": one.step,
                 "turn": one.turn_number,
                 "played": one.played,
-                "better": one.alternative,
-                "reason": one.reason,
-                "loss": report.loss(one),
+                "explanation": report.explanation(one),
+                "loss": with_interval(one.change),
                 "clear": one.is_mistake,
-                "drop": [one.expected + one.loss, one.expected],
+                "drop": [without_mistake(one, review.unit), one.expected],
             }
-            for one in report.costliest(review) + report.costliest(review, clear=False)
+            for one in report.worth_showing(review)
         ],
     }
 

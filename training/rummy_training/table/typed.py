@@ -1,14 +1,14 @@
 """Between actions and the moves that a person types: whole melds, and several cards at once."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from itertools import groupby
+from collections.abc import Mapping
 
 from rummy_env import Game, IllegalAction, Meld, spec
 from rummy_env._util.checks import suggestion
 from rummy_env._util.files import printable
 from rummy_env.cards import as_typed, cards_text, words
-from rummy_env.variant import Action, find_variant
+from rummy_env.variant import find_variant
+from rummy_training.coach.moves import choices, extends_melds
 
 COMMANDS = {
     "hint": "what an agent would do, and what that brings",
@@ -35,46 +35,15 @@ def after_typing(game: Game, line: str) -> Game:
         if drew and verb != "end":  # A refusal would tell of a card that is then put back.
             raise IllegalAction("draw on a line of its own, and see the card first")
         drew = verb == "draw"
-        if verbs[verb] == "meld":
+        if verbs[verb] == "meld" and extends_melds(game):
             game = lay_meld(game, Meld.parse(" ".join(rest)))
+        elif verbs[verb] == "meld":
+            game.step(" ".join([verb, *rest]))
         elif verb in ("play", "meld", "add", "swap"):
             _lay_cards(game, verbs[verb], rest)
         else:
             game.step(" ".join([verb, *rest]))
     return game
-
-
-def choices(game: Game) -> dict[str, Game]:
-    """While a card awaits a meld: each meld that it could make, and the game after that."""
-    options = {}
-    for action in legal_of_kind(game, "onto"):
-        after = after_actions(game, [action.name])
-        (made,) = Counter(after.table) - Counter(game.table)
-        options[str(made)] = after
-    return options
-
-
-def legal_of_kind(game: Game, kind: str) -> list[Action]:
-    actions = spec(game.variant).actions
-    return [actions[index] for index in game.legal_actions() if actions[index].kind == kind]
-
-
-def after_actions(game: Game, actions: Iterable[int | str]) -> Game:
-    after = game.clone()
-    for action in actions:
-        after.step(action)
-    return after
-
-
-def as_said(actions: Iterable[Action]) -> list[str]:
-    """The moves that these actions make, as a person would say them: `play 5C 6C 7C`."""
-    moves: list[str] = []
-    for kind, alike in groupby(actions, key=lambda action: action.kind):
-        if kind == "play":
-            moves.append(f"play {cards_text(card for one in alike for card in one.cards)}".strip())
-        elif kind != "onto":
-            moves += [action.name for action in alike]
-    return moves
 
 
 def _verbs(variant: str) -> Mapping[str, str]:

@@ -23,7 +23,8 @@ const dot = agent => h("span", { class: `rt-dot rt-agent${agent}` });
 
 function heading(scene, state) {
   const title = [h("b", {}, scene.title), h("span", { class: "rt-dim" },
-    [scene.deal && `deal ${scene.deal}`, scene.over ? "over" : `turn ${scene.turn}`].filter(Boolean).join(" · "))];
+    [scene.deal && `deal ${scene.deal}`, scene.over ? "over" : `turn ${scene.turn}`].filter(Boolean).join(" · ")),
+    scene.practice && h("span", { class: "rt-practice", title: "The deal's real result still counts" }, "practice")];
   const opener = (label, name, key) => button(label, "sheet", { what: name, key, pressed: state.sheet === name });
   return h("div", { class: "rt-heading" }, bar(title, [
     button("Sort", "sort", { key: "o" }),
@@ -31,7 +32,7 @@ function heading(scene, state) {
       button("Look inside", "look", { key: "i", pressed: scene.looking.length > 0 }),
       button("Guess hands", "guess", { key: "g", pressed: scene.guesses != null }),
       opener("Opponents", "opponents"), button("Save", "save"), opener("Rules", "rules", "r")],
-    scene.returns && button("Back to the table", "return")]));
+    scene.returns && button("Back to the table", "return", { key: "Escape" })]));
 }
 
 const WAITING = {
@@ -48,7 +49,7 @@ function statusLine(scene, state) {
   if (scene.fault) return line("rt-refused", scene.fault, ". The message might name its cards; ", h("code", {}, "raise table.error"), " shows it.");
   if (scene.notice) return line("rt-refused", prose(capitalized(scene.notice)));
   if (scene.news) return line("rt-told", scene.news.file ? ["Saved as ", h("code", {}, scene.news.file), "."] : prose(scene.news.text));
-  if (scene.over) return movers.length ? line("", "Won by ", names, ".") : line("", "The deal ended without a winner.");
+  if (scene.over) return line("", scene.practice && "Practice: ", h("b", {}, scene.outcome));
   if (scene.replay) return line("", "To move: ", names, ".", scene.inside?.played && [" The next action is ", prose(scene.inside.played), "."]);
   if (!scene.mine) return line("", ...(movers[0].moves.length && scene.last === movers[0].seat ? [names, ": ", prose(movers[0].moves.join(", "))] : ["To move: ", names, "."]));
   const { choices, prompt, remarks } = scene.mine;
@@ -67,6 +68,8 @@ function changeLines({ changes, mine, turn }) {
       h("p", {}, h("span", { class: "rt-dot" }), h("b", {}, name === "you" ? "Your" : `${name}'s`), " move ", prose(text), "."))));
 }
 
+const wayOut = scene => scene.practice && button("End practice", "real");
+
 function controls(scene) {
   const order = ({ verb }) => TURN_ORDER.includes(verb) ? TURN_ORDER.indexOf(verb) : TURN_ORDER.length;
   const moves = [...scene.verbs].sort((a, b) => order(a) - order(b)).map(({ verb, cards, legal, ready }) => {
@@ -74,11 +77,11 @@ function controls(scene) {
     return button(label, "verb", { what: verb, key, off: !legal, ready, extra: !cards && !hasPile && legal && badges(scene.inside, verb) });
   });
   if (scene.mine) {
-    return bar(moves, [button("Undo", "undo", { key: "u", off: !scene.mine.undo }), button("Hint", "hint", { key: "h" })]);
+    return bar(moves, [button("Undo", "undo", { key: "u", off: !scene.mine.undo }), button("Hint", "hint", { key: "h" }), wayOut(scene)]);
   }
   return bar(moves, scene.fault ? [button("Try again", "step"), button("Move at random", "random")] : [
     button("Pause", "pause", { key: "p", pressed: scene.paused }),
-    scene.paused ? button("Next move", "step", { key: "k" }) : button("Skip", "skip", { key: "k" })]);
+    scene.paused ? button("Next move", "step", { key: "k" }) : button("Skip", "skip", { key: "k" }), wayOut(scene)]);
 }
 
 /** The step to which each of a replay's buttons leads. */
@@ -149,12 +152,16 @@ function widestPanel({ step, replay: { widest, agents } }) {
 }
 
 function guessPanel({ guesses, seats }) {
+  const title = "What the others probably hold and want";
+  if (guesses.length === 0) return panel("guesses", title, h("p", { class: "rt-dim" }, "The guesses return when this laying is finished."));
   const cards = (verb, list) => h("div", { class: "rt-row" }, h("span", { class: "rt-dim" }, verb),
-    list.map(([card, chance]) => h("span", {}, prose(card), h("small", {}, percent(chance)))));
-  return panel("guesses", "What the others probably hold and want", [
+    list.map(([card, chance]) => h("span", {}, prose(card), h("small", {}, percent(chance)))),
+    list.length === 0 && h("span", { class: "rt-dim" }, "nothing that can be guessed"));
+  return panel("guesses", title, [
     guesses.map(({ seat, holds, wants }) => h("div", { class: "rt-guess" },
       h("b", {}, seats.find(other => other.seat === seat).name), cards("holds", holds), cards("wants", wants))),
-    h("p", { class: "rt-dim" }, "Guessed from what you can see. A player wants a card that would turn loose cards into a meld."),
+    h("p", { class: "rt-dim" }, "Guessed from what you can see. A player wants a card that would turn loose cards "
+      + "into a meld or, once it has opened, one that fits the table. Among equals, cards of your hand come first."),
   ], true);
 }
 
@@ -173,29 +180,31 @@ function reviewChart({ step, replay: { steps }, review: { curve, moves, unit } }
 }
 
 function reviewPanels(scene) {
-  const { summary, moves, unit } = scene.review;
-  const entry = ({ step, turn, played, better, reason, loss, clear }) => h("div", { class: "rt-verdict", "aria-current": step === scene.step && "step" },
+  const { summary, method, moves } = scene.review;
+  const entry = ({ step, turn, played, explanation, loss, clear }) => h("div", { class: "rt-verdict", "aria-current": step === scene.step && "step" },
     h("button", { "data-do": "go", "data-what": step },
       h("span", { class: "rt-dim" }, `turn ${turn}`), h("span", {}, prose(played)), h("b", { class: clear ? "rt-refused" : "rt-dim" }, loss)),
     step === scene.step && [
-      h("p", {}, clear ? "Better: " : "No clear mistake. The best other move is ", h("b", {}, prose(better)), reason && [": ", prose(reason)], "."),
+      explanation.map(line => h("p", {}, prose(line))),
       button("Play on from here", "retry", { what: step })]);
   return [
-    panel("verdicts", "The decisions that cost most", moves.length === 0 ? "No other move did better than yours." : [
-      moves.map(entry), h("p", { class: "rt-dim" }, `The change of the expected ${unit}, with its 95% interval. Red is a clear mistake.`)]),
-    panel("review", "Your expected result through the game", [reviewChart(scene), h("p", {}, summary)])];
+    panel("verdicts", "The decisions that cost most", moves.length === 0 ? "No decision was found to cost anything." : [
+      moves.map(entry), h("p", { class: "rt-dim" }, method, " Red is a clear mistake.")]),
+    panel("review", `Your expected result through the ${scene.practice ? "practice " : ""}game`, [reviewChart(scene), h("p", {}, summary)])];
 }
 
 /** Its buttons lie below the scores, where no button of the game was. */
-function resultsPanel({ results, deal, progress }) {
-  const row = (kind, ...cells) => h("div", { class: ["rt-result", kind] }, cells);
-  return panel("results", "Scores", [
-    row("rt-dim", h("b", {}), h("span", {}, "deal"), h("span", {}, deal > 1 && "total")),
+function resultsPanel({ results, deal, progress, practice }) {
+  const row = (kind, ...cells) => h("div", { class: ["rt-result", kind] }, cells), hasTotal = deal > 1 && !practice;
+  return panel("results", practice ? "Practice scores: they do not count" : "Scores", [
+    row("rt-dim", h("b", {}), h("span", {}, "deal"), h("span", {}, hasTotal && "total")),
     [...results].sort((a, b) => b.score - a.score).map(({ name, score, total, reason }) => row("",
       h("b", { title: name }, name), h("span", { class: score > 0 && "rt-gain" }, signed(score)),
-      h("span", {}, deal > 1 && signed(total)), h("i", {}, reason))),
-    bar([button("Review", "review", { key: "v" }), button("Replay", "replay"), button("Download the record", "download")],
-      [button("Next deal", "deal", { key: "n", ready: true })]),
+      h("span", {}, hasTotal && signed(total)), h("i", {}, reason))),
+    bar([
+      button(practice ? "Review the practice" : "Review", "review", { key: "v" }), button("Replay", "replay"),
+      button(practice ? "Download the practice" : "Download the record", "download"),
+    ], [practice && button("Back to the real game", "real"), button("Next deal", "deal", { key: "n", ready: true })]),
     progress && h("label", { class: "rt-progress", "data-reveal": "progress" },
       "Reviewing your decisions", h("progress", { value: progress[0], max: progress[1] })),
   ], true);
@@ -205,7 +214,7 @@ function rulesPanel(rules) {
   return panel("rules", "Rules", [rules.split("\n").map(line => h("p", {}, line)),
     h("p", { class: "rt-dim" }, "Pick cards in your hand, then press a button or click a meld. A green bar marks the cards "
       + "that can go to the table, and gold marks what can be done now. Yellow cards have just arrived, and blue cards "
-      + "have changed their meld. On the keyboard, Tab and the arrows move, Space picks a card, Escape lets go, and each "
+      + "have changed their meld. On the keyboard, Tab and the arrows move, Space picks a card, Escape lets go or goes back, and each "
       + "button shows its letter.")]);
 }
 
@@ -230,11 +239,12 @@ function page(scene, state, rules) {
     h("div", { class: "rt-above" }, replay && replayControls(scene, state)),
     h("div", { class: "rt-stage" }, felt(scene, state), sheet(scene, state, rules)),
     h("div", { class: "rt-below" }, !replay && !scene.over && controls(scene)),
-    statusLine(scene, state), changeLines(scene),
+    h("div", { class: "rt-footer" }, statusLine(scene, state), scene.returns && button("Back to the table", "return")),
+    changeLines(scene),
     h("div", { class: "rt-panels" },
       scene.results && resultsPanel(scene),
       scene.mine?.hint.length > 0 && hintPanel(scene.mine),
-      scene.guesses?.length > 0 && guessPanel(scene),
+      scene.guesses && !scene.over && guessPanel(scene),
       scene.review && reviewPanels(scene),
       inspected.length > 0 && !scene.results && insidePanel(scene, inspected),
       replay && [replay.agents.length > 1 && widestPanel(scene), valuePanel(scene)]));

@@ -1,7 +1,8 @@
 import pytest
 
 from rummy_env import Game
-from rummy_training.table.typed import after_typing, choices
+from rummy_training.coach.moves import choices
+from rummy_training.table.typed import after_typing
 
 
 def american(hand, table=(), opened=True):
