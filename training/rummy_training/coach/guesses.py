@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from rummy_agents.search.beliefs.fitting import HISTORY
-from rummy_agents.search.beliefs.model import default_belief, hands_in
+from rummy_agents.search.beliefs.model import belief, hands_in
 from rummy_env import Card, Game, spec
 from rummy_env.kernels.bitboards import NATURALS, completers
 from rummy_env.kernels.jit import Array
@@ -35,9 +35,9 @@ def guesses(game: Game, seat: int) -> list[dict[str, Any]]:
     A seat wants a card that would give a meld to one of its cards that has none, and, once it has
     opened, a card that fits the table. Only cards that it may still get are listed.
     """
-    belief = default_belief(game.variant)
     seen, history = game.observation(seat)[None], game.public_history(seat, length=HISTORY)[None]
-    held = hands_in(belief.games(seen, 0, history, samples=_SAMPLES), np.full(_SAMPLES, seat)) > 0
+    sampled = belief(game.variant).games(seen, 0, history, samples=_SAMPLES)
+    held = hands_in(sampled, np.full(_SAMPLES, seat)) > 0
     hands = held[..., :NATURALS] @ (1 << _BITS)
     loose = hands & ~completers(hands)
     wanted: Any = completers(hands) & ~completers(hands & ~loose)

@@ -220,10 +220,8 @@ class Coach:
         search, rows = self._search, np.stack([game.observation() for game in games])
         search.rounds = None if to_the_end else _ROUNDS
         search.spec.view(rows)["reward_is_score"] = self.unit.reward == "score"
-        contexts = [game.context(length=search.history_length) for game in games]
-        context = Context(
-            np.stack([x.history for x in contexts]), np.array([x.key for x in contexts])
-        )
+        contexts = [vars(game.context(length=search.history_length)) for game in games]
+        context = Context(**{name: np.stack([x[name] for x in contexts]) for name in contexts[0]})
         return search.play_out(rows, plans, counts, context)
 
 

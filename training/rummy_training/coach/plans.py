@@ -1,4 +1,4 @@
-"""The plans worth comparing in a position. Agents are asked only about copies of the game."""
+"""The plans worth comparing in a position. Agents play them only on copies of the game."""
 
 from collections.abc import Sequence
 
@@ -51,7 +51,7 @@ def seen_after(game: Game, plan: Plan) -> bytes:
 
 
 def _likely(policy: Agent, game: Game, of_each_kind: bool = False) -> list[int]:
-    chances = policy.probabilities(game.observation(), game.action_mask(), game.clone().context)
+    chances = policy.probabilities(game.observation(), game.action_mask(), game.context)
     ranked = sorted(game.legal_actions(), key=lambda action: -chances[action])
     best_of_kind = {spec(game.variant).actions[action].kind: action for action in ranked[::-1]}
     return ranked[:_LIKELIEST] + (list(best_of_kind.values()) if of_each_kind else [])

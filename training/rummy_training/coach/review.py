@@ -88,7 +88,7 @@ class Reviewer:
         self._assumed: list[str] = []
         if opponents is None:
             self._assumed = _stand_ins(record, self._seat, players or latest_players(record.names))
-            opponents = self._assumed if len(set(self._assumed)) > 1 else self._assumed[0]
+            opponents = self._assumed if len(set(self._assumed)) > 1 else self._assumed[:1]
         self._coach = Coach(self._decisions[0][0], opponents=opponents, **settings)
         self.judgements: list[Judgement] = []
         self.total = len(self._decisions)

@@ -82,18 +82,15 @@ def widest(decisions: list[Decision], most: int = 10) -> list[Decision]:
 def decision(
     agents: Mapping[str, Agent], game: Game, played: str | None = None, follow: bool = False
 ) -> Decision:
-    """The agents are asked about a copy, which leaves their memories of the game as they are.
-
-    With `follow`, those that may have a memory then see the position as if they played it.
-    """
+    """With `follow`, agents that may have a memory then see the position as if they played it."""
     probabilities, values = {}, {}
-    seen = game.observation(), game.action_mask()
+    seen = game.observation(), game.action_mask(), game.context
     for name, agent in agents.items():
-        chances = agent.probabilities(*seen, game.clone().context)
-        value = agent.estimate_value(*seen, game.clone().context)
+        chances = agent.probabilities(*seen)
+        value = agent.estimate_value(*seen)
         if follow and agent.history_length:
             move = choice(agent, game)
-            if chances.max() == 1:  # An agent may know the game only by its own key.
+            if not agent.has_probabilities:  # Its move under the key that it remembers.
                 chances = np.arange(len(chances)) == move
         likeliest = sorted(game.legal_actions(), key=lambda action: -float(chances[action]))
         probabilities[name] = {game.action_name(a): float(chances[a]) for a in likeliest}

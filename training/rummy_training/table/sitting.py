@@ -74,7 +74,7 @@ class Sitting:
     `earlier_names` says who has played `game` so far, which its record will go on saying.
 
     Only an opponent's real move is asked for under the keys of `game`, which stay through a deal.
-    Every other question is put about a copy, and so leaves the agents' memories as they are.
+    A hint is played on a copy, and so leaves the agents' memories as they are.
     """
 
     def __init__(
