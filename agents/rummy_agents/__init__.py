@@ -1,6 +1,7 @@
 """Agents for rummy-env. Each decides from observations and masks alone, a batch at a time."""
 
-from rummy_agents.agent import Agent, AnswerError
+from rummy_agents.agent import Agent
+from rummy_agents.checks import AnswerError
 from rummy_agents.lineup import Lineup
 from rummy_agents.reference import Mixture, Reference, make
 from rummy_agents.registry import names, register

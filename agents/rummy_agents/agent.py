@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from rummy_env import IllegalAction, spec
+from rummy_agents.checks import AnswerError as AnswerError
+from rummy_agents.checks import checked_actions, checked_probabilities, checked_rows, checked_values
+from rummy_env import spec
 from rummy_env._util.checks import resolve_seed
-from rummy_env._util.dtypes import as_mask, as_observation
 from rummy_env.context import DEFAULT_LENGTH, Context, history_length
 from rummy_env.history import fresh_keys
 from rummy_env.kernels.jit import Array
@@ -20,73 +21,11 @@ __all__ = ["Agent", "AnswerError"]
 AnyContext = Context | Callable[..., Context] | None
 """A function, such as `batch.context`, is called with `length=`, and only if it is needed."""
 
-_ROUNDING = 1e-3  # What a sum of probabilities may be off by.
-
-
-class AnswerError(IllegalAction):
-    """An agent's answer is no answer: `what` says what it did, and `row` in which row first."""
-
-    def __init__(self, agent: object, what: str, row: int = 0) -> None:
-        super().__init__(str(agent), what, row)
-        self.what, self.row = what, row
-
-    def __str__(self) -> str:
-        return f"{self.args[0]} {self.what}"
-
-
-def _checked_actions(agent: "Agent", answer: Any, masks: Array) -> Array:
-    actions = np.atleast_1d(answer) if len(masks) == 1 else np.asarray(answer)
-    if actions.shape != (len(masks),) or (actions.size and actions.dtype.kind not in "iu"):
-        found = "None" if answer is None else f"{actions.dtype} of shape {np.shape(answer)}"
-        raise AnswerError(
-            agent, f"returned {found} for a batch that needs integers of shape {(len(masks),)}"
-        )
-    actions = actions.astype(np.int64, copy=False)
-    known = actions % masks.shape[1]
-    legal = (known == actions) & (masks[np.arange(len(masks)), known] != 0)
-    if not legal.all():
-        row = int(legal.argmin())
-        action = actions[row]
-        name = agent.spec.action_names[action] if action == known[row] else "no such action"
-        raise AnswerError(agent, f"played the illegal move {action} ({name})", row)
-    return actions
-
-
-def _checked_probabilities(agent: "Agent", answer: Any, masks: Array) -> Array:
-    """The probabilities, with their rounding errors taken out."""
-    given = np.asarray(answer, np.float64)
-    if given.shape != masks.shape:
-        raise AnswerError(agent, f"gave probabilities of shape {given.shape}, not {masks.shape}")
-    chances = np.where(masks, given, 0.0)
-    sums = chances.sum(axis=1)
-    faults = {
-        "a probability that is negative or NaN": ~(given.min(axis=1) >= 0),
-        "probability to an illegal action": given.sum(axis=1) - sums > _ROUNDING,
-        "probabilities that do not add up to 1": np.abs(sums - 1) > _ROUNDING,
-    }
-    for fault, rows in faults.items():
-        if rows.any():
-            raise AnswerError(agent, f"gave {fault}", int(rows.argmax()))
-    chances /= sums[:, None]
-    return chances
-
-
-def _checked_values(agent: "Agent", answer: Any, masks: Array) -> Array | None:
-    if answer is None:
-        return None
-    values = np.asarray(answer)
-    if values.shape != (len(masks),) or values.dtype.kind not in "fiu":
-        found = f"{values.dtype} of shape {values.shape}"
-        raise AnswerError(agent, f"gave values of {found}, not numbers of shape {(len(masks),)}")
-    if not (finite := np.isfinite(values)).all():
-        raise AnswerError(agent, "gave a value that is NaN or infinite", int(finite.argmin()))
-    return values
-
 
 _CHECKS: dict[str, Callable[..., Any]] = {
-    "act": _checked_actions,
-    "probabilities": _checked_probabilities,
-    "estimate_value": _checked_values,
+    "act": checked_actions,
+    "probabilities": checked_probabilities,
+    "estimate_value": checked_values,
 }
 
 
@@ -191,9 +130,7 @@ class Agent:
         self, observation: Array, action_mask: Array, context: AnyContext, *, on_turn: bool = True
     ) -> tuple[Array, Array, Context | None]:
         """Valid int8 rows, and a context of exactly `history_length` events or None."""
-        rows, masks = checked_rows(self.variant, observation, action_mask)
-        if on_turn:
-            check_on_turn(masks)
+        rows, masks = checked_rows(self.spec, observation, action_mask, on_turn)
         if context is None or not (length := self.history_length):
             return rows, masks, None
         if callable(context):
@@ -203,9 +140,6 @@ class Agent:
         if len(context.key) != len(rows):
             raise ValueError(f"the context has {len(context.key)} rows, not {len(rows)}")
         return rows, masks, latest(context, length)
-
-    def _rows(self, observation: Array, action_mask: Array) -> Any:  # FORMER
-        return self.as_batch(observation, action_mask, None)[:2]  # FORMER
 
     def _imagined(self, observation: Array, action_mask: Array, context: Any) -> Array:
         """Probability 1 for the move in a copy of the game, so that no memory changes."""
@@ -274,30 +208,6 @@ class Adapter(Agent):
 def is_player(value: object) -> bool:
     """Whether it is a built object with an `act`, and not a class of such objects."""
     return hasattr(value, "act") and not isinstance(value, type)
-
-
-def checked_rows(variant: str, observation: Array, action_mask: Array) -> tuple[Array, Array]:
-    """Observations and masks as contiguous int8 rows that are safe to hand to a kernel."""
-    spaces = spec(variant)
-    observations = np.atleast_2d(np.require(as_observation(observation), np.int8, ["C", "W", "E"]))
-    masks = np.atleast_2d(np.require(as_mask(action_mask), np.int8, ["C", "W", "E"]))
-    expected = (len(masks), spaces.observation_size), (len(masks), spaces.num_actions)
-    if (observations.shape, masks.shape) != expected:
-        raise ValueError(
-            f"{spaces.env_id} has observations of {spaces.observation_size} values and masks of "
-            f"{spaces.num_actions}, one row per game; got the shapes {np.shape(observation)} and "
-            f"{np.shape(action_mask)}"
-        )
-    if (observations.view(np.uint8) > spaces.observation_high.view(np.uint8)).any():
-        raise ValueError(f"an observation lies outside the observation space of {spaces.env_id}")
-    return observations, masks
-
-
-def check_on_turn(masks: Array) -> None:
-    if not masks.any(axis=1).all():
-        raise ValueError(
-            "a mask has no legal action: the game is over or it is another seat's turn"
-        )
 
 
 def latest(context: Context, length: int) -> Context:

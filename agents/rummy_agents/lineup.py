@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rummy_agents.agent import Agent, AnswerError
+from rummy_agents.agent import Agent
+from rummy_agents.checks import AnswerError
 from rummy_agents.reference import Mixture, Reference
 from rummy_env.context import Context
 from rummy_env.kernels.jit import Array
@@ -16,6 +17,7 @@ __all__ = ["Lineup", "choose", "contexts"]
 
 Rules = Mapping[str, Any]
 SELF = "self"
+_FEW = 8  # Trying each of so many agents is quicker than finding out which have rows.
 
 
 def choose(
@@ -35,10 +37,13 @@ def choose(
         context: Is called as `context(rows, length=...)`, for agents that want one.
     """
     actions: Array = masks.view(bool).argmax(axis=1)
-    for number in np.flatnonzero(np.bincount(movers[movers >= 0])).tolist():
-        rows = np.flatnonzero(movers == number)
+    numbers = range(len(agents)) if len(agents) <= _FEW else np.unique(movers[movers >= 0]).tolist()
+    for number in numbers:
+        (rows,) = (movers == number).nonzero()
+        if not len(rows):
+            continue
+        seen = observations.take(rows, axis=0), masks.take(rows, axis=0), partial(context, rows)
         try:
-            seen = observations[rows], masks[rows], partial(context, rows)
             actions[rows] = agents[number].act(*seen)
         except AnswerError as error:
             error.row = int(rows[error.row])

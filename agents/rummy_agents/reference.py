@@ -14,8 +14,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from rummy_agents import registry, sources
+from rummy_agents import registry
 from rummy_agents.agent import Agent, is_player
+from rummy_agents.sources.base import CODE_TEXT, Source
+from rummy_agents.sources.code import Code, File, Object
+from rummy_agents.sources.kinds import source_of
+from rummy_agents.sources.stored import Checkpoint, Name
 from rummy_agents.user_code.fingerprint import GENERATORS, Fingerprint
 from rummy_env._util.files import printable, user_path
 from rummy_env.kernels.jit import Array
@@ -36,7 +40,7 @@ class Reference:
     `fresh` and `code` run a user's code.
     """
 
-    source: sources.Source
+    source: Source
     _options: tuple[tuple[str, Any], ...] = ()
     _label: str | None = None
 
@@ -52,7 +56,7 @@ class Reference:
         if isinstance(value, list | tuple) or (_is_mapping(value) and _are_shares(value)):
             raise ValueError(f"one agent is needed here, not several: {printable(value)}")
         if not _is_mapping(value):
-            return cls(sources.source_of(value))
+            return cls(source_of(value))
         if "agent" not in value:
             raise ValueError(f"{printable(dict(value))} has no 'agent'")
         options = {key: x for key, x in value.items() if key not in ("agent", "label")}
@@ -60,7 +64,7 @@ class Reference:
         return reference if value.get("label") is None else reference.with_label(value["label"])
 
     def with_options(self, **options: Any) -> Self:
-        if not isinstance(self.source, sources.Code):
+        if not isinstance(self.source, Code):
             for key in _NESTED:
                 if isinstance(value := options.get(key), list | tuple):
                     options[key] = tuple(map(Reference.parse, value))
@@ -95,23 +99,23 @@ class Reference:
 
     @property
     def is_checkpoint(self) -> bool:
-        return isinstance(self.source, sources.Checkpoint)
+        return isinstance(self.source, Checkpoint)
 
     @property
     def is_submission(self) -> bool:
         """Whether it names a .py file, or a folder with `agent.py`."""
-        return isinstance(self.source, sources.File)
+        return isinstance(self.source, File)
 
     @property
     def is_users_code(self) -> bool:
         """Whether building or playing it may run a user's code."""
-        is_ours = self.text.startswith("rummy_agents.") or not isinstance(self.source, sources.Code)
+        is_ours = self.text.startswith("rummy_agents.") or not isinstance(self.source, Code)
         return not is_ours or any(part.is_users_code for part in self._nested())
 
     @property
     def is_object(self) -> bool:
         """Whether it is an agent that the user has built, which `build` returns as it is."""
-        return isinstance(self.source, sources.Object) and is_player(self.source.target)
+        return isinstance(self.source, Object) and is_player(self.source.target)
 
     @property
     def can_be_stored(self) -> bool:
@@ -130,7 +134,7 @@ class Reference:
 
     def version(self, variant: str) -> int | None:
         """The version of an agent that is known by name."""
-        is_name = isinstance(self.source, sources.Name)
+        is_name = isinstance(self.source, Name)
         return registry.version(variant, self.text) if is_name else None
 
     def identity(self, variant: str) -> str:
@@ -151,7 +155,7 @@ class Reference:
         """Plain data that `parse` takes. With `absolute`, it holds in any working folder."""
         text = self.source.absolute_text() if absolute else self.text
         options = {key: _stored(value, absolute) for key, value in self._options}
-        if self.is_checkpoint and sources.CODE_TEXT.fullmatch(str(options.get("network"))):
+        if self.is_checkpoint and CODE_TEXT.fullmatch(str(options.get("network"))):
             text = f"{text}@{options.pop('network')}"
         if self._label:
             options["label"] = self._label
@@ -169,7 +173,7 @@ class Reference:
     def _copied(self, seed: int) -> "Reference":
         source = self.source
         if self.is_object:
-            source = sources.Object(_reseeded_copy(self.code(), seed))
+            source = Object(_reseeded_copy(self.code(), seed))
         options = [
             (k, x._copied(seed) if isinstance(x, Reference) else x) for k, x in self._options
         ]
@@ -262,6 +266,8 @@ class Mixture(Mapping[Reference, float]):
         self, rng: np.random.Generator, games: int, seats: int, mixed_tables: bool = True
     ) -> Array:
         """A member's index for each game and seat. Without `mixed_tables`, one for a whole game."""
+        if len(self) == 1:
+            return np.zeros((games, seats), np.int64)
         drawn = rng.choice(len(self), (games, seats if mixed_tables else 1), p=self.chances)
         return np.broadcast_to(drawn, (games, seats)).copy()
 
@@ -334,7 +340,7 @@ def _spelled_out(text: str) -> Any:
                 return {"agent": agent, "label": text[:place]}
     path, _, network = text.rpartition("@")
     is_file = os.path.exists(user_path(text.rpartition(":")[0]))
-    if path and sources.CODE_TEXT.fullmatch(network) and not is_file:
+    if path and CODE_TEXT.fullmatch(network) and not is_file:
         return {"agent": path, "network": network}
     return text
 

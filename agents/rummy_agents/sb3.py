@@ -1,7 +1,6 @@
 """Your own MaskablePPO model as an agent."""
 
 import copy
-import warnings
 from typing import Any
 
 import numpy as np
@@ -17,8 +16,8 @@ class SB3Agent(Agent):
 
     The agent holds a copy of the policy, so further training does not change it. It scales
     observations with the model's `VecNormalize`. A saved model does not include that wrapper, so
-    load the model with its env, or pass the wrapper as `normalize`. The agent cannot reproduce
-    other wrappers' changes to observations.
+    load the model with its env, or pass the wrapper as `normalize`. A model that saw
+    other wrappers' changes to observations is refused.
     """
 
     plays_likeliest = True
@@ -37,10 +36,9 @@ class SB3Agent(Agent):
             )
         space = model.observation_space
         if space.low.any() or not np.array_equal(space.high, game.observation_high):
-            warnings.warn(
+            raise ValueError(
                 "the model was trained on observations that a wrapper had changed, and SB3Agent "
-                "repeats only VecNormalize: write an Agent that makes the same change",
-                stacklevel=2,
+                "repeats only VecNormalize: write an Agent that makes the same change"
             )
         self._scaler = _scaler(model, normalize)
         # Tournaments copy agents, and the distribution that training leaves behind holds a graph
@@ -73,6 +71,8 @@ class SB3Agent(Agent):
 
 def _scaler(model: Any, normalize: Any) -> tuple[Array, Array, float] | None:
     """The mean, the deviation and the bound by which the model's observations were scaled."""
+    if normalize is False:
+        return None
     normalize = model.get_vec_normalize_env() if normalize is None else normalize
     if normalize is None:
         _check_unscaled(model)
@@ -81,12 +81,6 @@ def _scaler(model: Any, normalize: Any) -> tuple[Array, Array, float] | None:
         raise ValueError(f"normalize must be a VecNormalize, not {type(normalize).__name__}")
     if not normalize.norm_obs:
         return None
-    if model.observation_space.dtype == np.int8:
-        warnings.warn(
-            "the model learned from scaled observations that were cut to whole numbers: "
-            'train it on an env with observation_dtype="float32"',
-            stacklevel=3,
-        )
     moments = normalize.obs_rms
     return moments.mean.copy(), np.sqrt(moments.var + normalize.epsilon), normalize.clip_obs
 
@@ -95,11 +89,8 @@ def _check_unscaled(model: Any) -> None:
     """SB3 saves the last observation, and under `VecNormalize` alone an unscaled one as well."""
     if model._last_original_obs is None:
         return
-    message = (
-        "the model was trained under VecNormalize, whose statistics are not saved with it: "
-        "pass normalize=VecNormalize.load(path, env)"
-    )
-    if model._last_obs is None:  # Dropped on loading with an env. Perhaps only rewards were scaled.
-        warnings.warn(message, stacklevel=4)
-    elif (model._last_obs % 1).any():
-        raise ValueError(message)
+    if model._last_obs is None or (model._last_obs % 1).any():  # Loading with an env drops it.
+        raise ValueError(
+            "the model was trained under VecNormalize, whose statistics are not saved with it: "
+            "pass normalize=VecNormalize.load(path, env), or False if it scaled only rewards"
+        )

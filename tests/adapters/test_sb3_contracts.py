@@ -1,7 +1,5 @@
 """What the users of Stable-Baselines3 count on: the `VecEnv` protocol, self-play, saved models."""
 
-import pickle
-
 import numpy as np
 import pytest
 
@@ -12,14 +10,12 @@ from rummy_env import BatchEnv, Game, IllegalAction, spec
 from rummy_env.gym import SeatEnv
 
 pytest.importorskip("sb3_contrib")
-from gymnasium.wrappers import NormalizeObservation
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.evaluation import evaluate_policy
 from stable_baselines3 import PPO
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
-from rummy_agents.sb3 import SB3Agent
 from rummy_training.vec_env import SeatVecEnv
 
 SMALL = {"n_steps": 16, "batch_size": 32, "n_epochs": 1, "seed": 0, "device": "cpu"}
@@ -34,59 +30,6 @@ def play(env, steps=40):
     for _ in range(steps):
         seen.append(env.step(env.action_masks().argmax(axis=1))[0])
     return np.array(seen).tolist()
-
-
-def decisions():
-    batch, agent, rows = BatchEnv("robbers", 16, 0), rummy_agents.make("random", "robbers"), []
-    out = batch.reset()
-    for _ in range(10):
-        out = batch.step(agent.act(out.observation, out.action_mask))
-        rows.append(out[:2])
-    return map(np.concatenate, zip(*rows, strict=True))
-
-
-def test_a_loaded_model_plays_its_own_moves(tmp_path):
-    model = MaskablePPO("MlpPolicy", games(), **SMALL).learn(64)
-    model.save(tmp_path / "model")
-    agent = SB3Agent(MaskablePPO.load(tmp_path / "model"), "robbers")
-    seen, masks = decisions()
-    wanted, _ = model.predict(seen, action_masks=masks, deterministic=True)
-    assert np.array_equal(agent.act(seen, masks), wanted)
-
-
-def test_the_agent_scales_as_its_models_vec_normalize_does():
-    env = VecNormalize(games())
-    model = MaskablePPO("MlpPolicy", env, **SMALL).learn(64)
-    seen, masks = decisions()
-    wanted, _ = model.predict(env.normalize_obs(seen), action_masks=masks, deterministic=True)
-    agent = SB3Agent(model, "robbers")
-    model.learn(64)
-    assert np.array_equal(agent.act(seen, masks), wanted)
-    assert np.array_equal(agent.probabilities(seen, masks).argmax(axis=1), wanted)
-
-
-def test_a_loaded_model_needs_its_vec_normalize(tmp_path):
-    env, path = VecNormalize(games()), tmp_path / "model"
-    model = MaskablePPO("MlpPolicy", env, **SMALL).learn(64)
-    model.save(path), env.save(tmp_path / "statistics")
-    seen, masks = decisions()
-    wanted, _ = model.predict(env.normalize_obs(seen), action_masks=masks, deterministic=True)
-    again = VecNormalize.load(tmp_path / "statistics", games())
-    for agent in (
-        SB3Agent(MaskablePPO.load(path, again), "robbers"),
-        SB3Agent(MaskablePPO.load(path), "robbers", normalize=again),
-    ):
-        assert np.array_equal(pickle.loads(pickle.dumps(agent)).act(seen, masks), wanted)
-    with pytest.raises(ValueError, match=r"normalize=VecNormalize\.load"):
-        SB3Agent(MaskablePPO.load(path), "robbers")
-    with pytest.warns(UserWarning, match=r"normalize=VecNormalize\.load"):
-        SB3Agent(MaskablePPO.load(path, again.venv), "robbers")
-
-
-def test_a_model_that_saw_other_changed_observations_warns():
-    model = MaskablePPO("MlpPolicy", NormalizeObservation(SeatEnv("robbers")), n_steps=64)
-    with pytest.warns(UserWarning, match="a wrapper had changed"):
-        SB3Agent(model, "robbers")
 
 
 def test_set_options_starts_the_next_reset_from_positions():

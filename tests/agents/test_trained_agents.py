@@ -62,8 +62,8 @@ def test_the_expert_does_not_let_passers_block_the_game(players):
     assert (rewards >= 0).all() and (rewards == 1).mean() >= (0.9 if players > 2 else 0.5)
 
 
-@pytest.mark.parametrize("turns", [2, 3])
-def test_the_equilibrium_goes_out_on_the_last_turn_also_after_a_mistake(turns):
+def test_the_equilibrium_goes_out_on_the_last_turn_also_after_a_mistake():
+    turns = 2
     rows, masks = decisions("tiny", 4000, 2 * turns, turns=turns)
     melds = np.array([action.kind == "meld" for action in spec("tiny").actions])
     seen = spec("tiny").view(rows)

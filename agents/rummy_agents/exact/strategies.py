@@ -65,12 +65,6 @@ def cfr_plus(tree: Tree, nash_conv: float) -> Array:
                 return average
 
 
-def mixed(tree: Tree, strategies: Iterable[Array], chances: Iterable[float]) -> Array:
-    """The one strategy that plays as if one of these were drawn for a whole game."""
-    plans = (chance * _plan(tree, x) for x, chance in zip(strategies, chances, strict=True))
-    return _normalized(tree, sum(plans, np.zeros(tree.starts[-1])))
-
-
 def _normalized(tree: Tree, weights: Array) -> Array:
     """Each state's weights as probabilities; equal ones where all are 0."""
     sizes, strategy = np.diff(tree.starts), np.ones(len(weights))

@@ -5,7 +5,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from rummy_agents.agent import Agent, check_on_turn
+from rummy_agents.agent import Agent
+from rummy_agents.checks import checked_rows
 from rummy_agents.networks.inputs import legal_moves
 from rummy_agents.networks.ties import leveled
 from rummy_env._util.files import printable
@@ -69,7 +70,7 @@ class ScoringAgent(Agent):
     def estimate_value(
         self, observation: Array, action_mask: Array, context: Any = None
     ) -> Array | None:
-        check_on_turn(action_mask)
+        checked_rows(self.spec, observation, action_mask, on_turn=True)
         self._check_context(context)
         return self.values(observation, action_mask, context)
 

@@ -9,7 +9,7 @@ import numpy as np
 from rummy_env.kernels.jit import Array
 
 TIE = 1e-4
-"""In logits. Rounding moves one by a few millionths."""
+"""In logits. Rounding moves those of the shipped networks by up to 2e-5."""
 
 
 def leveled(logits: Array, offsets: Array) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from rummy_agents.agent import checked_rows
+from rummy_agents.checks import checked_rows
 from rummy_agents.networks.cards.agent import plan
 from rummy_agents.networks.inputs import NO_HISTORY, Moves
 from rummy_env.spaces import Spec
@@ -56,7 +56,7 @@ class Cards(nn.Module):
         if self.history_length and history is None:
             raise ValueError("this network reads the history, so forward needs one")
         events = _array(history).astype(np.int8) if self.history_length else NO_HISTORY
-        rows = checked_rows(spec.variant, _array(observation), _array(action_mask))
+        rows = checked_rows(spec, _array(observation), _array(action_mask))
         if not rows[1].any(axis=1).all():
             raise ValueError("a mask has no legal action: the game is over or another seat's turn")
         inputs = self.encoder(*rows, events)

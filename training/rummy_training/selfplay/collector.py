@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rummy_agents.agent import AnswerError, _checked_actions
+from rummy_agents.checks import AnswerError, checked_actions
 from rummy_agents.lineup import Lineup
 from rummy_agents.networks.inputs import Inputs
 from rummy_agents.reference import Mixture, Reference
@@ -131,7 +131,7 @@ class Collector:
 
     def _checked_actions(self, answer: Any, turn: Turn) -> Array:
         try:
-            return _checked_actions(self, answer, turn.action_mask)
+            return checked_actions(self, answer, turn.action_mask)
         except AnswerError as error:
             raise AnswerError("the policy", error.what, error.row) from None
 

@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from rummy_agents import registry
-from rummy_agents.agent import checked_rows
+from rummy_agents.checks import checked_rows
 from rummy_agents.networks.inputs import legal_moves
+from rummy_env import spec
 from rummy_env.kernels.jit import Array
 from rummy_env.kernels.slices import slices
 from rummy_env.variant import resolve_variant
@@ -39,7 +40,7 @@ def sizes(variant: str) -> tuple[int, int]:
 
 def encode(variant: str, observation: Array, action_mask: Array) -> Features:
     """The features of a batch of decisions. A row whose mask is empty has a context only."""
-    observations, masks = checked_rows(variant, observation, action_mask)
+    observations, masks = checked_rows(spec(variant), observation, action_mask)
     module, owner = registry.network_inputs(variant, "features")
     observations = registry.as_seen_in(owner, resolve_variant(variant), observations)
     actions, offsets = legal_moves(masks)

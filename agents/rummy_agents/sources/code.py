@@ -1,160 +1,29 @@
-"""The kinds of thing that can stand for an agent. A new kind is one more class in `KINDS`."""
+"""A user's own agents: files, importable classes, and code that was passed in Python."""
 
 import functools
-import hashlib
 import importlib
 import inspect
 import os
 import re
 import sys
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
 from pathlib import Path
 from typing import Any, Self
 
 from rummy_agents import registry
 from rummy_agents.agent import Adapter, Agent, is_player
-from rummy_agents.networks import checkpoint, trained
-from rummy_agents.random_agent import RandomAgent
+from rummy_agents.networks import trained
+from rummy_agents.sources.base import (
+    AGENT_FILE,
+    CODE_TEXT,
+    Options,
+    Source,
+    check_options,
+)
 from rummy_agents.user_code import bundle, importing, isolation
 from rummy_agents.user_code.errors import loading, naming_errors
 from rummy_agents.user_code.fingerprint import Fingerprint
-from rummy_env._util.checks import suggestion
 from rummy_env._util.files import printable, user_path
-from rummy_env.variant import find_variant, resolve_options
-
-Options = Mapping[str, Any]
-
-CODE_TEXT = re.compile(r"(?P<module>[\w.]+|.+\.py):(?P<name>\w[\w.]*)")
-AGENT_FILE, BEST_FILE = "agent.py", "best.safetensors"
-
-
-class Source:
-    """Where an agent comes from. Making one reads no file and runs no code."""
-
-    text: str
-    """What names it in a config."""
-    can_be_stored = True
-    """Whether another process would find it by `text`."""
-    uses_rules = False
-    """Whether other rule options may give another agent."""
-
-    def __init__(self, text: str) -> None:
-        self.text = text
-
-    @classmethod
-    def claim(cls, value: Any) -> Self | None:
-        """The source for a text or an object of this kind, and None for any other."""
-        raise NotImplementedError
-
-    def build(self, variant: str, seed: int | None, rules: Options, options: Options) -> Agent:
-        raise NotImplementedError
-
-    def identity(self, variant: str) -> tuple[str, str]:
-        """A name, and a digest of whatever the name leaves open."""
-        return self.text, ""
-
-    @property
-    def label(self) -> str:
-        return self.text
-
-    @property
-    def key(self) -> Hashable:
-        """What makes two sources equal."""
-        return self.text
-
-    def stamp(self, variant: str) -> Hashable:
-        """Equal for two sources if an agent that one has built can stand for the other's."""
-        return self.key, self.identity(variant)
-
-    def absolute_text(self) -> str:
-        return self.text
-
-    def code(self) -> Any:
-        """The class, function or object, which may have to be imported."""
-        return None
-
-    def modules(self) -> set[str]:
-        """The user's modules that another machine needs, and that a pickle does not hold."""
-        return set()
-
-    def read(self) -> None:
-        """Read the files now, if that has not happened yet, so that a pickle holds them."""
-
-
-class Name(Source):
-    """An agent of the registry."""
-
-    @classmethod
-    def claim(cls, value: Any) -> Self | None:
-        if not isinstance(value, str):
-            return None
-        if (name := value.strip().lower()) in registry.names():
-            return cls(name)
-        is_word = value == "" or value.strip().isidentifier()
-        return cls(value) if is_word and not _holds_agent(value) else None
-
-    def identity(self, variant: str) -> tuple[str, str]:
-        version = registry.version(variant, self.text)
-        return self.text if version == 1 else f"{self.text} v{version}", ""
-
-    def build(self, variant: str, seed: int | None, rules: Options, options: Options) -> Agent:
-        if self.text not in registry.names(variant):
-            raise ValueError(_no_agent(self.text, variant))
-        if weights := registry.find(variant, "weights", self.text):
-            stored = checkpoint.read(weights.value, weights.owner)
-            return _trained(self.text, stored, variant, seed, options)
-        found = registry.find(variant, "agents", self.text) or registry.Found(RandomAgent, variant)
-        parameters = list(inspect.signature(found.value).parameters)[2:]
-        _check_options(self.text, variant, options, parameters)
-        wanted = {key: value for key, value in {**rules, **options}.items() if key in parameters}
-        player = found.value(found.owner, seed, **wanted)
-        if found.owner == variant and isinstance(player, Agent):
-            return player
-        return Adapter(player, variant, seed, registry.columns(found.owner, variant))
-
-
-class Checkpoint(Source):
-    """A file of weights, or a run folder, which stands for its best one."""
-
-    def __init__(self, text: str) -> None:
-        super().__init__(text)
-        path = Path(os.path.abspath(user_path(text)))
-        self.path = path / BEST_FILE if os.path.isfile(path / BEST_FILE) else path
-
-    @classmethod
-    def claim(cls, value: Any) -> Self | None:
-        return cls(value) if isinstance(value, str) else None
-
-    @functools.cached_property
-    def content(self) -> bytes:
-        if os.path.isdir(self.path):
-            raise ValueError(
-                f"{printable(self.text)} is not a run folder or an agent's folder: "
-                f"it has neither {BEST_FILE} nor {AGENT_FILE}"
-            )
-        if not os.path.exists(self.path):
-            raise ValueError(f"{printable(self.text)!r} is neither a built-in agent nor a file")
-        return checkpoint.content_of(self.path)
-
-    @property
-    def label(self) -> str:
-        folder, stem = self.path.parent, self.path.stem
-        if folder.name == "snapshots":
-            return f"{folder.parent.name}/{stem}"
-        return f"{folder.name}/{stem}" if stem == "best" else stem
-
-    def identity(self, variant: str) -> tuple[str, str]:
-        return f"sha256:{hashlib.sha256(self.content).hexdigest()}", ""
-
-    def absolute_text(self) -> str:
-        return str(self.path)
-
-    def read(self) -> None:
-        self.content  # noqa: B018
-
-    def build(self, variant: str, seed: int | None, rules: Options, options: Options) -> Agent:
-        stored = checkpoint.parse(self.content, self.text, variant)
-        return _trained(self.text, stored, variant, seed, options)
 
 
 class Code(Source):
@@ -165,7 +34,7 @@ class Code(Source):
     def build(self, variant: str, seed: int | None, rules: Options, options: Options) -> Agent:
         code = self.code()
         if importing.is_torch_module(code) and not is_player(code):
-            _check_options(type(code).__name__, variant, options, ["temperature"])
+            check_options(type(code).__name__, variant, options, ["temperature"])
             agent = trained.module_agent(variant, code, seed)
             return agent.at_temperature(options.get("temperature", 0))
         if is_player(code) and options:
@@ -335,20 +204,6 @@ class Lost(Source):
         return self.code()
 
 
-KINDS: list[type[Source]] = [Object, Lost, Name, File, Imported, Checkpoint]
-"""The first that claims a value gets it. `Checkpoint` takes any text that is left."""
-
-
-def source_of(value: Any) -> Source:
-    given = os.fspath(value) if isinstance(value, os.PathLike) else value
-    for kind in KINDS:
-        if kind is Name and isinstance(value, os.PathLike):
-            continue
-        if source := kind.claim(given):
-            return source
-    raise ValueError(f"{printable(repr(value))} is not an agent: it has no act method")
-
-
 class _Installed:
     def __init__(self, files: bundle.Bundle) -> None:
         self.files = files
@@ -359,43 +214,6 @@ class _Installed:
 
 def _arrived(packages: list[str], target: Any) -> Object:
     return Object(target)
-
-
-def _holds_agent(text: str) -> bool:
-    path = user_path(text)
-    return text != "" and any(map(os.path.isfile, [path, path / AGENT_FILE, path / BEST_FILE]))
-
-
-def _no_agent(name: str, variant: str) -> str:
-    if name and os.path.isdir(name):
-        return f"{printable(name)} is a folder that has neither {AGENT_FILE} nor {BEST_FILE}"
-    return registry.no_agent(name, variant)
-
-
-def _check_options(name: str, variant: str, options: Options, known: list[str]) -> None:
-    rules = find_variant(variant).options
-    for key in options:
-        if key not in known and key not in rules:
-            advice = suggestion(key, [*known, *rules])
-            raise ValueError(f"{printable(name)} has no option '{printable(key)}': {advice}")
-    resolve_options(variant, {key: value for key, value in options.items() if key in rules})
-
-
-def _trained(
-    name: str, stored: tuple[Any, Any], variant: str, seed: int | None, options: Options
-) -> Agent:
-    _check_options(name, variant, options, ["temperature", "network"])
-    try:
-        network = options.get("network")
-        agent = trained.agent_of(variant, *stored, seed, network and _network(network))
-    except ValueError as error:
-        raise ValueError(f"cannot play {printable(name)}: {error}") from error
-    return agent.at_temperature(options.get("temperature", agent.temperature))
-
-
-def _network(reference: Any) -> Any:
-    code = reference.code()
-    return reference.text if code is None else code
 
 
 def _call(factory: Any, variant: str, seed: int | None, rules: Options, options: Options) -> Any:

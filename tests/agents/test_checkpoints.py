@@ -1,3 +1,5 @@
+"""Checkpoint files: damaged ones, those of other games and versions, and their inputs."""
+
 import json
 import pickle
 import subprocess
@@ -9,7 +11,7 @@ import pytest
 import safetensors.numpy
 
 import rummy_agents
-from rummy_agents.networks import checkpoint, features, scoring, trained
+from rummy_agents.networks import checkpoint, features, scoring
 from rummy_agents.networks.features import network
 from rummy_agents.networks.features.agent import FeaturesAgent
 from rummy_env import BatchEnv
@@ -65,13 +67,14 @@ def test_a_damaged_file_is_refused_by_name(saved, damage, message):
     [
         ({"env": "robbers_v0"}, "environment robbers_v0, but american_v0"),
         ({"env": "american_v7"}, "environment american_v7, but american_v0"),
-        ({"format_version": 2}, "format version 2, but 1"),
-        ({"features_version": 99}, f"features version 99, but {features.VERSION}"),
+        ({"format_version": 3}, "format version 3, but this release reads only 1 to 2"),
+        ({"inputs_version": 99}, f"inputs have version 99, not {features.VERSION}"),
         ({"format": "rummy-resume"}, "format rummy-resume"),
     ],
 )
 def test_a_checkpoint_for_another_game_or_version_is_refused_by_name(saved, change, message):
     weights, metadata = checkpoint.read(saved, "american")
+    del metadata[checkpoint.DETAILS_CHECKSUM]
     safetensors.numpy.save_file(weights, saved, {"rummy": json.dumps(metadata | change)})
     with pytest.raises(ValueError, match=rf"agent\.safetensors.*{message}"):
         rummy_agents.make(saved, "american")
@@ -79,18 +82,22 @@ def test_a_checkpoint_for_another_game_or_version_is_refused_by_name(saved, chan
 
 @pytest.mark.parametrize(
     ("tensor", "message"),
-    [(np.zeros((1, 7), np.float32), "form a policy"), (np.full((1, 8), np.nan, "f4"), "finite")],
+    [
+        (np.zeros((1, 7), np.float32), "form a policy"),
+        (np.full((1, 8), np.nan, "f4"), "NaN"),
+        (np.full((1, 8), np.inf, "f4"), "finite"),
+    ],
 )
 def test_unusable_tensors_are_refused(saved, tensor, message):
     checkpoint.write(saved, "american", random_weights() | {"score.weight": tensor}, {})
     with pytest.raises(ValueError, match=message):
-        trained.load(saved, "american")
+        rummy_agents.make(saved, "american")
 
 
 def test_an_oversized_file_is_refused(saved, monkeypatch):
     monkeypatch.setattr(checkpoint, "MAX_BYTES", 100)
     with pytest.raises(ValueError, match="larger than the limit"):
-        trained.load(saved, "american")
+        rummy_agents.make(saved, "american")
 
 
 def test_best_moves_takes_the_first_highest_of_each_decision():
@@ -123,7 +130,7 @@ def test_the_shipped_agents_are_small_and_need_no_torch():
 
 
 def mean_features(variant):
-    games, agent = BatchEnv(variant, 16, seed=0), rummy_agents.make("heuristic", variant)
+    games, agent = BatchEnv(variant, 16, seed=range(16)), rummy_agents.make("heuristic", variant)
     out, seen = games.reset(), []
     for _ in range(200):
         seen.append(features.encode(variant, out.observation, out.action_mask)[:2])
