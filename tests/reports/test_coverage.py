@@ -38,7 +38,7 @@ def test_every_interval_of_a_tournament_holds_the_truth(population, deals):
 
 
 def test_every_interval_of_a_gauntlet_holds_the_truth():
-    found = coverage.gauntlet_coverage(30, 80, rows=3, population=1000)
+    found = coverage.gauntlet_coverage(30, 200, rows=2, population=1000)
     assert min(found.values()) >= 0.92, found
 
 

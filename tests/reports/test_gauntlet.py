@@ -99,7 +99,7 @@ def test_one_agent_may_be_given_under_its_label(only):
     only("early layers")
     assert gauntlet({"mine": "random"}, "robbers", deals=3, workers=1).agent == "mine"
     assert evaluate({"mine": "random"}, "robbers", "greedy", games=8).games == 8
-    with pytest.raises(ValueError, match="takes one agent"):
+    with pytest.raises(ValueError, match="one agent is needed"):
         evaluate({"a": "random", "b": "greedy"}, "robbers", games=8)
 
 

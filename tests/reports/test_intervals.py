@@ -84,6 +84,13 @@ def test_one_changed_game_does_not_make_a_copys_intervals_collapse():
     )
 
 
+def test_an_entrants_figures_against_a_field_do_not_depend_on_the_other_entrants():
+    played = simulate([1, 0, 0], 40, field=1)
+    before = Results(played).evaluation("0")
+    played.rows["score"][(played.rows["entrant"] == 1).any(axis=1)] *= 100
+    assert Results(played).evaluation("0") == before
+
+
 def test_ties_share_the_win_and_a_truncated_game_has_none():
     won = np.array([[1, 0, 0], [1, 0, 1], [0, 0, 0]], bool)
     assert win_shares({"won": won}).tolist() == [[1, 0, 0], [0.5, 0, 0.5], [0, 0, 0]]

@@ -84,7 +84,7 @@ def test_each_pairing_is_the_evaluation_of_one_against_the_other():
         assert (row["games"], row["win_rate"]) == (60, pytest.approx(alone.win_rate))
         assert row["mean_score"] == pytest.approx(alone.mean_score)
         assert row["win_low"] == pytest.approx(alone.win_interval[0])
-        assert row["score_high"] == pytest.approx(alone.score_interval[1], abs=0.2)
+        assert row["score_high"] == pytest.approx(alone.score_interval[1])
     nash = results.standings["nash"]
     assert nash["greedy"] == nash["greedy #2"] < nash["heuristic"] == 0
     assert results.to_dict()["pairings"]["greedy"]["heuristic"]["games"] == 60

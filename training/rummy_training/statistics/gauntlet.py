@@ -27,7 +27,7 @@ class RowLeads:
             np.column_stack([sample.by_deal(key, 0) for sample in own]),
             np.column_stack([sample.by_deal(key, 0) for sample in reference]),
             np.array([sample.games[0] for sample in own]),
-            np.array([sample.rare(key, 1) for sample in reference]),
+            np.array([sample.swings[key][0] for sample in reference]),
         )
 
     def rows(self) -> Mean:

@@ -24,8 +24,10 @@ def matchups(sample: Sample) -> dict[str, Mean]:
             sums[place] += sample.sums(pair, values * apart, sample.size**2)
     seats, gaps, own_wins, both_wins = sums
     games = (seats > 0).sum(axis=0) * sample.schedule.players
-    share = Mean.of_ratio(own_wins, both_wins, sample.rare("win", games))
+    each_game = 1 / np.maximum(games, 1)
+    swings = np.maximum.outer(sample.swings["score"], sample.swings["score"]).ravel()
+    share = Mean.of_ratio(own_wins, both_wins, each_game)
     return {
-        "score": Mean.of_ratio(gaps, seats, sample.rare("score", games)),
+        "score": Mean.of_ratio(gaps, seats, swings * each_game),
         "win": replace(share, is_share=True, par=0.5),
     }

@@ -121,11 +121,6 @@ def resolving_margin(lead: float, claims: int = 1) -> float:
     return float(abs(lead) * quantile / (quantile + ndtri(POWER)))
 
 
-def swing(values: Array) -> float:
-    """About what lies between winning a game and losing it, given the results of some games."""
-    return 2 * float(np.sqrt(np.square(values).sum() / max(values.size, 1)))
-
-
 def ratio(top: Any, bottom: Any) -> Array:
     """`top / bottom`, and not a number where there is nothing to divide by."""
     missing = np.full(np.broadcast(top, bottom).shape, np.nan)

@@ -30,6 +30,8 @@ class Pairings:
         own = values[game, seat]
         np.add.at(self.alone, pairing, own / self.players)
         np.add.at(self._field, pairing, (values.sum(axis=1) - own) / (self.players - 1))
+        cells = (pairing[1] * self.size + pairing[2])[:, None]
+        self._swings = sample.swings_by(key, cells, self.size**2).reshape(self.size, self.size)
         # Nobody plays its own field. It would get par there, if every game has that mean.
         self._par = sample.means[key].par
         is_known = np.allclose(values.mean(axis=1), self._par)
@@ -37,7 +39,11 @@ class Pairings:
 
     def means(self) -> Mean:
         """[i, j]: the mean of i in a field of j."""
-        return replace(self._mean(self.alone), is_share=MEASURES[self._key].is_share, par=self._par)
+        return replace(
+            self._mean(self.alone, self._swings),
+            is_share=MEASURES[self._key].is_share,
+            par=self._par,
+        )
 
     def beats(self) -> Array:
         """[i, j]: whether i clearly does better in a field of j than j does in a field of i."""
@@ -81,17 +87,17 @@ class Pairings:
             own_wins, seat_wins = self.players * self.alone.sum(axis=0), self._field.sum(axis=0)
             payoff, unit = np.log((own_wins + PRIOR_WINS) / (seat_wins + PRIOR_WINS)), ELO
         else:
-            unit = self._sample.rare(self._key, 1) or 1  # The solvers want payoffs near 1.
+            unit = self._swings.max() or 1  # The solvers want payoffs near 1.
             payoff = self.alone.mean(axis=0) / unit
         np.fill_diagonal(payoff, 0)
         rating, share = nash_average((payoff - payoff.T) / 2)
         return unit * rating, share
 
-    def _mean(self, by_deal: Array) -> Mean:
-        return Mean.over_deals(by_deal, self._sample.rare(self._key, len(by_deal) * self.players))
+    def _mean(self, by_deal: Array, swings: Any) -> Mean:
+        return Mean.over_deals(by_deal, swings / max(len(by_deal) * self.players, 1))
 
     def _clearly_positive(self, by_deal: Array, claims: int) -> Array:
-        clear: Array = self._mean(by_deal).ends(claims)[0] > 0
+        clear: Array = self._mean(by_deal, self._swings.max()).ends(claims)[0] > 0
         return clear
 
 

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 from rummy_training.arena.played import Played
 from rummy_training.statistics.estimate import MIN_DEALS
-from rummy_training.statistics.means import Mean, ratio, swing
+from rummy_training.statistics.means import Mean, ratio
 from rummy_training.statistics.measures import MEASURES, Array
 
 RESAMPLES = 1000
@@ -53,7 +53,7 @@ class Sample:
         totals, games = (
             self.sums(seat, x, players) for x in (self.values[key], np.ones(seat.shape))
         )
-        mean = Mean.of_ratio(totals, games, self.rare(key, len(seat)))
+        mean = Mean.of_ratio(totals, games, self.swings[key].max() / max(len(seat), 1))
         return replace(mean, is_share=self.means[key].is_share, par=self.means[key].par)
 
     def lead(self, key: str, player: int, other: int) -> Mean:
@@ -64,7 +64,7 @@ class Sample:
         luck = ratio(totals - values * seats, seats.sum(axis=0))  # what each deal adds to each mean
         deals = self.deals_played[pair].min()
         variance = np.square(luck[:, 0] - luck[:, 1]).sum() * ratio(deals, deals - 1)
-        rare = self.rare(key, self.games[pair].min())
+        rare = self.rare(key, self.games)[pair].max()
         return Mean(values[0] - values[1], np.sqrt(variance), deals, rare)
 
     def ranking(self, key: str) -> list[int]:
@@ -85,9 +85,29 @@ class Sample:
         means: Array = totals[seats > 0] / seats[seats > 0]
         return means
 
-    def rare(self, key: str, games: Any) -> Any:
-        """How far a mean over so many games moves if one of them goes the other way."""
-        return self._swings[key] / np.maximum(games, 1)
+    def rare(self, key: str, games: Any) -> Array:
+        """For each player, how far its mean over so many games moves if one goes the other way."""
+        moved: Array = self.swings[key] / np.maximum(games, 1)
+        return moved
+
+    @cached_property
+    def swings(self) -> dict[str, Array]:
+        return {key: self.swings_by(key, self.entrant, self.size) for key in MEASURES}
+
+    def swings_by(self, key: str, groups: Array, count: int) -> Array:
+        """What lies between winning and losing a game, in each group's own games.
+
+        `groups` has a row for each game. A forfeit's score is a penalty, and is left out.
+        """
+        if MEASURES[key].is_share:
+            return np.ones(count)
+        squares = np.square(self.values[key]).mean(axis=1, keepdims=True)
+        counts = np.broadcast_to(~self.rows["forfeit"].any(axis=1, keepdims=True), groups.shape)
+        total, size = (
+            np.bincount(groups.ravel(), x.ravel(), count) for x in (squares * counts, counts)
+        )
+        swings: Array = 2 * np.sqrt(total / np.maximum(size, 1))
+        return swings
 
     def share_first(self, key: str) -> Array:
         """For each entrant, the share of the resamples in which its mean is the highest."""
@@ -120,12 +140,3 @@ class Sample:
     @cached_property
     def _totals(self) -> dict[str, Any]:
         return {key: self.sums(self.entrant, x, self.size) for key, x in self.values.items()}
-
-    @cached_property
-    def _swings(self) -> dict[str, float]:
-        """A forfeit's score is a penalty, which says nothing about the game."""
-        finished = ~self.rows["forfeit"]
-        return {
-            key: 1 if MEASURES[key].is_share else swing(values[finished])
-            for key, values in self.values.items()
-        }

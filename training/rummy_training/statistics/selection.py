@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rummy_training.statistics.means import Mean, swing
+from rummy_training.statistics.means import Mean
 
 
 def best_snapshot(by_deal: Sequence[ArrayLike]) -> int:
@@ -19,6 +19,7 @@ def best_snapshot(by_deal: Sequence[ArrayLike]) -> int:
     last, deals = len(results) - 1, results.shape[1]
     if last == 0:
         return 0
-    leads = Mean.over_deals((results[:last] - results[last]).T, swing(results) / deals)
+    swing = 2 * np.sqrt(np.square(results).mean())  # between a good deal and a bad one
+    leads = Mean.over_deals((results[:last] - results[last]).T, swing / deals)
     low, _ = leads.ends(claims=last)
     return int(np.where(low > 0, leads.value, 0).argmax()) if (low > 0).any() else last

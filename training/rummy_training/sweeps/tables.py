@@ -154,8 +154,13 @@ class Tables:
         return self.results.schedule.labels.index(run_label(arm, seed))
 
     def _rare(self, key: str) -> float:
+        """The field sits in every run's games."""
         sample = self.results.sample
-        return float(sample.rare(key, sample.deals * sample.schedule.players))
+        return float(
+            sample.rare(key, sample.deals * sample.schedule.players)[
+                sample.schedule.challengers :
+            ].max()
+        )
 
     @cached_property
     def _by_deal(self) -> dict[str, dict[str, Array]]:
