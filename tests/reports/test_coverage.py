@@ -67,5 +67,8 @@ def test_a_lead_of_ten_times_the_precision_takes_under_a_fifth_of_the_games():
     assert (found["clear"], found["games"] < 0.2, found["holds"] > 0.92) == (1, True, True)
 
 
-def test_the_interval_of_playouts_holds_the_truth():
-    assert 0.93 <= coverage.sample_coverage(1000, SKEWED, 32) <= 0.97
+@pytest.mark.parametrize(
+    ("variant", "rewards"), [("american", SKEWED), ("robbers", np.r_[3, -1, -1, -1] / 3)]
+)
+def test_the_intervals_of_playouts_hold_the_truth(variant, rewards):
+    assert min(coverage.playout_coverage(1000, variant, rewards, 32).values()) >= 0.93

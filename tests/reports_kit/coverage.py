@@ -12,9 +12,11 @@ from collections import defaultdict
 import numpy as np
 
 from reports_kit.made_up import RPS, gauntlet_of, near_copies, on_deals, round_robin, simulate
-from rummy_training import Estimate, Leaderboard, Results, Verdict, tournament
+from rummy_training import Leaderboard, Results, Verdict, tournament
+from rummy_training.coach.units import Unit
 from rummy_training.reports.looks import Claim, look_at
 from rummy_training.statistics.means import Mean
+from rummy_training.statistics.measures import win_shares
 from rummy_training.statistics.sample import Sample
 from rummy_training.statistics.seeds import SeedMean, band
 from rummy_training.statistics.selection import best_snapshot
@@ -156,10 +158,13 @@ def stopping(trials, lead, differences, precise_at=4000, growth=1.3):
     return {name: np.mean(values) for name, values in found.items()}
 
 
-def sample_coverage(trials, results, size):
-    """Of `Estimate.of`, by which advice and reviews average their playouts."""
-    samples = np.random.default_rng(0).choice(results, (trials, size))
-    return np.mean([holds(Estimate.of(sample), results.mean()) for sample in samples])
+def playout_coverage(trials, variant, rewards, size):
+    """Of the expected result and the difference that advice and reviews take from playouts."""
+    unit, hits = Unit.of(variant, 4), defaultdict(list)
+    for one, other in np.random.default_rng(0).choice(rewards, (trials, 2, size)):
+        hits["level"].append(holds(unit.level(one), unit.result(rewards.mean())))
+        hits["difference"].append(holds(unit.difference(one - other), 0))
+    return {name: np.mean(found) for name, found in hits.items()}
 
 
 def holds(estimate, truth):
@@ -207,8 +212,13 @@ def main(trials=1000):
             f"a lead of {lead} times the precision",
             stopping(trials if lead else 4 * trials, lead, differences),
         )
-    scores = american.rows["score"][american.rows["entrant"] == 0]
-    show("playouts", {size: sample_coverage(4 * trials, scores, size) for size in (32, 1000)})
+    scores = american.rows["score"][american.rows["entrant"] == 0] / Unit.of("american", 4).scale
+    wins = (4 * win_shares(robbers.rows)[robbers.rows["entrant"] == 1] - 1) / 3
+    for variant, rewards in {"american": scores, "robbers": wins}.items():
+        for size in (32, 1000):
+            show(
+                f"{size} playouts, {variant}", playout_coverage(2 * trials, variant, rewards, size)
+            )
 
 
 if __name__ == "__main__":

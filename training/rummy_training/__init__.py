@@ -75,6 +75,13 @@ _MODULES = {
     "tournament": "contests.tournament",
     "train": "learning",
 }
+_EXTRAS = {
+    "learning": "train",
+    "sweeps": "train",
+    "experiments": "train",
+    "table": "table",
+    "coach": "table",
+}
 # The modules under `learning` import torch, which `import *` must not need. They are public too.
 __all__ = [name for name, module in _MODULES.items() if not module.startswith("learning.")]
 
@@ -82,7 +89,7 @@ __all__ = [name for name, module in _MODULES.items() if not module.startswith("l
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    extra = "train" if _MODULES[name].startswith("learning") else "tournament"
+    extra = _EXTRAS.get(_MODULES[name].partition(".")[0], "tournament")
     return getattr(require(f"{__name__}.{_MODULES[name]}", extra), name)
 
 
