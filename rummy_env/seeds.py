@@ -4,11 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from rummy_env._util.checks import check_range, integers, resolve_seed
+from rummy_env._util.checks import check_range, integers, resolve_seed, whole_number
 from rummy_env.kernels.jit import Array
 from rummy_env.kernels.rng import SEED_LIMIT
 
 __all__ = ["game_seeds"]
+
+MAX_GAMES = 100_000_000
 
 
 def game_seeds(seed: int | None, count: int) -> Array:
@@ -17,7 +19,7 @@ def game_seeds(seed: int | None, count: int) -> Array:
     The first is `seed` itself, and the others count up from its hash. So different seeds share no
     games, and a larger `count` only adds games at the end. Without a seed, a random one is used.
     """
-    return slot_seeds(resolve_seed(seed), np.arange(count, dtype=np.int64))
+    return slot_seeds(resolve_seed(seed), np.arange(whole_number("count", count, 0, MAX_GAMES)))
 
 
 def slot_seeds(seed: Any, slots: Array) -> Array:

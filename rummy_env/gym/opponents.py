@@ -13,6 +13,8 @@ class Opponents:
     """A pool to draw from, or an order of seats. `lineup` builds the agents and asks them."""
 
     def __init__(self, variant: str, games: int, rules: dict[str, Any], mixed_tables: bool) -> None:
+        if not isinstance(mixed_tables, bool | np.bool_):
+            raise ValueError(f"mixed_tables must be True or False, not {mixed_tables!r}")
         self.lineup = plugin("lineup")(variant, games, rules["players"])
         self._rules, self._players, self._mixed_tables = rules, rules["players"], mixed_tables
         self._order: Array | None = None  # By the number of seats after the learner.
