@@ -28,7 +28,8 @@ COMMANDS = {
     "solve": "find the best Robbers' play for a table and a hand",
     "warm-up": "compile the games and agents ahead of time, for an image or a cluster",
 }
-TRAINING = ("demo", "train", "sweep", "exploit")
+EXTRAS = {"review": "table"} | dict.fromkeys(["demo", "train", "sweep", "exploit"], "train")
+"""What to install if a command lacks a library. For any other command it is "tournament"."""
 
 USAGE_ERROR = 2
 INTERRUPTED = 130
@@ -52,7 +53,7 @@ def main(argv: list[str] | None = None) -> int:
     try:
         for name in args.modules:
             import_module(name)
-        extra = "train" if command in TRAINING else "tournament"
+        extra = EXTRAS.get(command, "tournament")
         module = require(f"rummy_training.commands.{command.replace('-', '_')}", extra)
         status: int = module.main(argv[start + 1 :])
         sys.stdout.flush()
