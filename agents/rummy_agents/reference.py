@@ -49,8 +49,6 @@ class Reference:
         """The reference for any of the forms that `make` takes."""
         if isinstance(value, Reference):
             return value
-        if type(value).__name__ == "Named":  # FORMER
-            value = value.target  # FORMER
         if isinstance(value, str) and not os.path.exists(user_path(value)):
             value = _spelled_out(value)
         if isinstance(value, list | tuple) or (_is_mapping(value) and _are_shares(value)):
@@ -409,6 +407,3 @@ def _reseeded_copy(player: Any, seed: int) -> Any:
         else:
             generator.seed(own_seed % 2**32)
     return twin
-
-
-from rummy_agents._former import *  # noqa: E402, F403  # FORMER

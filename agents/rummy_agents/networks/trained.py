@@ -9,7 +9,6 @@ from rummy_agents.networks.cards.agent import CardsAgent
 from rummy_agents.networks.checkpoint import Tensors
 from rummy_agents.networks.features.agent import FeaturesAgent
 from rummy_agents.networks.names import BUILT_IN, CARDS, FEATURES, PLANES
-from rummy_agents.networks.names import network_name as network_name  # FORMER
 from rummy_agents.networks.scoring import ScoringAgent
 from rummy_env._util.files import StrPath, printable
 from rummy_env.extras import extra
@@ -17,20 +16,10 @@ from rummy_env.extras import extra
 _INPUTS = {FEATURES: features.VERSION, CARDS: encoder.VERSION}
 
 
-def path_of(source: StrPath, variant: str) -> StrPath:
-    """The file of a shipped agent's name; any other path as it is."""
-    path: StrPath = _located(source, variant).value
-    return path
-
-
 def read(source: StrPath, variant: str) -> tuple[Tensors, dict[str, Any]]:
     """The checkpoint of a path or of a shipped agent's name, which the game may have inherited."""
-    return checkpoint.read(*_located(source, variant))
-
-
-def _located(source: StrPath, variant: str) -> registry.Found:
-    found = registry.find(variant, "weights", source) if isinstance(source, str) else None
-    return found or registry.Found(source, variant)
+    shipped = registry.find(variant, "weights", source) if isinstance(source, str) else None
+    return checkpoint.read(*(shipped or (source, variant)))
 
 
 def about(network: str, options: dict[str, Any]) -> dict[str, Any]:
@@ -48,16 +37,6 @@ def settings_of(weights: Tensors, details: dict[str, Any]) -> dict[str, Any]:
     return {"network": name, "network_options": options, **width}
 
 
-def load(source: StrPath, variant: str, seed: int = 0, network: Any = None) -> ScoringAgent:
-    """The agent of a checkpoint. Only one of a user's network needs, or looks at, `network`."""
-    path = path_of(source, variant)
-    weights, details = read(source, variant)
-    try:
-        return agent_of(variant, weights, details, seed, network)
-    except ValueError as error:
-        raise ValueError(f"cannot play {printable(path)}: {error}") from error
-
-
 def agent_of(
     variant: str,
     weights: Tensors,
@@ -66,7 +45,7 @@ def agent_of(
     network: Any = None,
 ) -> ScoringAgent:
     """The agent of a checkpoint's contents. `network` is the class of a user's own network."""
-    agent = _unheated(variant, weights, details, seed, network)
+    agent = _scoring_agent(variant, weights, details, seed, network)
     rules = details.get("rules")
     trained_for = rules.get("reward") if isinstance(rules, dict) else None
     agent.value_reward = details.get("value_reward", trained_for)
@@ -80,7 +59,7 @@ def module_agent(variant: str, network: Any, seed: int | None) -> ScoringAgent:
     return agent.of_module(variant, network, seed)
 
 
-def _unheated(
+def _scoring_agent(
     variant: str, weights: Tensors, details: dict[str, Any], seed: int | None, network: Any
 ) -> ScoringAgent:
     name, options = details.get("network", FEATURES), details.get("network_options", {})
@@ -99,10 +78,6 @@ def _unheated(
         )
     with extra("train"):
         from rummy_agents.networks.own import agent
-    if isinstance(network, str) and name != PLANES:  # FORMER
-        from rummy_agents._former import code_of  # FORMER
-
-        network = code_of(network) or network  # FORMER
 
     return agent.of_checkpoint(
         variant, PLANES if name == PLANES else network, weights, details, seed

@@ -165,9 +165,6 @@ def belief(variant: str, source: StrPath | Belief | None = None) -> Belief:
     return Belief(variant, weights)
 
 
-default_belief = belief  # FORMER
-
-
 def forward(weights: Tensors, context: Array) -> tuple[Array, Array]:
     """The hidden layer, and the weights that the chain gives each seat's cards and terms."""
     hidden = np.tanh(context @ weights["hidden.weight"] + weights["hidden.bias"])

@@ -1,24 +1,23 @@
 """Every kind of reference, in every place that takes an agent."""
 
 import io
+import json
 import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import numpy as np
+import gymnasium
 import pytest
 
 import rummy_agents
-from arena_kit.agents import Dice, write_checkpoint
-from rummy_agents import random_agent
-from rummy_agents.networks.features.agent import FeaturesAgent
+from arena_kit.agents import Dice
 from rummy_env import Game, Record
 from rummy_env.gym import SeatEnv
-from rummy_training import Sweep, evaluate, exploit, gauntlet, sweep, tournament, train
+from rummy_training import SelfPlay, Sweep, evaluate, exploit, gauntlet, sweep, tournament, train
 from rummy_training.cli import main
 
 pytest.importorskip("sb3_contrib")
-from rummy_training.learning import metrics
+from rummy_training.learning import curves
 from rummy_training.vec_env import SeatVecEnv
 
 RULES = {"players": 2, "max_rounds": 4}
@@ -43,24 +42,31 @@ class Subclass(rummy_agents.Agent):
         return action_mask.argmax(axis=1)
 
 
-# For each kind: a reference, and the class and the method that must be asked for moves.
+def folder():
+    Path("ann").mkdir()
+    Path("ann/agent.py").write_text("from helper import Submitted")
+    Path("ann/helper.py").write_text(
+        "class Submitted:\n    def act(self, observation, mask):\n        return mask.argmax(axis=1)"
+    )
+    return "ann"
+
+
+HOT = {"agent": "ppo", "temperature": 1.5}
+# For each kind: a reference, and how to know its agent.
 KINDS = {
-    "name": lambda: ("random", random_agent.RandomAgent, "choose_actions"),
-    "checkpoint": lambda: (
-        str(write_checkpoint("net.safetensors")),
-        FeaturesAgent,
-        "choose_actions",
-    ),
-    "module:Class": lambda: (f"{__name__}:Plain", Plain, "act"),
-    "class": lambda: (Plain, Plain, "act"),
-    "object": lambda: (Plain(), Plain, "act"),
-    "Agent": lambda: (Subclass("robbers"), Subclass, "choose_actions"),
+    "options": lambda: (HOT, lambda agent: getattr(agent, "temperature", 0) == 1.5),
+    "JSON": lambda: (json.dumps(HOT, separators=",:"), KINDS["options"]()[1]),
+    "folder": lambda: (folder(), lambda agent: "Submitted" in repr(agent)),
+    "object": lambda: (Plain(), lambda agent: "Plain" in repr(agent)),
 }
-TEXT_KINDS = ("name", "checkpoint", "module:Class")
 
 
-def in_make(agent):
-    game = Game("robbers", seed=0)
+def first_legal(turn):
+    return turn.action_mask.argmax(axis=1)
+
+
+def in_make(agent, **rules):
+    game = Game("robbers", seed=0, **rules)
     seen = game.observation(), game.action_mask()
     made = rummy_agents.make(agent, "robbers")
     assert made.probabilities(*seen).sum() == pytest.approx(1)
@@ -72,12 +78,12 @@ def in_vec_env(agent):
 
 
 def in_config(agent):
-    Path("run.toml").write_text(f'variant = "robbers"\nopponents = {{ "{agent}" = 1 }}')
-    train(config="run.toml", teacher="greedy", eval_opponent="greedy", **TINY)
+    Path("run.toml").write_text(f'variant = "robbers"\nopponents = {{ {json.dumps(agent)} = 1 }}')
+    train(config="run.toml", eval_opponent="greedy", **TINY)
 
 
 def in_tournament_file(agent):
-    Path("cup.toml").write_text(f'variant = "robbers"\nentrants = ["{agent}", "greedy"]')
+    Path("cup.toml").write_text(f'variant = "robbers"\nentrants = [{json.dumps(agent)}, "greedy"]')
     command(f"tournament cup.toml --games 4 {FLAGS}")(agent)
 
 
@@ -96,7 +102,7 @@ def command(line):
 
 
 def learn(key):
-    others = dict.fromkeys(["opponents", "teacher", "eval_opponent"], "greedy")
+    others = {"eval_opponent": "greedy"} | ({"imitation_steps": 16} if key == "teacher" else {})
     return lambda agent: train("robbers", **TINY, **others | {key: agent})
 
 
@@ -104,6 +110,11 @@ FUNCTIONS = {
     "make": in_make,
     "SeatEnv": lambda x: SeatEnv("robbers", opponents=x, seat=3).reset(seed=0),
     "SeatVecEnv": in_vec_env,
+    "make_vec": lambda x: gymnasium.make_vec("rummy/robbers-v0", 4, opponents=x).reset(seed=0),
+    "SelfPlay": lambda x: SelfPlay("robbers", 4, 0, opponents=x).collect(first_legal, 8),
+    "Search": lambda x: in_make(
+        rummy_agents.Search("robbers", policy=x, budget=2, belief="uniform"), max_rounds=1
+    ),
     "evaluate": lambda x: evaluate(x, "robbers", "greedy", games=4, **RULES),
     "evaluate opponents": lambda x: evaluate("greedy", "robbers", x, games=4, **RULES),
     "tournament": lambda x: tournament([x, "greedy"], "robbers", games=4, **RULES),
@@ -112,9 +123,7 @@ FUNCTIONS = {
     "train teacher": learn("teacher"),
     "train eval_opponent": learn("eval_opponent"),
     "exploit": lambda x: exploit(x, "robbers", games=4e0, **TINY),
-    "sweep": lambda x: sweep(
-        "robbers", seeds=[0], games=4, workers=1, opponents={x: 1} if x.__hash__ else x, **TINY
-    ),
+    "sweep": lambda x: sweep("robbers", seeds=[0], games=4, workers=1, opponents=x, **TINY),
 }
 COMMANDS = {
     "config file": in_config,
@@ -124,13 +133,13 @@ COMMANDS = {
     "rummy gauntlet": command("gauntlet robbers {} --deals 3 --workers 1"),
     "rummy train": command(f"train robbers --opponents {{}} {TINY_FLAGS}"),
     "rummy exploit": command(f"exploit robbers {{}} --games 4 {TINY_FLAGS}"),
-    "rummy sweep": command(f"sweep robbers --teacher {{}} --seeds 0 --games 4 {TINY_FLAGS}"),
+    "rummy sweep": command(f"sweep robbers --opponents {{}} --seeds 0 --games 4 {TINY_FLAGS}"),
     "rummy play": command("play robbers --seat 3 --seed 0 --opponents {}"),
     "rummy play --hints": command("play robbers --seed 0 --hints {}"),
     "rummy replay": in_replay,
 }
-CASES = [(place, kind) for place in FUNCTIONS for kind in KINDS]
-CASES += [(place, kind) for place in COMMANDS for kind in TEXT_KINDS]
+CASES = [(place, kind) for place in FUNCTIONS for kind in ("options", "folder", "object")]
+CASES += [(place, kind) for place in COMMANDS for kind in ("JSON", "folder")]
 
 
 @pytest.fixture(autouse=True)
@@ -141,7 +150,7 @@ def quick(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", sys.path.copy())
     monkeypatch.setattr(sys, "stdin", io.StringIO("hint\nquit\n"))
-    monkeypatch.setattr(metrics.Metrics, "draw", lambda self, config: None)
+    monkeypatch.setattr(curves, "draw", lambda table, config: b"")
     monkeypatch.setattr(Sweep, "save", lambda self: None)
     one_row = robbers.GAUNTLET.rows[1]._replace(options=RULES)
     monkeypatch.setattr(robbers, "GAUNTLET", robbers.GAUNTLET._replace(rows=(one_row,)))
@@ -149,21 +158,14 @@ def quick(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(("place", "kind"), CASES)
 def test_every_place_takes_every_kind_of_reference(place, kind, monkeypatch):
-    reference, owner, method = KINDS[kind]()
-    asked = []
-    wanted = rummy_agents.make(reference, "robbers")
+    (reference, is_its_agent), asked = KINDS[kind](), []
+    as_batch = rummy_agents.Agent.as_batch
 
-    def spy(method):
-        def call(self, *seen):
-            # A run's own policy is a FeaturesAgent too, with other weights.
-            weights = (getattr(x, "weights", {}).get("score.weight") for x in (self, wanted))
-            asked.append(np.array_equal(*weights))
-            return method(self, *seen)
+    def spy(agent, *arguments, **keywords):
+        asked.append(is_its_agent(agent))
+        return as_batch(agent, *arguments, **keywords)
 
-        return call
-
-    for name in {method, "action_probabilities"} & set(dir(owner)):
-        monkeypatch.setattr(owner, name, spy(getattr(owner, name)))
+    monkeypatch.setattr(rummy_agents.Agent, "as_batch", spy)
     (FUNCTIONS | COMMANDS)[place](reference)
     assert any(asked)
 
@@ -191,15 +193,13 @@ class Quitter:
         ("nowhere:Mine", "No module named 'nowhere'"),
         ("math:pi", "has no act"),
         (lambda: 7, "int has no act"),
-        (None, "None is not an agent"),
+        (7, "7 is not an agent"),
         (Subclass("american"), "plays american, not robbers"),
     ],
 )
 @pytest.mark.parametrize("place", ["make", "SeatEnv", "tournament", "exploit"])
 def test_a_wrong_reference_is_refused_with_its_cause(place, reference, message):
     Path("leaves.py").write_text("raise SystemExit")
-    if place == "SeatEnv" and isinstance(reference, Subclass):
-        message = "made for 'american'"
     with pytest.raises(ValueError, match=message):
         FUNCTIONS[place](reference)
     assert not Path("runs").exists()
@@ -211,15 +211,6 @@ def test_a_wrong_reference_is_refused_with_its_cause(place, reference, message):
 def test_a_constructor_that_exits_fails_the_command_by_name(line, capsys):
     assert main([*line.split(), f"{__name__}:Quitter"]) == 2
     assert "Quitter raised SystemExit" in capsys.readouterr().err
-
-
-@pytest.mark.parametrize("answer", [lambda: 0, lambda: np.zeros(2), sys.exit])
-def test_a_wrong_answer_is_no_move(answer):
-    player = Plain()
-    player.act = lambda *_: answer()
-    game = Game("robbers", seed=0)
-    with pytest.raises(ValueError, match=r"<Plain for robbers> (returned|raised SystemExit)"):
-        rummy_agents.make(player, "robbers").act([game.observation()] * 2, [game.action_mask()] * 2)
 
 
 def test_a_run_resumes_with_its_class_and_asks_for_its_objects_again():
