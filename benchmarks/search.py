@@ -1,6 +1,6 @@
 """The studies of `Search` and `expert` in docs/search.md. Each prints its table.
 
-python -m benchmarks.search budget double_rummy gain robbers speed
+python -m benchmarks.search budget preset double_rummy gain robbers speed
 """
 
 import argparse
@@ -17,6 +17,7 @@ BUDGETS = {"greedy": (24, 72, 216), "selfplay": (24, 72, 216)}
 SEARCHED = {"greedy": (1600, 0.12), "selfplay": (8000, 0.24)}
 """The deals, and the share of their positions."""
 TRUE_PLAYOUTS, GAIN_PLAYOUTS = 24, 8
+_EXPERTS = "expert", "selfplay"
 _PASSER = "rummy_agents.robbers.gauntlet:Passer"
 
 
@@ -72,14 +73,22 @@ def _results(variant: str, agent: str, field: str, deals: int) -> Array:
     return np.hstack(parts)
 
 
-def _beside_selfplay(variant: str, field: str, deals: int, measure: int) -> None:
-    own, other = (_results(variant, x, field, deals)[measure] for x in ("expert", "selfplay"))
+def _beside(agents: tuple[str, str], variant: str, field: str, deals: int, measure: int) -> None:
+    began = process_time()
+    own, other = (_results(variant, x, field, deals)[measure] for x in agents)
     cells = " | ".join(map(interval, (own, other, own - other)))
-    print(f"| {variant} | {field} | {deals:,} | {cells} |", flush=True)
+    seconds = (process_time() - began) / deals
+    print(f"| {variant} | {field} | {deals:,} | {cells} | {seconds:.2f} s a deal |", flush=True)
+
+
+def preset() -> None:
+    """The agent `search` beside the policy that it starts from."""
+    _beside(("search", "selfplay"), "american", "heuristic", 400, 0)
+    _beside(("search", "expert"), "robbers", "heuristic", 1000, 1)
 
 
 def double_rummy() -> None:
-    _beside_selfplay("american", "heuristic", 20_000, 0)
+    _beside(_EXPERTS, "american", "heuristic", 20_000, 0)
 
 
 def _advantages(agent: str, deals: int, first: int) -> Array:
@@ -107,8 +116,8 @@ def gain() -> None:
 
 
 def robbers() -> None:
-    _beside_selfplay("robbers", "heuristic", 8000, 1)
-    _beside_selfplay("robbers", _PASSER, 1000, 1)
+    _beside(_EXPERTS, "robbers", "heuristic", 8000, 1)
+    _beside(_EXPERTS, "robbers", _PASSER, 1000, 1)
 
 
 def _game(variant: str, seed: int, **options: bool) -> tuple[Game, list[float]]:
@@ -136,7 +145,7 @@ def speed() -> None:
 
 
 if __name__ == "__main__":
-    every = budget, double_rummy, gain, robbers, speed
+    every = budget, preset, double_rummy, gain, robbers, speed
     studies = {study.__name__: study for study in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("studies", nargs="+", choices=studies)

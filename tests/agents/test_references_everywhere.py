@@ -21,10 +21,10 @@ from rummy_training.learning import curves
 from rummy_training.vec_env import SeatVecEnv
 
 RULES = {"players": 2, "max_rounds": 4}
-TINY = {"steps": 16, "num_envs": 4, "n_steps": 4, "batch_size": 16, "width": 8, "eval_games": 4}
+TINY = {"steps": 16, "num_envs": 4, "n_steps": 4, "batch_size": 16, "eval_games": 4}
 TINY |= {"progress": False, "device": "cpu", **RULES}
 FLAGS = "--players 2 --max-rounds 4"
-TINY_FLAGS = f"{FLAGS} --steps 16 --num-envs 4 --n-steps 4 --width 8 --eval-games 4 --quiet"
+TINY_FLAGS = f"{FLAGS} --steps 16 --num-envs 4 --n-steps 4 --eval-games 4 --quiet"
 
 
 @dataclass
@@ -46,7 +46,7 @@ def folder():
     Path("ann").mkdir()
     Path("ann/agent.py").write_text("from helper import Submitted")
     Path("ann/helper.py").write_text(
-        "class Submitted:\n    def act(self, observation, mask):\n        return mask.argmax(axis=1)"
+        "class Submitted:\n    def act(self, seen, mask):\n        return mask.argmax(axis=1)"
     )
     return "ann"
 
