@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import rummy_agents
+from arena_kit import classroom
 from arena_kit.agents import Dice, GlobalDice, write_checkpoint
 from rummy_training import evaluate, tournament
 
@@ -46,6 +47,52 @@ def test_a_run_folder_enters_each_snapshot_and_the_best(home):
     }
 
 
+def test_a_folder_of_submissions_enters_each_by_its_name_with_its_own_helpers(home):
+    files = {
+        name: text for name, text in classroom.FILES.items() if name.startswith(("ann", "bob"))
+    }
+    extras = {"cy.py": classroom.agent(), "_shared.py": "", "notes.txt": "", ".hidden.py": ""}
+    classroom.write(home / "class", files | extras)
+    options = {"opponents": "heuristic", "games": 16, "workers": 1}
+    games = tournament("class/", "robbers", **options).games
+    expected = tournament({"ann": "heuristic", "bob": "greedy"}, "robbers", **options).games
+    assert set(games["entrant"]) == {"ann", "bob", "cy", "heuristic (field)"}
+    assert games["score"][: len(expected)].equals(expected["score"])
+
+
+def test_all_problems_are_listed_at_once_each_with_its_entrant(home):
+    names = "cheat.py", "hard_exit.py", "missing.py", "syntax.py"
+    files = {name: classroom.FILES[name] for name in names}
+    classroom.write(home / "class", files | {"fine.py": classroom.agent(), "dan/main.py": ""})
+    with pytest.raises(ValueError, match="6 entrants have problems") as caught:
+        tournament(["class", "gredy"], "robbers", out="cup", **QUICK)
+    found = dict(line.strip().split(": ", 1) for line in str(caught.value).splitlines()[1:])
+    causes = {
+        "cheat": "illegal move",
+        "dan": "agent.py",
+        "gredy": "greedy",
+        "hard_exit": "status 3",
+        "missing": "no_such_library",
+        "syntax": "line 1",
+    }
+    assert found.keys() == causes.keys()
+    assert all(causes[label] in message for label, message in found.items())
+    assert not (home / "cup").exists()
+
+
+@pytest.mark.parametrize("mixed_tables", [True, False])
+def test_shares_are_drawn_for_each_seat_or_for_the_whole_table(mixed_tables):
+    options = {"games": 2000, "max_rounds": 1, "mixed_tables": mixed_tables, "workers": 1}
+    shares = {"greedy": 8, "random": 2, "heuristic": 0}
+    results = tournament("random", "robbers", opponents=shares, **options)
+    field = results.games.query("entrant != 'random'")
+    assert set(field["entrant"]) == {"greedy (field)", "random (field)"}
+    assert (field["entrant"] == "greedy (field)").mean() == pytest.approx(0.8, abs=0.05)
+    is_mixed = field.groupby("game")["entrant"].nunique() > 1
+    assert is_mixed.mean() == pytest.approx(0.48 if mixed_tables else 0, abs=0.06)
+    assert evaluate("random", "robbers", shares, **options) == results.evaluation("random")
+
+
 def test_a_users_class_is_found_in_the_working_folder_or_by_its_file(home):
     (home / "own_a.py").write_text(OWN_AGENT)
     (home / "deep").mkdir()
@@ -57,8 +104,8 @@ def test_a_users_class_is_found_in_the_working_folder_or_by_its_file(home):
 @pytest.mark.parametrize(
     ("entry", "message"),
     [
-        ("gredy", "'gredy' is not a built-in agent .*greedy"),
-        ("", "not a built-in agent"),
+        ("gredy", "'gredy' is neither a built-in agent .*greedy"),
+        ("", "neither a built-in agent"),
         ("missing.safetensors", "missing.safetensors"),
         ("broken.safetensors", "broken.safetensors"),
         (".", "not a run folder"),
@@ -96,6 +143,13 @@ def test_an_agent_of_the_other_game_is_refused():
         ({"workers": 0}, "workers must be"),
         ({"block": 0}, "block must be"),
         ({"player": 3}, "players"),
+        ({"time_limit": 1}, "now decision_time"),
+        ({"decision_time": 0}, "decision_time must be a number above 0"),
+        ({"on_error": "skip"}, "'stop' or 'forfeit'"),
+        ({"mixed_tables": False}, "there are none"),
+        ({"opponents": []}, "at least one agent"),
+        ({"opponents": {"greedy": -1}}, "share of greedy"),
+        ({"opponents": "greedy", "round_robin": True}, "no opponents"),
         ({"resume": True}, "give the tournament's folder"),
     ],
 )
@@ -129,7 +183,7 @@ def test_every_entrant_gets_a_seed_of_its_own_in_every_block():
         return Dice(seed)
 
     tournament([build, build], "robbers", block=8, **QUICK)
-    assert len(set(seeds[2:])) == len(seeds[2:]) == 4  # the first two were tried out
+    assert len(set(seeds[-4:]) - set(seeds[:-4])) == 4  # The others were for trying them out.
 
 
 def test_an_agent_object_is_left_as_it_was():

@@ -13,7 +13,7 @@ import psutil
 import pytest
 from safetensors.numpy import load_file
 
-from arena_kit import agents, cluster
+from arena_kit import agents, classroom, cluster
 from rummy_training import Results, Run, sweep, tournament
 
 pytestmark = [
@@ -172,6 +172,24 @@ def test_the_gauntlet_gpus_a_time_limit_and_stopping_early(ray, tmp_path):
     options = {"capture_output": True, "text": True, "timeout": 300, "env": ray.environment}
     done = subprocess.run([sys.executable, driver, ray.address], cwd=tmp_path, **options)
     assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.slow
+def test_a_class_with_broken_submissions_finishes_and_leaves_no_process(ray, tmp_path):
+    def forked():
+        workers = [
+            p for p in psutil.Process(ray.pid).children(recursive=True) if "ray::" in p.name()
+        ]
+        return [child for worker in workers for child in worker.children()]
+
+    classroom.write(tmp_path / "class")
+    line = "tournament american class --opponents heuristic --games 80 --on-error forfeit"
+    done = rummy(ray, tmp_path, f"{line} --decision-time 0.05 --out cup")
+    assert done.returncode == 0, done.stderr
+    results = Results.load(tmp_path / "cup")
+    assert dict(results.failures[["entrant", "kind"]].to_numpy()) == classroom.FAILING
+    assert results.ranking[:3] == classroom.WORKING
+    assert len(done.stderr) < 10_000 and not forked()
 
 
 def test_a_client_address_names_the_extra_that_it_needs(monkeypatch):

@@ -9,8 +9,13 @@ from pathlib import Path
 
 import pytest
 
+from arena_kit.agents import Failing
+from rummy_agents import Reference
+from rummy_env import BatchEnv
 from rummy_env._util.shell import command_line
 from rummy_training import sweep, tournament
+from rummy_training.arena import hosts
+from rummy_training.arena.players import Order, Player, Question
 from rummy_training.cli import main
 
 LITTER = [".DS_Store", "Thumbs.db", "desktop.ini", "~$games.csv", ".a.json.0123abcd.tmp"]
@@ -95,7 +100,7 @@ class Stuck:
         os.getppid = lambda: parent
         pathlib.Path(f"{os.getpid()}.pid").touch()
         time.sleep(120)
-tournament([Stuck(), "random"], "american", games=8, workers=1, time_limit=100)
+tournament([Stuck(), "random"], "american", games=8, workers=1, decision_time=100)
 """
 
 
@@ -114,3 +119,17 @@ def test_a_worker_ends_with_its_parent_even_if_getppid_stays_the_same(tmp_path):
             time.sleep(0.05)
         worker.kill()
         pytest.fail("the worker outlived its parent")
+
+
+@pytest.mark.slow
+def test_an_agent_gets_a_process_of_its_own_where_none_can_be_forked(monkeypatch):
+    monkeypatch.setattr(hosts, "_FORKS", False)
+    host = hosts.Host(Player(Reference.parse(Failing(lambda *_: os._exit(3), 1))), 1, quiet=True)
+    step = BatchEnv("tiny", 2, seed=0).reset()
+    question = Question(step.observation, step.action_mask, None)
+    try:
+        host.build(Order("tiny", {}, 0, 0), patience=100)
+        assert len(host.act(question, patience=100).actions) == 2
+        assert host.act(question, patience=100).kind == "exit"
+    finally:
+        host.close()

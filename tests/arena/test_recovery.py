@@ -19,15 +19,15 @@ import rummy_agents
 from arena_kit.agents import Dice, Failing, Saboteur, leave_tokens, write_checkpoint
 from rummy_env import Record
 from rummy_training import AgentError, Results, evaluate, tournament
-from rummy_training.arena import store, workers
+from rummy_training.arena import processes
 from rummy_training.contests import settings
-from rummy_training.arena.store import locked
+from rummy_training.folders import claim
 
 
 @pytest.fixture
 def play(tmp_path):
     def play(*orders, **options):
-        leave_tokens(tmp_path / "tokens", *orders)
+        leave_tokens(tmp_path / "tokens", "pass", "pass", *orders)  # It is tried out twice.
         saboteur = {"agent": Saboteur, "tokens": str(tmp_path / "tokens")}
         entrants = {"s": saboteur, "r": "random", "g": "greedy", "d": Dice()}
         return tournament(entrants, "robbers", **{"games": 64, "block": 8, "workers": 1} | options)
@@ -44,12 +44,12 @@ def assert_same(results, expected):
 def test_two_workers_agree_with_one_although_one_is_killed(play, tmp_path):
     expected = play()
     assert_same(play("pass", "pass", "pass", "die", workers=2), expected)
-    assert (tmp_path / "tokens/03-die.taken").exists()
+    assert (tmp_path / "tokens/05-die.taken").exists()
     assert not play(seed=1).games.equals(expected.games)
 
 
 def test_workers_that_keep_dying_end_the_tournament(play, monkeypatch):
-    monkeypatch.setattr(workers, "RETRIES", 0)
+    monkeypatch.setattr(processes, "RETRIES", 0)
     with pytest.raises(ChildProcessError, match="a worker died"):
         play(*["die"] * 9, workers=2)
 
@@ -106,17 +106,17 @@ def test_a_stopped_command_leaves_no_worker_and_resumes(tmp_path, ending):
 
 def test_a_folder_is_never_overwritten_or_resumed_with_other_settings(play, tmp_path):
     out = tmp_path / "cup"
-    play(out=out, games=16)
+    play(out=out, games=24)
     before = {path: path.read_bytes() for path in out.rglob("*.*")}
     for options, message in [
         ({}, "already holds a tournament"),
         ({"resume": True, "seed": 1}, "seed = 0, not 1"),
         ({"resume": True, "jokers": 3}, "jokers = 2, not 3"),
-        ({"resume": True, "games": 32}, "games = 16, not 32"),
-        ({"out": tmp_path}, "not empty"),
+        ({"resume": True, "games": 16}, "games can only grow"),
+        ({"out": tmp_path}, "not an empty folder"),
     ]:
         with pytest.raises(ValueError, match=message):
-            play(**{"out": out, "games": 16} | options)
+            play(**{"out": out, "games": 24} | options)
     assert before == {path: path.read_bytes() for path in out.rglob("*.*")}
 
 
@@ -137,14 +137,16 @@ def test_a_built_in_class_resumes_from_a_module_that_has_moved(tmp_path, module,
     old_name = f"{module}:RandomAgent"
     stored["entrants"][0] = {"identity": old_name, "source": {"agent": old_name}}
     (tmp_path / "tournament.json").write_text(json.dumps(stored))
-    (tmp_path / "blocks/000001.npz").unlink()
+    next(tmp_path.glob("blocks/*-000001.npz")).unlink()
     call = settings.from_folder(tmp_path) | {"resume": True, "workers": 1}
     if entered == "as an object":
         assert tournament(**call | {"entrants": [agent, "greedy"]}).games.equals(whole)
     else:
         assert tournament(**call).complete
     other = {"agent": rummy_agents.make("greedy", "robbers"), "label": "RandomAgent"}
-    with pytest.raises(ValueError, match="the entrant RandomAgent = RandomAgent, not GreedyAgent"):
+    with pytest.raises(
+        ValueError, match=r"the entrant RandomAgent = \S*RandomAgent.*, not \S*GreedyAgent"
+    ):
         tournament(**call | {"entrants": [other, "greedy"]})
 
 
@@ -237,29 +239,27 @@ def test_the_extra_that_brings_loky_brings_what_it_needs_to_kill_workers():
 
 @pytest.mark.parametrize("resume", [False, True])
 def test_a_folder_in_use_is_refused_even_before_its_first_file(play, tmp_path, resume):
-    with locked(tmp_path / "cup"), pytest.raises(ValueError, match="another process is writing"):
+    held = claim(tmp_path / "cup", "tournament.json", resume=False)
+    with held, pytest.raises(ValueError, match="another process is writing"):
         play(out=tmp_path / "cup", resume=resume)
     assert not (tmp_path / "cup/tournament.json").exists()
 
 
-def test_a_tournament_that_arrives_just_before_the_lock_is_not_overwritten(
-    play, tmp_path, monkeypatch
-):
-    def overtaken(folder):
-        monkeypatch.undo()
-        tournament(["random", "greedy"], "robbers", games=8, out=folder)
-        return locked(folder)
+def test_a_tournament_that_arrives_while_entrants_are_checked_is_not_overwritten(tmp_path):
+    def overtaken():
+        if not (tmp_path / "tournament.json").exists():
+            tournament(["random", "greedy"], "robbers", games=8, out=tmp_path)
+        return Dice()
 
-    monkeypatch.setattr(store, "locked", overtaken)
     with pytest.raises(ValueError, match="already holds a tournament"):
-        play(out=tmp_path / "cup")
-    assert set(Results.load(tmp_path / "cup").standings.index) == {"random", "greedy"}
+        tournament([overtaken, "greedy"], "robbers", games=8, out=tmp_path)
+    assert set(Results.load(tmp_path).standings.index) == {"random", "greedy"}
 
 
 def test_a_hanging_agent_is_named_and_the_tournament_resumes(play, tmp_path):
     out = tmp_path / "cup"
-    with pytest.raises(AgentError, match=r"^s, in seat .* time limit of 1 s") as caught:
-        play("pass", "pass", "hang", out=out, time_limit=1)
+    with pytest.raises(AgentError, match=r"^s, in seat .* decision_time is 0.2 s") as caught:
+        play("pass", "pass", "hang", out=out, decision_time=0.2)
     error = caught.value
     assert error.results.to_dict()["counted_games"] == 16
     assert error.record.names[error.record.replay().current_player] == "s"
@@ -289,6 +289,6 @@ def test_a_module_that_a_worker_cannot_import_is_named(tmp_path, monkeypatch, so
     file.write_text(source) if source else file.unlink()
     try:
         with pytest.raises(ImportError, match=r"a worker cannot .*fickle"):
-            tournament([agent, "random"], "robbers", games=8, time_limit=60)
+            tournament([agent, "random"], "robbers", games=8, decision_time=60)
     finally:
         del sys.modules["fickle"]

@@ -3,12 +3,18 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from arena_kit.simulation import schedule_of
-from rummy_training.arena.schedule import derive_seed
+from rummy_agents.reference import derive_seed
+from rummy_env.variant import resolve_options
+from rummy_training.arena.schedule import Block, Schedule
+
+
+def schedule_of(entrants, deals, seed=0, field=0, players=4, block=4096):
+    rules = resolve_options("robbers", {"players": players})
+    return Schedule("robbers", rules, tuple(map(str, range(entrants))), field, deals, seed, block)
 
 
 def seating(schedule):
-    seeds, seats = zip(*map(schedule.seating, range(schedule.blocks)), strict=True)
+    seeds, seats = zip(*map(schedule.seating, sorted(schedule.blocks)), strict=True)
     return np.concatenate(seeds), np.concatenate(seats)
 
 
@@ -50,7 +56,7 @@ def test_neighbouring_seeds_share_no_deal():
 
 def test_the_schedule_of_stored_tournaments_does_not_change():
     assert derive_seed(0, "deal", 0) == 5328311359488821011
-    assert schedule_of(5, 5).seating(0)[1][:12:4].tolist() == [
+    assert schedule_of(5, 5).seating(Block(0, 0))[1][:12:4].tolist() == [
         [3, 1, 4, 0],
         [4, 2, 0, 3],
         [2, 4, 1, 3],

@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 
 import rummy_training
+from arena_kit import classroom
 from arena_kit.agents import Dice, write_checkpoint
 from rummy_env import Record
 from rummy_training.cli import COMMANDS, main
-from rummy_training.commands import _arena
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "tournament-v1.toml"
 
@@ -43,17 +43,10 @@ def test_the_public_names_resolve_without_torch_or_ray():
     assert all(callable(getattr(rummy_training, name)) for name in rummy_training.__all__)
 
 
-def test_the_experiments_keep_their_released_names_in_learning():
-    from rummy_training.learning import demo, exploit
-
-    assert (demo, exploit) == (rummy_training.demo, rummy_training.exploit)
-    assert not hasattr(rummy_training.learning, "sweep")
-
-
 def test_evaluate_prints_what_the_function_returns(rummy):
     expected = rummy_training.evaluate("greedy", "robbers", "random", games=30, players=3)
     line = "evaluate Robbers greedy --opponents random --games 30 --players 3"
-    assert rummy(line) == f"greedy against random: {expected}\n"
+    assert rummy(line) == f"greedy against random: {expected}\n{expected.verdict}\n"
     assert json.loads(rummy(line + " --json"))["win_interval"] == list(expected.win_interval)
 
 
@@ -71,7 +64,7 @@ def test_a_tournament_is_stored_and_can_be_shown_exported_and_replayed(rummy):
 def test_a_file_gives_the_settings_and_options_override_it(rummy):
     Path("cup.toml").write_bytes(b"\xef\xbb\xbf" + SAMPLE.read_bytes().replace(b"\n", b"\r\n"))
     data = json.loads(rummy("tournament cup.toml --games 12 --json"))
-    assert set(data["standings"]) == {"hoarder", "eager", "random (field)"}
+    assert set(data["standings"]) == {"hoarder", "eager"}
     assert (data["games"], data["seed"], data["options"]["players"]) == (24, 7, 3)
     assert json.loads(rummy("tournament runs/tournament --resume --json")) == data
 
@@ -84,7 +77,7 @@ def test_a_file_gives_the_settings_and_options_override_it(rummy):
         ('variant = "robbers"\n[rules]\ngames = 8', "above the [rules] line"),
         ('variant = "robbers"\n[entrants]\na = "greedy"\ngames = 8', "games"),
         ('entrants = ["greedy", "random"]', "variant is missing"),
-        ("config_version = 2", "config_version is 2"),
+        ('variant = "robbers"\nconfig_version = 2', "config_version must be 1"),
         ("variant = ", "not valid TOML"),
     ],
 )
@@ -103,11 +96,15 @@ def test_a_wrong_file_gets_one_line(rummy, text, message):
         ("tournament robbers greedy", "needs two entrants"),
         ("tournament robbers greedy random --game 8", "--games"),
         ("tournament robbers greedy random --csv .", "is a folder"),
+        ("tournament robbers greedy random --cost", "give --json too"),
+        ("tournament robbers greedy random --games 8 --games 16", "given twice"),
+        ("check robbers", "name the file"),
+        ("check greedy --players 3", "need the game"),
         ("tournament .", "holds no tournament"),
         ("evaluate american greedy --jokers 3", "jokers"),
         ("sweep robbers --seeds 1 1", "all different"),
         ("sweep robbers --resume", "give the sweep's folder"),
-        ("sweep robbers --eval-opponent nobody", "'nobody' is not a built-in"),
+        ("sweep robbers --eval-opponent nobody", "'nobody' is neither a built-in"),
     ],
 )
 def test_a_wrong_command_gets_one_line(rummy, line, message):
@@ -138,7 +135,8 @@ def test_the_stored_command_repeats_the_tournament(rummy, capsys):
     net = write_checkpoint(Path("my net.safetensors"))
     entrants = {"--x": net, "a=b": Dice, "s": {"agent": "search", "budget": 16}}
     options = {"games": 4, "seed": 3, "players": 2, "discard_pile": True, "max_rounds": 1}
-    first = rummy_training.tournament(entrants, "robbers", opponents="random", out="a", **options)
+    field = [{"agent": "random", "label": "r=1", "share": 2}, "greedy"]
+    first = rummy_training.tournament(entrants, "robbers", opponents=field, out="a", **options)
     about = first.to_dict()["provenance"]
     assert about["entrants"]["--x"] == f"sha256:{hashlib.sha256(net.read_bytes()).hexdigest()}"
     stored = json.loads(Path("a/tournament.json").read_text())
@@ -164,10 +162,42 @@ def test_counts_may_be_written_as_floats(rummy):
         assert "Infinity" not in said
 
 
-def test_commands_that_choose_the_same_new_folder_get_one_each(rummy, monkeypatch):
-    answers = iter([Path("runs/cup"), Path("runs/cup"), Path("runs/cup-2")])
-    monkeypatch.setattr(_arena, "unused_folder", lambda stem: next(answers))
-    with _arena.new_folder("cup") as taken:
-        rummy("tournament robbers greedy random --games 8")
-        assert not any(taken.iterdir())
-    assert Path("runs/cup-2/tournament.json").exists()
+def test_a_folder_takes_more_games_and_more_entrants(rummy):
+    rummy("tournament robbers greedy --opponents heuristic=3 random=1 --games 16 --out cup")
+    assert "add --resume" in rummy("tournament cup --games 32", status=2)
+    assert "another folder" in rummy("tournament cup --resume --out other", status=2)
+    grown = rummy("tournament cup random --resume --games 32 --json")
+    line = "tournament robbers greedy random --opponents heuristic=3 random=1 --games 32 --json"
+    assert grown == rummy(line)
+
+
+def test_a_file_of_release_0_3_keeps_its_time_limit(rummy):
+    Path("cup.toml").write_text('variant = "tiny"\ngames = 4\ntime_limit = 30.0')
+    data = json.loads(rummy("tournament cup.toml greedy random --json"))
+    assert "--decision-time 30" in data["provenance"]["command"]
+
+
+def test_no_output_replaces_an_input_or_another_record(rummy):
+    Path("mine.py").write_text(source := classroom.agent())
+    assert "an input" in rummy("tournament robbers greedy mine.py --html mine.py", status=2)
+    assert "an input" in rummy("gauntlet robbers mine.py --html mine.py", status=2)
+    assert Path("mine.py").read_text() == source
+    rummy("tournament robbers greedy random --games 8 --out cup")
+    Path("cup/game-1.json").write_text("mine")
+    rummy("tournament cup --record 1")
+    assert Path("cup/game-1.json").read_text() == "mine"
+
+
+def test_check_gives_the_verdict_of_a_tournament_and_the_time_of_a_decision(rummy, capsys):
+    files = {
+        "quick.py": classroom.agent("time.sleep(0.002)"),
+        "cheat.py": classroom.FILES["cheat.py"],
+    }
+    classroom.write(Path("class"), files)
+    assert main(["check", "tiny", "class", "--json"]) == 1
+    cheat, quick = json.loads(capsys.readouterr().out)["agents"]
+    assert quick["kind"] is None and 0.002 <= quick["seconds"] <= quick["slowest"]
+    assert cheat["kind"] == "illegal move"
+    assert f"cheat: {cheat['message']}" in rummy("tournament tiny class", status=2)
+    said = rummy("check greedy")
+    assert said.count("passes. A decision takes") == 3

@@ -61,8 +61,8 @@ quick = {"games": 8, "max_rounds": 1}
 assert tournament([OnGpu, "random"], "robbers", ray_address=ADDRESS, ray_gpus=0.5, **quick).complete
 with pytest.raises(AgentError, match="no GPU is reserved"):
     tournament([OnGpu, "random"], "robbers", ray_address=ADDRESS, **quick)
-with pytest.raises(AgentError, match=r"^Hanging, .* time limit"):
-    tournament([Hanging, "random"], "robbers", ray_address=ADDRESS, time_limit=0.5, **quick)
+with pytest.raises(AgentError, match=r"^Hanging: .* decision_time"):
+    tournament([Hanging, "random"], "robbers", ray_address=ADDRESS, decision_time=0.1, **quick)
 
 stop_early(["slow", "a", "failing", "b"], ValueError)
 stop_early(["slow", "a", "b"], KeyboardInterrupt)

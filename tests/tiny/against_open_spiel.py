@@ -15,7 +15,8 @@ class Uneven(rummy_agents.Agent):
         return odds / odds.sum(axis=1, keepdims=True)
 
     def choose_actions(self, observation, action_mask):
-        return self.action_probabilities(observation, action_mask).argmax(axis=1)
+        bounds = self.action_probabilities(observation, action_mask).cumsum(axis=1)
+        return (bounds > self.rng.random((len(bounds), 1)) * bounds[:, -1:]).argmax(axis=1)
 
 
 def openspiel_nash_conv(game, agent):

@@ -126,11 +126,3 @@ def _distinct(entrants: Iterable[Entrant]) -> list[Entrant]:
             label = f"{entrant.label} #{number}"
         named[label] = entrant._replace(label=label)
     return list(named.values())
-
-
-def is_built_in(agent: object) -> bool:  # FORMER
-    return isinstance(agent, str) and agent.strip().lower() in names()
-
-
-def resolve(entries: Any, variant: str, rules: Any) -> Any:  # FORMER
-    return [x.reference.fresh(variant, 0, **rules) for x in entrants_of(entries)]

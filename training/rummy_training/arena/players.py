@@ -91,7 +91,7 @@ class Player:
                 self._agent.keep_replies(order.journal)  # type: ignore[attr-defined]
         except (Exception, SystemExit) as error:
             return fault_of(error, loading=True)
-        self._dice = dice.states(self._agent) if order.watch_dice else None
+        self._dice = dice.states(self._agent) if order.watch_dice and not self._talks else None
         return Built(self._agent.history_length, self._talks)
 
     def act(self, question: Question, patience: float = 0) -> Answer | Fault:

@@ -39,7 +39,10 @@ def command(name: str, variant: str, entrants: Sequence[Any], **arguments: Any) 
 
 
 def _word(source: dict[str, Any]) -> str:
-    """AGENT or LABEL=AGENT where that says it all, and else JSON."""
+    """AGENT or LABEL=AGENT where that says it all, and else JSON. Then any =SHARE."""
+    if "share" in source:
+        rest = {key: value for key, value in source.items() if key != "share"}
+        return f"{_word(rest)}={source['share']}"
     agent, label = str(source.get("agent")), str(source.get("label"))
     if source.keys() == {"agent", "label"} and re.fullmatch(r"\w[\w ./-]*", label):
         return agent if label == agent else f"{label}={agent}"

@@ -186,8 +186,3 @@ class Schedule:
     def _shuffled(self, items: list[int], *purpose: str | int) -> list[int]:
         order = sorted(range(len(items)), key=lambda i: derive_seed(self.seed, *purpose, i))
         return [items[i] for i in order]
-
-
-def count(name: str, value: object, low: int, high: int) -> int:  # FORMER
-    is_whole = isinstance(value, float) and value.is_integer()
-    return whole_number(name, int(value) if is_whole else value, low, high)  # type: ignore

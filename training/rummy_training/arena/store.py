@@ -195,12 +195,3 @@ def _failures(schedule: Schedule, incidents: list[tuple[int, int, str, str]]) ->
         so_far = found.get((entrant, kind), first)
         found[entrant, kind] = so_far._replace(count=so_far.count + 1)
     return list(found.values())
-
-
-from rummy_training.folders import check_unchanged, claim  # noqa: E402, F401  # FORMER
-
-MANIFEST = "tournament.json"
-
-
-def locked(folder: Path) -> Any:
-    return claim(folder, "sweep.toml", True)

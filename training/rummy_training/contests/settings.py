@@ -36,6 +36,13 @@ class Contest(Limits):
     ray_gpus: Annotated[float, Flag("SHARE")] = Field(0, ge=0, le=1)
     """The fraction of a GPU that each Ray task reserves."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _has_no_limit_on_calls(cls, values: Any) -> Any:
+        if "time_limit" in values:  # The nearest name would be `memory_limit`.
+            raise ValueError("time_limit is now decision_time, which is for one decision")
+        return values
+
     def crew(self) -> Workers:
         return Workers(self.workers, self.ray_address, self.ray_gpus)
 

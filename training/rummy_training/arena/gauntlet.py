@@ -1,3 +1,0 @@
-"""Moved."""
-
-from rummy_training.contests.gauntlet import *  # noqa: F403

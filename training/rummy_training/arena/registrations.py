@@ -1,3 +1,0 @@
-"""Moved."""
-
-from rummy_training.registrations import *  # noqa: F403

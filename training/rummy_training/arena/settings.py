@@ -1,3 +1,0 @@
-"""Moved."""
-
-from rummy_training.contests.settings import *  # noqa: F403

@@ -1,3 +1,0 @@
-"""Moved."""
-
-from rummy_training.contests.tournament import *  # noqa: F403
