@@ -14,7 +14,7 @@ import rummy_agents
 from arena_kit import classroom
 from arena_kit.agents import Dice, GlobalDice
 from rummy_env import Record
-from rummy_training import AgentError, Results, evaluate, tournament
+from rummy_training import AgentError, Results, evaluate, leaderboard, tournament
 
 FIELD = {"opponents": "heuristic", "games": 80}
 
@@ -36,7 +36,7 @@ class Marked:
         self.inner, self.how = rummy_agents.make("heuristic", variant), how
 
     def act(self, observation, action_mask):
-        actions, marked = self.inner.act(observation, action_mask), is_marked(observation, 40)
+        actions, marked = self.inner.act(observation, action_mask), is_marked(observation, 20)
         if self.how == "illegal move":
             return np.where(marked, action_mask.argmin(axis=1), actions)
         if marked.any():
@@ -97,7 +97,7 @@ def test_exactly_the_games_with_a_failure_are_lost_and_the_table_gains_nothing()
     results = tournament(entrants, "american", on_error="forfeit", memory_limit=0.1, **options)
     assert descendants() <= before
     decisions = results.decisions("sound")
-    marked = np.unique(decisions.game[is_marked(decisions.observation, 40)]) % 24
+    marked = np.unique(decisions.game[is_marked(decisions.observation, 20)]) % 24
     assert 3 < len(marked) < 20
     failures = results.failures.set_index("entrant")
     assert failures["kind"].to_dict() == {how: how for how in kinds}
@@ -158,7 +158,8 @@ def test_decision_time_means_the_same_at_any_number_of_games(games):
     options = {"opponents": "greedy", "games": games, "on_error": "forfeit", "decision_time": 0.05}
     results = tournament(entrants, "tiny", **options)
     lost = results.games.groupby("entrant", observed=True)["forfeit"].sum()
-    assert lost["steady"] == lost["same moves"] == 0 and lost["slow"] == games
+    asked = set(results.decisions("same moves").game)  # Some games end before its turn.
+    assert lost["steady"] == lost["same moves"] == 0 and lost["slow"] == len(asked)
     assert set(results.failures["kind"]) == {"time"}
     assert lost["rare"] < games / 10 and (games == 48 or lost["rare"] > 0)
 
@@ -196,3 +197,11 @@ def test_an_evaluation_tells_of_its_forfeits():
         {"agent": Marked, "how": "exception"}, "american", games=16, on_error="forfeit"
     )
     assert "KeyError" in str(result)
+
+
+@pytest.mark.slow
+def test_a_leaderboard_goes_on_without_a_submission_that_cannot_be_loaded(tmp_path):
+    classroom.write(tmp_path, {name: classroom.FILES[name] for name in ("cheat.py", "syntax.py")})
+    board = leaderboard([tmp_path, "greedy"], "american", deals=3, on_error="forfeit", workers=1)
+    assert list(board) == ["greedy", "cheat"]
+    assert "SyntaxError" in str(board) and "illegal move" in str(board["cheat"])

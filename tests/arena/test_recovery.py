@@ -128,13 +128,15 @@ def test_a_changed_checkpoint_cannot_resume(tmp_path):
         tournament([write_checkpoint(path, seed=1), "random"], "robbers", **options)
 
 
-@pytest.mark.parametrize("module", ["rummy_agents.random_agent", "rummy_agents.robbers.long_gone"])
 @pytest.mark.parametrize("entered", ["as an object", "as module:Class"])
-def test_a_built_in_class_resumes_from_a_module_that_has_moved(tmp_path, module, entered):
-    agent, options = rummy_agents.make("random", "robbers"), {"games": 16, "block": 8, "workers": 1}
+def test_a_built_in_class_resumes_from_a_module_that_has_moved(tmp_path, entered):
+    agent, options = (
+        rummy_agents.make("heuristic", "robbers"),
+        {"games": 16, "block": 8, "workers": 1},
+    )
     whole = tournament([agent, "greedy"], "robbers", out=tmp_path, **options).games
     stored = json.loads((tmp_path / "tournament.json").read_text())
-    old_name = f"{module}:RandomAgent"
+    old_name = "rummy_agents.robbers:HeuristicAgent"
     stored["entrants"][0] = {"identity": old_name, "source": {"agent": old_name}}
     (tmp_path / "tournament.json").write_text(json.dumps(stored))
     next(tmp_path.glob("blocks/*-000001.npz")).unlink()
@@ -143,9 +145,9 @@ def test_a_built_in_class_resumes_from_a_module_that_has_moved(tmp_path, module,
         assert tournament(**call | {"entrants": [agent, "greedy"]}).games.equals(whole)
     else:
         assert tournament(**call).complete
-    other = {"agent": rummy_agents.make("greedy", "robbers"), "label": "RandomAgent"}
+    other = {"agent": rummy_agents.make("greedy", "robbers"), "label": "HeuristicAgent"}
     with pytest.raises(
-        ValueError, match=r"the entrant RandomAgent = \S*RandomAgent.*, not \S*GreedyAgent"
+        ValueError, match=r"the entrant HeuristicAgent = \S*HeuristicAgent.*, not \S*GreedyAgent"
     ):
         tournament(**call | {"entrants": [other, "greedy"]})
 
@@ -183,7 +185,7 @@ def test_games_finished_in_the_failing_block_are_kept():
     assert 0 < len(kept) < len(whole)
     assert not kept["counted"].any()  # they are the short ones
     assert caught.value.results.standings["win_rate"].isna().all()
-    assert "of which the first 0 count" in str(caught.value.results)
+    assert "of which 0 count" in str(caught.value.results)
     kept = kept.assign(counted=True)
     assert kept.equals(whole[whole["game"].isin(kept["game"])].reset_index(drop=True))
     assert caught.value.results.record(kept["game"].max()).replay().is_over

@@ -35,7 +35,9 @@ def main(argv: list[str]) -> int:
     chosen = given(args, GauntletSettings)
     with playing("gauntlet"):
         board = leaderboard(args.agents, args.game, progress=not args.quiet, **chosen)
-    shown = board if len(board) > 1 else next(iter(board.values()))
+    first = next(iter(board.values()))
+    is_alone = len(board) == 1 and len(board.failures) == len(first.failures)  # none is left out
+    shown = first if is_alone else board
     if args.json:
         print_json(shown.to_dict(cost=args.cost))
     else:

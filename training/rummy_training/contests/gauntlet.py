@@ -11,6 +11,7 @@ from rummy_env import spec
 from rummy_env.variant import resolve_options, resolve_variant
 from rummy_training.arena import provenance
 from rummy_training.arena.entrants import Entrant, entrants_of, field_of, one_entrant
+from rummy_training.arena.failures import Failure
 from rummy_training.arena.matches import Arena, Match
 from rummy_training.arena.played import Played
 from rummy_training.arena.schedule import DEFAULT_BLOCK, Schedule
@@ -60,6 +61,7 @@ class _Course:
             check_precision(chosen.precision, self._measure)
         self._most = chosen.deals or (MOST_DEALS if chosen.precision else self._suite.deals)
         self._reference = Entrant(REFERENCE, Reference.parse(REFERENCE), is_field=True)
+        self._left_out: dict[Entrant, Failure] = {}
         fields = [(row, field_of(row.opponents).members) for row in self._suite.rows]
         self._matches = {
             entrant: {row.name: self._match(entrant, row, field) for row, field in fields}
@@ -76,7 +78,8 @@ class _Course:
         with Arena(
             self._variant, everybody, chosen.limits, chosen.crew(), blocks, progress
         ) as arena:
-            arena.check(rule_sets, fewest=len(self._entrants))
+            self._left_out = arena.check(rule_sets, fewest=1)
+            matches = [match for match in matches if match.entrants[0] not in self._left_out]
 
             def play(deals: int) -> None:
                 for store, _ in matches:
@@ -107,9 +110,9 @@ class _Course:
     def _board(self) -> Leaderboard:
         beside, results = self._played(self._reference), []
         deals = next(iter(beside.values())).schedule.deals
-        for entrant in self._entrants:
+        for entrant in (x for x in self._entrants if x not in self._left_out):
             results.append(Gauntlet.of(self._about(entrant, deals), self._played(entrant), beside))
-        return Leaderboard.of(results)
+        return Leaderboard.of(results, list(self._left_out.values()))
 
     def _played(self, entrant: Entrant) -> dict[str, Played]:
         asked = {"precision": self._chosen.precision, "measure": self._measure}
