@@ -12,7 +12,6 @@ from short_runs import positions, resume, train
 import rummy_agents
 from rummy_env import spec
 from rummy_training import Cards, Planes, evaluate, load_network, save_network, tournament
-from rummy_training.learning.cards import _NumpyLinear
 
 pytestmark = pytest.mark.usefixtures("no_pictures")
 ROBBERS = spec("robbers")
@@ -115,12 +114,6 @@ def test_the_shipped_network_is_an_ordinary_module(variant):
     first = torch.autograd.grad(entropy + value.square().sum(), weights, create_graph=True)
     second = torch.autograd.grad(sum(x.square().sum() for x in first), weights)
     assert all(x.isfinite().all() for x in second) and second[0].any()
-
-
-def test_the_gradient_through_numpy_is_right():
-    shapes = (4, 5), (3, 5), (3,)
-    given = [torch.randn(shape, dtype=torch.float64, requires_grad=True) for shape in shapes]
-    assert torch.autograd.gradcheck(_NumpyLinear.apply, given)
 
 
 def test_planes_shares_its_weights_across_suits():

@@ -8,6 +8,7 @@ import torch
 from own_networks import Small
 from short_runs import train
 
+import rummy_agents
 import rummy_training
 from rummy_env import spec
 from rummy_training import evaluate
@@ -123,3 +124,9 @@ def test_runs_of_neighbouring_seeds_learn_from_different_deals(tmp_path):
         train(tmp_path / str(seed), seed=seed, reward=watch, steps=256)
         found.append(seen)
     assert len(found[0] & found[1]) <= 64 < len(found[0]) / 4  # Those of the first rehearsal.
+
+
+@pytest.mark.parametrize(("settings", "reward"), [({}, "win"), ({"shaping": 0.1}, "shaped")])
+def test_a_checkpoint_says_what_its_value_predicts(tmp_path, settings, reward):
+    path = train(tmp_path, steps=256, **settings).last
+    assert rummy_agents.make(path, "robbers").value_reward == reward

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rummy_agents.agent import Agent
 from rummy_agents.networks.checkpoint import Tensors
 from rummy_agents.networks.names import CARDS, PLANES
 from rummy_agents.reference import Mixture
@@ -110,9 +111,7 @@ class Actor:
     def _taught(self, turn: Turn) -> tuple[Array, dict[str, Any]]:
         """The learner moves, so it is taught in the positions that its own mistakes lead to."""
         actions, extras = self._decide(turn)
-        context = Context(turn.history, turn.key)
-        advice = self._teacher.probabilities(turn.observation, turn.action_mask, context)
-        return actions, extras | {"teacher": advice.astype(np.float32)}
+        return actions, extras | {"teacher": _advice(self._teacher, turn).astype(np.float32)}
 
     def _own_events(self, history: Array) -> Array:
         """The latest events, as many as the network reads. A teacher may read more."""
@@ -146,6 +145,17 @@ class Actor:
             names |= {*samples.TURN_COLUMNS, "state", "action"}
         steps = replace(steps, history=self._own_events(steps.history))
         return [samples.take(self._spec, steps, picks, names) for picks in cuts]
+
+
+def _advice(teacher: Agent, turn: Turn) -> Array:
+    """The teacher's probabilities. Only `act` moves its memory on, if it keeps one."""
+    asked = turn.observation, turn.action_mask, Context(turn.history, turn.key)
+    if not teacher.has_probabilities:
+        return np.asarray(np.arange(turn.action_mask.shape[1]) == teacher.act(*asked)[:, None])
+    probabilities: Array = teacher.probabilities(*asked)
+    if teacher.history_length:
+        teacher.act(*asked)
+    return probabilities
 
 
 class _NumpyPlayer(Sampler):

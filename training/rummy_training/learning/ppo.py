@@ -159,6 +159,10 @@ class Learner:
         """Write the policy as a checkpoint."""
         config, weights = self.config, arrays(self.policy.stored.state_dict())
         details |= {"steps": self.steps, "seed": config.seed, "rules": config.rules}
+        rewards = {setup.rules["reward"] for setup in config.setups()}
+        is_shaped = config.win_weight or config.shaping or config.reward_function
+        if is_shaped or config.gamma < 1 or rewards != {config.rules["reward"]}:
+            details["value_reward"] = "shaped"  # A search must not take its values for rewards.
         checkpoint.write(path, config.variant, weights, details | self.identity())
 
 
