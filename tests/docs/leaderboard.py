@@ -1,26 +1,41 @@
 """Plays the gauntlet with the built-in agents, and rewrites the tables of docs/gauntlet.md.
 
-`make leaderboard` runs it, in half an hour of one core. Its argument is the number of workers.
+`make leaderboard` runs it, in about half an hour of one core. Its argument is the number of
+workers.
 """
 
 import re
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 from rummy_env._util.files import write_atomic
-from rummy_training import leaderboard
-from rummy_training.reports.scorecard import Leaderboard
+from rummy_training import Leaderboard, leaderboard
+from rummy_training.reports.document import Document, Number, Table
+from rummy_training.reports.verdicts import difference
+from rummy_training.reports.writers import markdown
+from rummy_training.statistics.measures import MEASURES, led_by
 
 PAGE = Path(__file__).parents[2] / "docs" / "gauntlet.md"
-# The agents by their deals, None being the standard. Wide gaps need few, and search is slow.
+# The agents by their deals, None being the standard. Wide gaps need few, and expert is slow.
 AGENTS = {
-    "american": {
-        None: ["ppo", "selfplay"],
-        200: ["expert", "greedy", "random"],
-        20: [{"agent": "search", "budget": 200}],
-    },
-    "robbers": {None: ["expert", "ppo", "selfplay"], 100: ["greedy", "random"], 20: ["search"]},
+    "american": {None: ["ppo", "selfplay"], 200: ["expert", "greedy", "random"]},
+    "robbers": {None: ["expert", "ppo", "selfplay"], 100: ["greedy", "random"]},
 }
+
+
+def row(result):
+    cells = {"agent": result.agent, "deals": Number(result.about["deals"], ",.0f")}
+    for measure in led_by(result.measure):
+        lead = result.means[measure.key].estimate
+        cells[f"mean lead, {measure.title}"] = difference(lead, measure)
+    worst = Number(MEASURES[result.measure].scale * result.worst.lead)
+    return cells | {"worst row": result.worst.row, "lead there": worst}
+
+
+def table(results):
+    rows = Table.of([row(result) for result in Leaderboard.of(results).values()])
+    return markdown.write(Document("", [rows, f"As of release {version('rummy-env')}."]))
 
 
 def put(name, text):
@@ -30,15 +45,10 @@ def put(name, text):
 
 def main(workers=None):
     for variant, sizes in AGENTS.items():
-        results = {}
+        results = []
         for deals, agents in sizes.items():
-            results |= leaderboard(agents, variant, deals=deals, workers=workers)
-        board = Leaderboard(sorted(results.items(), key=lambda item: -item[1].mean.lead))
-        # Times say more about the machine than about the agents, and are left out.
-        put(variant, "\n".join(row.rsplit("|", 2)[0] + "|" for row in str(board).splitlines()[2:]))
-        for name in sizes[None]:
-            rows = str(results[name]).rpartition("\n")[0]
-            put(f"{variant} {name}", f"```text\n{rows}\n```")
+            results += leaderboard(agents, variant, deals=deals, workers=workers).values()
+        put(variant, table(results))
 
 
 if __name__ == "__main__":
