@@ -62,6 +62,10 @@ def test_equals_that_are_looked_at_again_and_again_seldom_end_in_a_clear_lead():
     assert coverage.stopping(1000, 0, SKEWED, precise_at=1000)["clear"] <= 0.06
 
 
+def test_the_interval_holds_the_truth_also_where_luck_decides_whether_the_games_stop_early():
+    assert coverage.stopping(600, 2, SKEWED, precise_at=400)["holds"] >= 0.93
+
+
 def test_a_lead_of_ten_times_the_precision_takes_under_a_fifth_of_the_games():
     found = coverage.stopping(200, 10, SKEWED, precise_at=1000)
     assert (found["clear"], found["games"] < 0.2, found["holds"] > 0.92) == (1, True, True)

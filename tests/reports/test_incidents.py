@@ -49,10 +49,12 @@ def test_failures_are_a_table_that_has_the_entrants_that_were_left_out():
     assert Results(simulate([0, 0], 30)).failures.empty
 
 
-def test_a_leaderboard_names_the_agents_that_were_left_out():
+def test_a_leaderboard_names_the_agents_that_were_left_out(tmp_path):
     board = Leaderboard.of([made_up_gauntlet([1, 1])], left_out=FAILURES[1:])
     assert "SyntaxError" in str(board) and board.failures["entrant"].tolist() == ["bob"]
     assert board.to_dict()["bob"]["failures"][0]["kind"] == "load"
+    again = Leaderboard.load(board.to_json(tmp_path / "board.json"))
+    assert again.failures.equals(board.failures) and again.to_markdown() == board.to_markdown()
 
 
 def test_a_failure_has_the_record_of_its_first_game():

@@ -139,6 +139,9 @@ def test_a_look_ends_the_games_once_they_are_precise_or_clear(strength, precisio
     found = look(played, "win", precision)
     assert (found.done, found.growth > 1) == (done, precision == 1)
     assert ending in str(Results(played)) and ending in str(Results(played).evaluation("0"))
+    fixed = Results(replace(played, precision=None)).evaluation("0").estimates["win"]
+    widened = Results(played).evaluation("0").estimates["win"].margin / fixed.margin
+    assert widened == (pytest.approx(1.3, abs=0.05) if "clear" in ending else 1)
     assert not look(on_deals(played, range(19)), "win", 100).done
 
 

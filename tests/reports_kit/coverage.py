@@ -20,6 +20,7 @@ from rummy_training.statistics.measures import win_shares
 from rummy_training.statistics.sample import Sample
 from rummy_training.statistics.seeds import SeedMean, band
 from rummy_training.statistics.selection import best_snapshot
+from rummy_training.statistics.stopping import widening
 
 POPULATION = 10_000  # deals
 CLEAR = Verdict.BETTER, Verdict.WORSE
@@ -140,13 +141,13 @@ def play_to(precision, gaps, rare, growth=1.3):
         lead = Mean.over_deals(gaps[:deals], rare / deals)
         look = look_at([Claim(lead)], "score", precision)
         if look.done or deals >= len(gaps):
-            return lead
+            return lead.widened(widening(lead, "score", precision))
         deals = min(int(deals * min(growth, look.growth)) + 1, len(gaps))
 
 
 def stopping(trials, lead, differences, precise_at=4000, growth=1.3):
     """For a true lead of so many times the precision, which takes `precise_at` deals."""
-    generator, found = np.random.default_rng(0), defaultdict(list)
+    generator, found = np.random.default_rng(int(10 * lead)), defaultdict(list)
     precision = 1.96 * differences.std() / precise_at**0.5
     shifted = differences - differences.mean() + lead * precision
     for _ in range(trials):
@@ -207,10 +208,10 @@ def main(trials=1000):
     show("twenty equal snapshots", {"an earlier one": false_snapshots(2 * trials)})
     sample = Sample(american)
     differences = sample.by_deal("score", 0) - sample.by_deal("score", 1)
-    for lead in (0, 1, 2, 4, 10):
+    for lead in (0, 1, 1.5, 2, 3, 10):
         show(
             f"a lead of {lead} times the precision",
-            stopping(trials if lead else 4 * trials, lead, differences),
+            stopping((2 if lead else 6) * trials, lead, differences),
         )
     scores = american.rows["score"][american.rows["entrant"] == 0] / Unit.of("american", 4).scale
     wins = (4 * win_shares(robbers.rows)[robbers.rows["entrant"] == 1] - 1) / 3

@@ -1,1 +1,1 @@
-"""Results as documents, written as text, Markdown, HTML or LaTeX."""
+"""Each result as one document, and a writer for each format."""

@@ -114,7 +114,8 @@ class Only:
 
 
 Shown = str | Table | Heading | Callout | Code | Picture | Folded
-Part = Shown | Only
+# A function stands for the parts that it returns, and is called only where they are shown.
+Part = Shown | Only | Callable[[], Sequence["Part"]]
 
 
 def in_text(*parts: Part) -> Only:
@@ -149,5 +150,7 @@ def shown(parts: Iterable[Part], medium: Medium) -> Iterator[Shown]:
         if isinstance(part, Only):
             if medium in part.media:
                 yield from shown(part.parts, medium)
+        elif callable(part):
+            yield from shown(part(), medium)
         elif part.text if isinstance(part, Callout) else part:
             yield part

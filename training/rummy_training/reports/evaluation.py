@@ -75,7 +75,7 @@ class Evaluation(_Figures):
         label, games = schedule.labels[entrant], int(sample.games[entrant])
         means = {key: mean[entrant] for key, mean in sample.means.items()}
         incidents = Incidents.of(played, [label, *schedule.labels[schedule.challengers :]])
-        ending = looks.ending(played, sample, measure) if schedule.challengers == 1 else []
+        ending = looks.ending(played) if schedule.challengers == 1 else []
         return cls(
             estimates={key: mean.estimate() for key, mean in means.items()},
             measure=measure,

@@ -34,6 +34,7 @@ from rummy_training.statistics.gauntlet import RowLeads
 from rummy_training.statistics.means import Mean, ratio, student
 from rummy_training.statistics.measures import MEASURES, Measure, led_by
 from rummy_training.statistics.sample import Sample
+from rummy_training.statistics.stopping import widening
 
 REFERENCE = "heuristic"
 FORMAT = {"format": "rummy-gauntlet", "version": 1}
@@ -96,35 +97,40 @@ class Gauntlet(DataReport):
         each = paired[about["measure"]].rows()
         worst = int(each.value.argmin())
         seconds, decisions, _ = np.sum([played.cost[0] for played in own.values()], axis=0)
+        precision = next(iter(own.values())).precision
+        factor = widening(paired[about["measure"]].mean(), about["measure"], precision)
         return cls(
             about,
             rows,
             float(ratio(seconds, decisions)),
             Incidents.joined(Incidents.of(played).within(row) for row, played in own.items()),
-            {key: leads.mean() for key, leads in paired.items()},
+            {key: leads.mean().widened(factor) for key, leads in paired.items()},
             (rows.index[worst], each[worst]),
             paired,
-            next(iter(own.values())).precision,
+            precision,
         )
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
         """Open what `to_json` or `--json` wrote."""
-        data, where = read_json(path), printable(path)
+        return cls.from_dict(read_json(path), printable(path))
+
+    @classmethod
+    def from_dict(cls, data: Any, where: str = "the data") -> Self:
         if not isinstance(data, dict) or data.get("format") != FORMAT["format"]:
             raise ValueError(f"{where} is not the result of one agent's gauntlet")
         if data.get("version") != FORMAT["version"]:
             found = printable(data.get("version"))
             raise ValueError(f"{where} has version {found}, and this package reads version 1")
         try:
-            result = cls._from_dict(data)
+            result = cls._parsed(data)
             result.document()
         except (KeyError, TypeError, ValueError, AttributeError, IndexError) as error:
             raise ValueError(f"{where} is damaged ({printable(repr(error))})") from None
         return result
 
     @classmethod
-    def _from_dict(cls, data: dict[str, Any]) -> Self:
+    def _parsed(cls, data: dict[str, Any]) -> Self:
         rows = pd.DataFrame.from_dict(dict(data["rows"]), "index", float).rename_axis("row")
         for end, unbounded in (("_low", -math.inf), ("_high", math.inf)):
             rows = rows.fillna({name: unbounded for name in rows if name.endswith(end)})
@@ -214,7 +220,7 @@ class Gauntlet(DataReport):
     def document(self) -> Document:
         ending = []
         if self.precision is not None:
-            claims = [Claim(self.mean_leads[self.measure])]
+            claims = [Claim(self.paired[self.measure].mean())]
             ending.append(look_at(claims, self.measure, self.precision).ending)
         parts = [
             "\n".join([self.size(), *ending, LEGEND]),

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import pandas as pd
 
+from rummy_env._util.files import StrPath, printable, read_json
 from rummy_training.arena.failures import Failure
 from rummy_training.reports import origin
 from rummy_training.reports.document import (
@@ -26,6 +27,7 @@ from rummy_training.reports.verdicts import difference, milliseconds
 from rummy_training.statistics.estimate import Estimate
 from rummy_training.statistics.means import Mean
 from rummy_training.statistics.measures import led_by
+from rummy_training.statistics.stopping import widening
 
 
 class Leaderboard(DataReport, dict[str, Gauntlet]):
@@ -43,6 +45,20 @@ class Leaderboard(DataReport, dict[str, Gauntlet]):
         board._left_out = left_out
         return board
 
+    @classmethod
+    def load(cls, path: StrPath) -> Self:
+        """Open what `to_json` or `--json` wrote. A file keeps no verdicts between its agents."""
+        data, where = read_json(path), printable(path)
+        if not isinstance(data, dict) or isinstance(data.get("format"), str):
+            raise ValueError(f"{where} is not a leaderboard: for one agent, use Gauntlet.load")
+        gauntlets, left_out = [], []
+        for label, entry in data.items():
+            if isinstance(entry, dict) and entry.keys() == Incidents().to_dict().keys():
+                left_out += Incidents.from_dict(entry).failures
+            else:
+                gauntlets.append(Gauntlet.from_dict(entry, f"{printable(label)} in {where}"))
+        return cls.of(gauntlets, left_out)
+
     @property
     def failures(self) -> pd.DataFrame:
         """A row for each agent and kind of failure, as in a tournament."""
@@ -52,21 +68,22 @@ class Leaderboard(DataReport, dict[str, Gauntlet]):
         """By measure, one agent's lead over another in the mean of all rows, paired by deal."""
         if not (leads := _leads(self[agent], self[other])):
             raise ValueError("only results just played with the same seed can be paired by deal")
-        return {key: lead.estimate() for key, lead in leads.items()}
+        return {key: lead.estimate() for key, lead in self._widened(leads, 1).items()}
 
     @property
     def verdict(self) -> str:
         """Each agent against the next one down. These intervals hold for all of them together."""
         steps = self._steps()
-        return "\n".join(
-            upper.judged(lower.agent, leads, len(steps), "in the mean of all rows")
-            for upper, lower, leads in steps
-        )
+        lines = []
+        for upper, lower, leads in steps:
+            widened = self._widened(leads, len(steps))
+            lines.append(upper.judged(lower.agent, widened, len(steps), "in the mean of all rows"))
+        return "\n".join(lines)
 
     def look(self, precision: float) -> Look:
         """Whether every verdict is settled: each against the reference, and each between two."""
         measure, steps = self._first.measure, self._steps()
-        claims = [Claim(result.mean_leads[measure]) for result in self.values()]
+        claims = [Claim(result.paired[measure].mean()) for result in self.values()]
         claims += [Claim(leads[measure], len(steps)) for *_, leads in steps]
         return look_at(claims, measure, precision)
 
@@ -104,6 +121,11 @@ class Leaderboard(DataReport, dict[str, Gauntlet]):
     def _incidents(self) -> Incidents:
         own = (result.incidents for result in self.values())
         return Incidents.joined([*own, Incidents(list(self._left_out))])
+
+    def _widened(self, leads: dict[str, Mean], claims: int) -> dict[str, Mean]:
+        measure = self._first.measure
+        factor = widening(leads[measure], measure, self._first.precision, claims)
+        return {key: lead.widened(factor) for key, lead in leads.items()}
 
     def _steps(self) -> list[tuple[Gauntlet, Gauntlet, dict[str, Mean]]]:
         steps = [(upper, lower, _leads(upper, lower)) for upper, lower in pairwise(self.values())]

@@ -7,8 +7,8 @@ from rummy_training.arena.played import Played
 from rummy_training.reports.document import TOO_FEW
 from rummy_training.statistics.estimate import MIN_DEALS
 from rummy_training.statistics.means import Mean
-from rummy_training.statistics.measures import MEASURES
-from rummy_training.statistics.sample import Sample
+from rummy_training.statistics.measures import MEASURES, choose
+from rummy_training.statistics.sample import deciding_lead_as_seen
 from rummy_training.statistics.stopping import is_certain, is_precise
 
 
@@ -28,20 +28,23 @@ class Look(NamedTuple):
 
 def look(played: Played, measure: str, precision: float) -> Look:
     """At an evaluation or a tournament."""
-    return look_at([Claim(Sample(played).deciding_lead(measure))], measure, precision)
+    return look_at([Claim(deciding_lead_as_seen(played, measure))], measure, precision)
 
 
 def look_at(claims: Sequence[Claim], measure: str, precision: float) -> Look:
     """It is done when each lead is either precise or certain. `precision` is in printed units."""
     scale, goal = MEASURES[measure].scale, f"±{precision:g} {MEASURES[measure].unit}"
     rough = [
-        claim for claim in claims if not is_precise(claim.lead, precision / scale, claim.among)
+        claim for claim in claims if not is_precise(claim.lead, measure, precision, claim.among)
     ]
     unsettled = [claim for claim in rough if not is_certain(*claim)]
     if not rough:
         ending = f"The precision of {goal} was reached."
     elif not unsettled:
-        ending = f"The games stopped before a precision of {goal}, because the verdict was clear."
+        ending = (
+            f"The games stopped before a precision of {goal}, because the verdict was clear.\n"
+            "The intervals are widened to allow for that."
+        )
     else:
         ending = f"The games ran out before a precision of {goal} was reached."
     widest = max(unsettled or claims, key=lambda claim: claim.lead.lead(claim.among).margin)
@@ -54,8 +57,8 @@ def look_at(claims: Sequence[Claim], measure: str, precision: float) -> Look:
     return Look(not unsettled, text, growth, ending)
 
 
-def ending(played: Played, sample: Sample, measure: str) -> list[str]:
+def ending(played: Played) -> list[str]:
     """Why games that were played to a precision stopped."""
-    if played.precision is None or not played.complete or played.measure not in (None, measure):
+    if played.precision is None or not played.complete:
         return []
-    return [look_at([Claim(sample.deciding_lead(measure))], measure, played.precision).ending]
+    return [look(played, choose(played.measure, played.schedule.options), played.precision).ending]

@@ -18,7 +18,7 @@ INK = "#1f6f54"
 GUIDE: dict[str, Any] = {"color": "#8a8f98", "linestyle": "--", "linewidth": 0.8, "zorder": 1}
 WIDTH = 3.3  # inches
 LABEL_WIDTH = 24  # characters on a line
-STYLE = {
+STYLE: Any = {
     "text.parse_math": False,  # a label such as $x$ is text
     "text.usetex": False,
     "svg.fonttype": "none",  # a browser has more glyphs than matplotlib's font

@@ -57,7 +57,7 @@ def document(results: Tables) -> Document:
     if any(failure.count for failure in played.failures):
         incidents.append(_RECORDS)
     parts = [
-        "\n".join([_size(results), *looks.ending(played, results.sample, results.measure)]),
+        "\n".join([_size(results), *looks.ending(played)]),
         on_page(conclusion, *cautions, Heading("Standings"), _STANDINGS.format(measure.title)),
         _standings(results),
         on_page(*_standings_plots(results)),
@@ -176,28 +176,30 @@ def _matrices(results: Tables) -> list[Part]:
     schedule, measure = results.schedule, MEASURES[results.measure]
     if schedule.field == 1:  # The standings say it all.
         return []
-    page: list[Part] = []
-    if schedule.round_robin:
+    parts: list[Part] = [on_page(lambda: _all_matrices(results))]
+    if (schedule.field or schedule.challengers) <= WIDEST_MATRIX:
+        matrix = matrices.pairings if schedule.round_robin else matrices.head_to_head
+        parts.append(in_text(matrix(results, measure, wide=False)))
+        parts.append(Only(("notebook",), [matrix(results, measure, wide=True)]))
+    return parts
+
+
+def _all_matrices(results: Tables) -> list[Part]:
+    parts: list[Part] = []
+    if results.schedule.round_robin:
         tables = [matrices.pairings(results, x, wide=True) for x in led_by(results.measure)]
-        page += [Heading("Who beats whom"), f"{_PAIRINGS} {_COLOURS}", *tables]
-    page += [
-        Heading("Head to head"),
-        f"{_HEAD_TO_HEAD[measure.key]} {_COLOURS}",
-        matrices.head_to_head(results, measure, wide=True),
-    ]
-    if (schedule.field or schedule.challengers) > WIDEST_MATRIX:
-        return [on_page(*page)]
-    matrix = matrices.pairings if schedule.round_robin else matrices.head_to_head
+        parts += [Heading("Who beats whom"), f"{_PAIRINGS} {_COLOURS}", *tables]
     return [
-        in_text(matrix(results, measure, wide=False)),
-        Only(("notebook",), [matrix(results, measure, wide=True)]),
-        on_page(*page),
+        *parts,
+        Heading("Head to head"),
+        f"{_HEAD_TO_HEAD[results.measure]} {_COLOURS}",
+        matrices.head_to_head(results, MEASURES[results.measure], wide=True),
     ]
 
 
 def _play(results: Tables) -> Table:
     counts = "turns", "opening_turn"
-    rows = []
+    rows: list[dict[str, Cell]] = []
     players = zip(matrices.names(results).values(), results.play.to_dict("records"), strict=True)
     for (name, row), seconds in zip(players, results.cost["seconds"], strict=True):
         cells = {

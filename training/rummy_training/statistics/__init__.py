@@ -1,1 +1,1 @@
-"""Estimates from stored games. Nothing here writes text or files."""
+"""Estimates from played games. Nothing here writes text or files."""

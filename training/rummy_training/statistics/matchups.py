@@ -26,8 +26,8 @@ def matchups(sample: Sample) -> dict[str, Mean]:
     games = (seats > 0).sum(axis=0) * sample.schedule.players
     each_game = 1 / np.maximum(games, 1)
     swings = np.maximum.outer(sample.swings["score"], sample.swings["score"]).ravel()
-    share = Mean.of_ratio(own_wins, both_wins, each_game)
+    share = Mean.of_ratio(own_wins, both_wins, each_game).widened(sample.widening)
     return {
-        "score": Mean.of_ratio(gaps, seats, swings * each_game),
+        "score": Mean.of_ratio(gaps, seats, swings * each_game).widened(sample.widening),
         "win": replace(share, is_share=True, par=0.5),
     }

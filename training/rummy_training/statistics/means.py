@@ -55,6 +55,9 @@ class Mean:
             self, value=value[index], error=error[index], deals=deals[index], rare=rare[index]
         )
 
+    def widened(self, factor: float) -> Self:
+        return replace(self, error=factor * self.error)
+
     def margin(self, claims: int = 1) -> Any:
         """Half of the 95% interval, which has no bound if there are too few deals.
 

@@ -94,7 +94,8 @@ class Pairings:
         return unit * rating, share
 
     def _mean(self, by_deal: Array, swings: Any) -> Mean:
-        return Mean.over_deals(by_deal, swings / max(len(by_deal) * self.players, 1))
+        rare = swings / max(len(by_deal) * self.players, 1)
+        return Mean.over_deals(by_deal, rare).widened(self._sample.widening)
 
     def _clearly_positive(self, by_deal: Array, claims: int) -> Array:
         clear: Array = self._mean(by_deal, self._swings.max()).ends(claims)[0] > 0

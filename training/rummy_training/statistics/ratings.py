@@ -34,7 +34,8 @@ class Ratings:
         played = sample.deals_played > 0
         anchor = played & (np.arange(size) >= size - (sample.schedule.field or size))
         self.rating, self._resampled = (_elo(x, anchor, played) for x in (strength, resampled))
-        reach = _mean(self.rating, self._resampled, sample.deals_played, sample.games).margin()
+        means = _mean(self.rating, self._resampled, sample.deals_played, sample.games)
+        reach = means.widened(sample.widening).margin()
         # Resampling cannot produce a win or a loss that never happened, so it understates these.
         never_won, never_lost = beats.sum(axis=1) == 0, beats.sum(axis=0) == 0
         unseen_wins = -np.log(MISS / 2)
@@ -53,7 +54,11 @@ class Ratings:
             return Estimate(value, float(low), float(high))
         gaps = self._resampled[:, [player]] - self._resampled[:, [other]]
         deals, games = self._sample.deals_played[pair].min(), self._sample.games[pair].min()
-        return _mean(np.array([value]), gaps, deals, games)[0].estimate()
+        return (
+            _mean(np.array([value]), gaps, deals, games)[0]
+            .widened(self._sample.widening)
+            .estimate()
+        )
 
 
 def _wins_by_pair(sample: Sample) -> tuple[Any, Array]:

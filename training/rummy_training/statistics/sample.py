@@ -11,7 +11,8 @@ from scipy.sparse import csr_array
 from rummy_training.arena.played import Played
 from rummy_training.statistics.estimate import MIN_DEALS
 from rummy_training.statistics.means import Mean, ratio
-from rummy_training.statistics.measures import MEASURES, Array
+from rummy_training.statistics.measures import MEASURES, Array, choose
+from rummy_training.statistics.stopping import widening
 
 RESAMPLES = 1000
 CHUNK_CELLS = 500_000  # numbers held at once while resampling
@@ -22,6 +23,7 @@ class Sample:
 
     def __init__(self, played: Played) -> None:
         self.schedule = schedule = played.schedule
+        self._played = played
         self.rows = {name: x[played.rows["counted"]] for name, x in played.rows.items()}
         numbers, self.deal = np.unique(schedule.deal_of(self.rows["game"]), return_inverse=True)
         self.deals, self.size = len(numbers), len(schedule.labels)
@@ -37,13 +39,22 @@ class Sample:
         return np.bincount(seated[np.diff(seated, axis=1, prepend=-1) > 0], minlength=self.size)
 
     @cached_property
+    def widening(self) -> float:
+        """The factor for all standard errors. It is 1 unless the games stopped early."""
+        played = self._played
+        if played.precision is None:
+            return 1
+        measure = choose(played.measure, self.schedule.options)
+        return widening(deciding_lead_as_seen(played, measure), measure, played.precision)
+
+    @cached_property
     def means(self) -> dict[str, Mean]:
         """By measure, each player's mean over its seats."""
         means = {}
         for key, measure in MEASURES.items():
             mean = Mean.of_ratio(self._totals[key], self.seats, self.rare(key, self.games))
             par = measure.par(self.schedule.players) if measure.par else np.nan
-            means[key] = replace(mean, is_share=measure.is_share, par=par)
+            means[key] = replace(mean.widened(self.widening), is_share=measure.is_share, par=par)
         return means
 
     def seat_means(self, key: str) -> Mean:
@@ -65,7 +76,7 @@ class Sample:
         deals = self.deals_played[pair].min()
         variance = np.square(luck[:, 0] - luck[:, 1]).sum() * ratio(deals, deals - 1)
         rare = self.rare(key, self.games)[pair].max()
-        return Mean(values[0] - values[1], np.sqrt(variance), deals, rare)
+        return Mean(values[0] - values[1], np.sqrt(variance), deals, rare).widened(self.widening)
 
     def ranking(self, key: str) -> list[int]:
         """The entrants, best first. The field is not among them."""
@@ -140,3 +151,8 @@ class Sample:
     @cached_property
     def _totals(self) -> dict[str, Any]:
         return {key: self.sums(self.entrant, x, self.size) for key, x in self.values.items()}
+
+
+def deciding_lead_as_seen(played: Played, key: str) -> Mean:
+    """The lead by which games are stopped, before any widening for that stop."""
+    return Sample(replace(played, precision=None)).deciding_lead(key)

@@ -2,7 +2,7 @@
 
 Looking again and again at a 95% interval would sooner or later call equals different. So an early
 stop needs Robbins's normal-mixture bound, which holds at all sample sizes at once. It is so
-strict that the ordinary interval still holds afterwards, wherever the games stopped.
+strict that it adds next to nothing to the false verdicts of the ordinary interval.
 """
 
 import math
@@ -17,6 +17,7 @@ from rummy_training.statistics.means import Mean
 from rummy_training.statistics.measures import MEASURES
 
 EARLY_MISS = 0.002  # the chance that equals ever pass the bound
+WIDENING = 1.3  # By simulation, this restores 95% coverage at the worst size of a lead.
 LEAST_PERCENTAGE_POINTS = 0.1  # A million games reach it.
 
 
@@ -33,8 +34,16 @@ def check_precision(precision: Any, measure: str) -> float:
     return float(precision)
 
 
-def is_precise(lead: Mean, margin: float, claims: int = 1) -> bool:
-    return bool(lead.deals >= MIN_DEALS and lead.lead(claims).margin <= margin)
+def widening(lead: Mean, measure: str, precision: float | None, claims: int = 1) -> float:
+    """The factor for the errors of games that stopped early, which they tend to do when lucky."""
+    if precision is None or is_precise(lead, measure, precision, claims):
+        return 1
+    return WIDENING if is_certain(lead, claims) else 1
+
+
+def is_precise(lead: Mean, measure: str, precision: float, claims: int = 1) -> bool:
+    margin = lead.lead(claims).margin * MEASURES[measure].scale
+    return bool(lead.deals >= MIN_DEALS and margin <= precision)
 
 
 def is_certain(lead: Mean, claims: int = 1) -> bool:

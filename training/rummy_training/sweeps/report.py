@@ -1,6 +1,6 @@
 """A sweep as a document."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from rummy_env._util.files import read_json, read_text
 from rummy_env._util.shell import command_line
@@ -41,7 +41,7 @@ _CURVES = (
 )
 
 
-def document(sweep: Tables, stored: Finished, curves: Iterable[Part]) -> Document:
+def document(sweep: Tables, stored: Finished, curves: Sequence[Part]) -> Document:
     schedule, measures = sweep.results.schedule, led_by(sweep.measure)
     arms, conclusion = [_arms(sweep, measure) for measure in measures], Callout(verdict(sweep))
     unfinished = f"Runs that were added and are not finished: {stored.missing}. Resume the sweep."
@@ -52,14 +52,23 @@ def document(sweep: Tables, stored: Finished, curves: Iterable[Part]) -> Documen
         Only(("text", "notebook"), arms if len(sweep.arms) > 1 else [_runs(sweep)]),
         *Incidents.of(sweep.results.played).parts(),
         Only(("text", "notebook"), [conclusion]),
-        on_page(
-            *(_finals(sweep, measure) for measure in measures),
-            *(Heading("Learning curves"), _CURVES, *curves),
-            *(Heading("Runs"), "These intervals cover only the luck of the deals.", _runs(sweep)),
-            *(Heading("Provenance"), *_provenance(sweep, stored)),
-        ),
+        on_page(lambda: _details(sweep, stored, curves)),
     ]
     return Document(f"{origin.game(schedule)}, against {origin.field(schedule)}", parts)
+
+
+def _details(sweep: Tables, stored: Finished, curves: Sequence[Part]) -> list[Part]:
+    return [
+        *(_finals(sweep, measure) for measure in led_by(sweep.measure)),
+        Heading("Learning curves"),
+        _CURVES,
+        *curves,
+        Heading("Runs"),
+        "These intervals cover only the luck of the deals.",
+        _runs(sweep),
+        Heading("Provenance"),
+        *_provenance(sweep, stored),
+    ]
 
 
 def verdict(sweep: Tables) -> str:

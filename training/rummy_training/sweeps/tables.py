@@ -82,7 +82,7 @@ class Tables:
         rows = self.curves.dropna(subset=column)
         times = rows[["seconds", "cpu_seconds"]].to_numpy()
         figures = np.array([rows[column], *self._own_intervals(rows, column)], float)
-        points = [
+        points: list[tuple[Any, ...]] = [
             (arm, steps, *times[at].mean(axis=0), *band(*figures[:, at]))
             for (arm, steps), at in rows.groupby(["arm", "steps"], sort=False).indices.items()
             if len(at) == len(self.seeds)

@@ -27,7 +27,8 @@ _BLUE, _ORANGE = "66 146 198", "241 133 49"
 
 def page(document: Document) -> str:
     shell = Template(files(__package__).joinpath("page.html").read_text("utf-8"))
-    return shell.substitute(title=escape(document.title), body=_parts(document.parts, "page"))
+    title = escape(document.title or "Results")
+    return shell.substitute(title=title, body=_parts(document.parts, "page"))
 
 
 def fragment(document: Document) -> str:

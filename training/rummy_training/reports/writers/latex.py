@@ -105,9 +105,10 @@ def _letter(letter: str) -> str:
         return _COMMANDS.get(letter, letter)
     if letter in _MATH:
         return f"$\\{_MATH[letter]}$"
-    base, *marks = unicodedata.normalize("NFD", letter)
-    if base.isascii() and base.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
-        return f"\\{_ACCENTS[marks[0]]}{{{base}}}"
+    parts = unicodedata.normalize("NFD", letter)
+    base, mark = parts[0], parts[1:]
+    if base.isascii() and base.isalpha() and mark in _ACCENTS:
+        return f"\\{_ACCENTS[mark]}{{{base}}}"
     # XeLaTeX and LuaLaTeX can set any letter that the font has. pdfLaTeX would stop at it.
     code = f"{{[}}U+{ord(letter):04X}]"
     return rf"\ifdefined\Uchar {letter}\else{code}\fi{{}}" if letter.isprintable() else code
