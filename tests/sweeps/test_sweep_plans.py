@@ -116,9 +116,10 @@ def test_resuming_adds_arms_and_seeds_and_naming_all_arms_reorders_them(tmp_path
 
 
 def test_added_runs_get_the_defaults_that_the_sweep_began_with(tmp_path):
+    formerly = {"gae_lambda": 0.123, "late_share": 0, "late_stock": 9}
     stored = plan_of(arms={"a": {"width": 8}})
     (tmp_path / "sweep.toml").write_text(stored.to_toml())
-    write_config(Run(tmp_path / "a/seed-0"), stored.first.replace(gae_lambda=0.123))
+    write_config(Run(tmp_path / "a/seed-0"), stored.first.replace(**formerly))
     earlier, _ = earlier_in(tmp_path)
     a, b = plan_of(earlier, arms={"b": {"gamma": 0.5}}).recipes.values()
     assert (a.gae_lambda, a.width, b.gae_lambda, b.width) == (0.123, 8, 0.123, TODAY.width)
@@ -142,7 +143,10 @@ def test_each_arm_gets_a_folder_of_its_own_inside_the_sweeps():
         ({"arms": {"a": {"seeds": [1]}}}, "seeds is for the whole sweep"),
         ({"arms": {"a": {}, "b": {"players": 5}}}, "'b': .* the same players; .* use tables"),
         ({"arms": {"a": {}, "b": {"eval_opponent": "greedy"}}}, "the same eval_opponent"),
-        ({"arms": {"a": {"opponents": "nobody"}}}, "in the arm 'a': 'nobody' is neither a built-in"),
+        (
+            {"arms": {"a": {"opponents": "nobody"}}},
+            "in the arm 'a': 'nobody' is neither a built-in",
+        ),
         ({"arms": {"a": {"loss": "nowhere:f"}}}, "in the arm 'a': cannot load nowhere:f"),
         ({"grid": {"width": 8}}, "width needs a list of values"),
         ({"grid": {"width": range(1, 100)}}, "297 runs, and the limit is 255"),

@@ -99,7 +99,7 @@ class Settings(BaseModel):
             return f"{key} is missing"
         if error["type"] == "value_error":
             message = str(error["ctx"]["error"])
-            return message if key in message else f"{key}: {message}"
+            return message if key in message or key == "rules" else f"{key}: {message}"
         if key in cls.model_fields and kind_of(cls.model_fields[key].annotation) in _KINDS:
             return cls._wrong(key, error["input"])
         if any(isinstance(part, int) for part in error["loc"]):

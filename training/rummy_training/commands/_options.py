@@ -5,27 +5,31 @@ import sys
 from contextlib import AbstractContextManager, redirect_stdout
 from typing import Any
 
-from rummy_env.variant import REGISTRY, option_names
+from rummy_env.variant import REGISTRY, Option, option_names
 
 
 def add_rule_options(parser: argparse.ArgumentParser) -> None:
     """Add a flag for each option of any game. The values are checked when a game is made."""
     group = parser.add_argument_group("rules")
     for name in option_names():
-        uses = {
-            game.title: game.options[name] for game in REGISTRY.values() if name in game.options
-        }
-        summary = " ".join(f"{game}: {x.doc} (default {x.default})" for game, x in uses.items())
-        kinds: dict[type, dict[str, Any]] = {
-            bool: {"action": argparse.BooleanOptionalAction},
-            int: {"type": int, "metavar": "N"},
-            str: {
-                "type": str.lower,
-                "choices": sorted({c for x in uses.values() for c in x.allowed}),
-            },
-        }
-        kind = kinds[type(next(iter(uses.values())).default)]
-        group.add_argument("--" + name.replace("_", "-"), help=summary.replace("`", ""), **kind)
+        uses = {game.key: game.options[name] for game in REGISTRY.values() if name in game.options}
+        default = next(iter(uses.values())).default
+        form: dict[str, Any] = {"type": int, "metavar": "N"}
+        if isinstance(default, bool):
+            form = {"action": argparse.BooleanOptionalAction}
+        elif isinstance(default, str):
+            choices = {choice for option in uses.values() for choice in option.allowed}
+            form = {"type": str.lower, "choices": sorted(choices)}
+        group.add_argument("--" + name.replace("_", "-"), help=_summary(uses), **form)
+
+
+def _summary(uses: dict[str, Option]) -> str:
+    """What an option means in each game that has it. Games that agree are named together."""
+    games: dict[str, list[str]] = {}
+    for game, option in uses.items():
+        games.setdefault(f"{option.doc} (default {option.default})", []).append(game)
+    summary = "; ".join(f"{', '.join(keys)}: {text}" for text, keys in games.items())
+    return summary.replace("`", "").replace("%", "%%")
 
 
 def rule_options(args: argparse.Namespace) -> dict[str, Any]:

@@ -27,7 +27,7 @@ def upgraded(file: Mapping[str, Any]) -> dict[str, Any]:
 
 def file_of_runs(seeds: list[int], config: Mapping[str, Any]) -> dict[str, Any]:
     """The sweep file of a folder that holds only runs, given the config of one of them."""
-    shared = {key: value for key, value in config.items() if key not in ("seed", "threads")}
+    shared = {key: value for key, value in config.items() if key != "seed"}
     arms: dict[str, Any] = {DEFAULT_ARM: {}}
     return {"variant": config["variant"], "config": shared, "seeds": seeds, "arms": arms}
 

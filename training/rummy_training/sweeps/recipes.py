@@ -12,7 +12,6 @@ from rummy_training.learning.sources import resolve_config
 from rummy_training.sweeps.arms import Flat, flat, nested
 
 _OPTION = "network_options."
-_NOT_OF_AN_ARM = ("config_version", "seed", "threads", "device")
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ class Earlier:
         return settings_of(self.shared, self.arms[arm])
 
     def _unnamed(self, arm: str) -> Flat:
-        left_out = {*self._named(arm), *_NOT_OF_AN_ARM}
+        left_out = {*self._named(arm), "config_version", "seed"}
         settings = flat(self.begun[arm].to_dict())
         return {key: value for key, value in settings.items() if key not in left_out}
 
@@ -52,6 +51,7 @@ class Earlier:
         today: Flat = {}
         with suppress(ValueError):
             today = flat(recipe_of(self._named(arm)).to_dict())
+        today.pop("late_share", None)  # Without it, an earlier `late_stock` would be refused.
         return {key: value for key, value in self._unnamed(arm).items() if today.get(key) != value}
 
 
