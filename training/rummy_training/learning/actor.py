@@ -144,7 +144,10 @@ class Actor:
         if config.loss:
             names |= {*samples.TURN_COLUMNS, "state", "action"}
         steps = replace(steps, history=self._own_events(steps.history))
-        return [samples.take(self._spec, steps, picks, names) for picks in cuts]
+        taken = [samples.take(self._spec, steps, picks, names) for picks in cuts]
+        if isinstance(self._player, Sampler):
+            return [x._replace(inputs=self._player.prepare(x.inputs, x.moves)) for x in taken]
+        return taken
 
 
 def _advice(teacher: Agent, turn: Turn) -> Array:

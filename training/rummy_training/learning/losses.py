@@ -1,7 +1,7 @@
 """The terms of the loss: PPO's, those of imitation, and a user's own. Each is a mean over steps."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -12,6 +12,17 @@ from rummy_training.learning.controls import Coefficients
 from rummy_training.learning.minibatch import Minibatch
 
 Terms = dict[str, Tensor]
+
+
+class Goal(NamedTuple):
+    """What the loss depends on, for all the minibatches of one update."""
+
+    using: Coefficients
+    advantage_std: float
+    value_weight: float
+    batch_size: int
+    imitation_smoothing: float | None
+    """None once the run has stopped imitating."""
 
 
 def ppo(batch: Minibatch, using: Coefficients) -> tuple[Terms, Terms]:

@@ -1,5 +1,6 @@
 """A network as a run uses it: scoring the legal moves, with or without a critic."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -18,7 +19,6 @@ from rummy_training.learning import networks
 from rummy_training.learning.cards import Cards
 from rummy_training.learning.config import TrainConfig
 from rummy_training.learning.features import Features
-from rummy_training.learning.in_numpy import in_numpy
 from rummy_training.learning.legal_moves import tensors
 from rummy_training.learning.oracle import Oracle
 from rummy_training.learning.planes import Planes
@@ -26,6 +26,7 @@ from rummy_training.learning.samples import TURN_COLUMNS
 from rummy_training.selfplay import Steps, Turn
 from rummy_training.selfplay.sampling import InNumpy, sample_moves
 
+ADAM: dict[str, Any] = {"betas": (0.9, 0.99), "eps": 1e-8}
 _ROWS_AT_ONCE = 1024
 
 
@@ -51,15 +52,23 @@ class Policy(nn.Module):
         self.memory_size = modules.memory_size(network)
         self.encode: Any = network.encoder if type(network) in (Cards, Features) else None
         """Computes its inputs once, outside torch, for both playing and learning. Or None."""
-        self._in_numpy = None
+        self.in_numpy: Any = None
         if config.network in (CARDS, PLANES):  # A user's module may have hooks, or other layers.
             options = config.options_of_network()
-            self.encode, self._in_numpy = InNumpy.of(config.variant, config.network_name, options)
+            self.in_numpy = InNumpy.of(config.variant, config.network_name, options)
+            self.encode = self.in_numpy.encode
         if config.oracle_critic and modules.has_critic(network):
             raise ValueError(f"{self.name} has a critic of its own: leave oracle_critic off")
         self.has_critic = config.oracle_critic or modules.has_critic(network)
         self.to(self.device)
         self.train()
+        self.trained = [weights for weights in self.parameters() if weights.requires_grad]
+        # The fused step pairs a weight with its gradient and moments by their places in memory.
+        self.is_fused = all(weights.is_contiguous() for weights in self.trained)
+        self.moments: dict[Tensor, Any] = defaultdict(dict)
+        """Adam's state for each of `trained`."""
+        self._optimizer: Any = None
+        self._learning_rate = config.learning_rate
 
     def train(self, mode: bool = True) -> "Policy":
         """Stay in eval mode. With dropout, another policy would learn a step than played it.
@@ -98,8 +107,6 @@ class Policy(nn.Module):
 
     def _score_inputs(self, inputs: Inputs, moves: Moves) -> tuple[Tensor, Tensor]:
         network, device = self.network, self.device
-        if self._in_numpy is not None and device.type == "cpu":
-            return in_numpy(network, self._in_numpy, inputs, moves)
         if not isinstance(network, Planes):
             return network.score(tensors(inputs, device), tensors(moves, device))
         places = self._places(moves)
@@ -126,16 +133,29 @@ class Policy(nn.Module):
 
     @property
     def optimizer(self) -> torch.optim.Optimizer:
-        """The learner's, where callbacks look for it. It cannot be replaced."""
+        """Made when it is first needed, since torch then imports for seconds. It is read-only."""
+        if self._optimizer is None:
+            adam = torch.optim.Adam(self.trained, self._learning_rate, fused=self.is_fused, **ADAM)
+            self._optimizer, adam.state = adam, self.moments
         return self._optimizer
 
-    def add_optimizer(self, learning_rate: float) -> None:
-        trained = [weights for weights in self.parameters() if weights.requires_grad]
-        if not any(weights.requires_grad for weights in self.network.parameters()):
-            raise ValueError(f"{self.name} has no parameters to train")
-        # The fused step pairs a weight with its gradient and moments by their places in memory.
-        fused = all(weights.is_contiguous() for weights in trained)
-        self._optimizer = torch.optim.Adam(trained, learning_rate, betas=(0.9, 0.99), fused=fused)
+    def set_learning_rate(self, rate: float) -> None:
+        self._learning_rate = rate
+        for group in self._optimizer.param_groups if self._optimizer else ():
+            group["lr"] = rate
+
+    def can_learn_in_numpy(self) -> bool:
+        """Whether it is one of our networks on a CPU, and no callback has changed how it learns."""
+        if self.in_numpy is None or self.has_critic or self.device.type != "cpu":
+            return False
+        if adam := self._optimizer:
+            usual = [adam.defaults | {"params": self.trained, "lr": self._learning_rate}]
+            if adam.param_groups != usual:
+                return False
+        counts = {int(self.moments.get(x, {}).get("step", 0)) for x in self.trained}
+        is_hooked = any(x._forward_hooks or x._forward_pre_hooks for x in self.modules())
+        is_free = all(x.requires_grad and not x._backward_hooks for x in self.trained)
+        return len(counts) == 1 and is_free and not is_hooked
 
     @property
     def stored(self) -> nn.Module:

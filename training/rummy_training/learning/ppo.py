@@ -21,6 +21,7 @@ from rummy_training.learning.config import TrainConfig
 from rummy_training.learning.controls import Coefficients
 from rummy_training.learning.minibatch import Minibatch
 from rummy_training.learning.networks import arrays
+from rummy_training.learning.numpy_steps import NumpySteps
 from rummy_training.learning.peers import Peers
 from rummy_training.learning.policy import Policy
 from rummy_training.learning.samples import Samples
@@ -32,9 +33,12 @@ class Learner:
         self.steps = 0
         """Those that it has learned from."""
         self._loss = config.loss.code() if config.loss else None
-        policy.add_optimizer(config.learning_rate)
-        self.optimizer = policy.optimizer
-        self._trained: list[Tensor] = self.optimizer.param_groups[0]["params"]
+        if not any(weights.requires_grad for weights in policy.network.parameters()):
+            raise ValueError(f"{policy.name} has no parameters to train")
+
+    @property
+    def optimizer(self) -> torch.optim.Optimizer:
+        return self.policy.optimizer
 
     def update(self, minibatches: Sequence[Samples], using: Coefficients) -> dict[str, float]:
         """Learn from one rollout, and return its metrics. Each epoch has another order."""
@@ -43,21 +47,21 @@ class Learner:
         advantage_std = max(float(advantages.std()), 1e-3)
         return_variance = max(float((values + advantages).var()), 1e-6)
         value_weight = using.vf_coef / max(return_variance, 1e-2)
-        for group in self.optimizer.param_groups:
-            group["lr"] = using.learning_rate
+        smoothing = config.imitation_smoothing if self.steps < config.imitation_steps else None
+        goal = losses.Goal(using, advantage_std, value_weight, config.batch_size, smoothing)
+        self.policy.set_learning_rate(using.learning_rate)
 
+        is_plain = all(self._peers.gather(not self._loss and self.policy.can_learn_in_numpy()))
+        quick = NumpySteps(self.policy, self._peers, goal) if is_plain else None
         sums: dict[str, float] = defaultdict(float)
         for _ in range(using.n_epochs):
             for number in rng.permutation(len(minibatches)):
-                self.optimizer.zero_grad()
-                if size := len((samples := minibatches[number]).columns["chosen"]):
-                    remaining = config.remaining(self.steps)
-                    batch = Minibatch(self.policy, samples, advantage_std, remaining)
-                    loss, figures = self._loss_of(batch, using, value_weight)
-                    (loss * (size / config.batch_size)).backward()
-                    for name, figure in figures.items():
-                        sums[name] += size * figure.item()
-                self._step(using.max_grad_norm)
+                samples = minibatches[number]
+                figures = quick.take(samples) if quick else self._take_step(samples, goal)
+                for name, figure in figures.items():
+                    sums[name] += len(samples.columns["chosen"]) * figure
+        if quick:
+            quick.finish()
 
         self.steps += config.rollout
         metrics: dict[str, float] = defaultdict(float)
@@ -70,14 +74,24 @@ class Learner:
     def _column(self, minibatches: Sequence[Samples], name: str) -> Array:
         return self._peers.concatenate([samples.columns[name] for samples in minibatches])
 
-    def _loss_of(
-        self, batch: Minibatch, using: Coefficients, value_weight: float
-    ) -> tuple[Tensor, losses.Terms]:
-        if self.steps < self.config.imitation_steps:
-            terms, figures = losses.imitation(batch, self.config.imitation_smoothing)
+    def _take_step(self, samples: Samples, goal: losses.Goal) -> dict[str, float]:
+        """Learn from one minibatch, and return its figures for the metrics."""
+        figures: losses.Terms = {}
+        self.optimizer.zero_grad()
+        if size := len(samples.columns["chosen"]):
+            remaining = self.config.remaining(self.steps)
+            batch = Minibatch(self.policy, samples, goal.advantage_std, remaining)
+            loss, figures = self._loss_of(batch, goal)
+            (loss * (size / goal.batch_size)).backward()
+        self._step(goal.using.max_grad_norm)
+        return {name: figure.item() for name, figure in figures.items()}
+
+    def _loss_of(self, batch: Minibatch, goal: losses.Goal) -> tuple[Tensor, losses.Terms]:
+        if goal.imitation_smoothing is not None:
+            terms, figures = losses.imitation(batch, goal.imitation_smoothing)
         else:
-            terms, figures = losses.ppo(batch, using)
-        terms["value"], figures["value_loss"] = losses.value(batch, value_weight)
+            terms, figures = losses.ppo(batch, goal.using)
+        terms["value"], figures["value_loss"] = losses.value(batch, goal.value_weight)
         if self._loss is not None:
             batch.terms = dict(terms)
             for name, term in losses.own(self._loss, batch).items():
@@ -86,7 +100,7 @@ class Learner:
 
     def _step(self, max_norm: float) -> None:
         """Add up the gradients of all processes, clip them, and let Adam move the weights."""
-        trained = [weights for weights in self._trained if weights.requires_grad]
+        trained = [weights for weights in self.policy.trained if weights.requires_grad]
         gradients = self._peers.add([_gradient(weights) for weights in trained])
         for weights, gradient in zip(trained, gradients, strict=True):
             weights.grad = gradient
@@ -104,32 +118,35 @@ class Learner:
 
     def state(self) -> Tensors:
         """A copy of the policy and of Adam's moments, which have keys such as `adam.3.exp_avg`."""
-        states = self.optimizer.state_dict()["state"].items()
+        states = enumerate(self.policy.moments.get(x, {}) for x in self.policy.trained)
         moments = {f"adam.{n}.{name}": x for n, state in states for name, x in state.items()}
         return arrays(self.policy.state_dict() | moments)
 
     def load(self, state: Tensors, steps: int) -> None:
         """Go back to what `state` gave."""
-        weights, moments = {}, defaultdict[int, dict[str, Tensor]](dict)
-        for key, array in state.items():
-            if key.startswith("adam."):
-                _, number, name = key.split(".")
-                moments[int(number)][name] = torch.tensor(array)
+        policy, weights = self.policy, dict(state)
+        policy.moments.clear()
+        for key in [key for key in state if key.startswith("adam.")]:
+            _, number, name = key.split(".")
+            owner, moment = policy.trained[int(number)], torch.tensor(weights.pop(key))
+            if name == "step":  # Only the fused step counts on the device.
+                moment = moment.to(owner.device if policy.is_fused else "cpu", torch.float32)
             else:
-                weights[key] = array
-        modules.load_weights(self.policy, weights)
-        self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
+                moment = moment.to(owner)
+            policy.moments[owner][name] = moment
+        modules.load_weights(policy, weights)
         self.steps = steps
 
     def share(self) -> None:
         """Make every process's learner that of the first."""
         if self._peers.size > 1:
-            groups = self.optimizer.state_dict()["param_groups"]
-            trains = [weights.requires_grad for weights in self._trained]
+            groups = [group | {"params": None} for group in self.optimizer.param_groups]
+            trains = [weights.requires_grad for weights in self.policy.trained]
             state, groups, trains = self._peers.from_first((self.state(), groups, trains))
             self.load(state, self.steps)
-            self.optimizer.load_state_dict(self.optimizer.state_dict() | {"param_groups": groups})
-            for weights, is_trained in zip(self._trained, trains, strict=True):
+            for own, group in zip(self.optimizer.param_groups, groups, strict=True):
+                own |= group | {"params": own["params"]}
+            for weights, is_trained in zip(self.policy.trained, trains, strict=True):
                 weights.requires_grad_(is_trained)
 
     def agent(self, **details: Any) -> ScoringAgent:

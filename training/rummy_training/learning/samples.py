@@ -1,11 +1,11 @@
 """Cutting a rollout into minibatches, as arrays that an actor hands to the learner."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from rummy_agents.networks.inputs import Inputs, Moves
+from rummy_agents.networks.inputs import Moves
 from rummy_env.kernels.jit import Array
 from rummy_env.spaces import Spec
 from rummy_training.selfplay import Steps
@@ -23,8 +23,8 @@ class Picks(NamedTuple):
 class Samples(NamedTuple):
     """The steps of one minibatch."""
 
-    inputs: Inputs | None
-    """For a network whose inputs are computed outside torch."""
+    inputs: Any
+    """For a network whose inputs are computed outside torch. Otherwise None."""
     moves: Moves
     columns: dict[str, Array]
     """A row for each step, except "teacher", which has one for each of `moves`."""

@@ -13,6 +13,7 @@ from rummy_agents.networks.inputs import Inputs, Moves
 from rummy_agents.networks.names import PLANES
 from rummy_agents.networks.planes import network as planes
 from rummy_agents.networks.planes import reading
+from rummy_agents.networks.planes.tables import tables_of
 from rummy_env import spec
 from rummy_env.kernels.jit import Array, entry, kernel
 from rummy_training.selfplay.steps import Turn
@@ -59,15 +60,22 @@ class InNumpy(NamedTuple):
 
     encode: Callable[..., Inputs]
     """From observations, int8 masks and histories."""
+    prepare: Callable[[Inputs, Moves], Any]
+    """From those inputs, the ones for `forward`. They are larger, and cannot be cut into parts."""
     build: Callable[[Mapping[str, Array]], Any]
     """From the `state_dict` of `Cards` or `Planes`, a network with `forward` and `backward`."""
 
     @classmethod
     def of(cls, variant: str, name: str, options: Mapping[str, Any]) -> Self:
         if name == PLANES:
-            return cls(reading.encode, partial(planes.Network, spec(variant)))
+            read = partial(reading.read, tables_of(spec(variant)))
+            return cls(reading.encode, read, partial(planes.Network, spec(variant)))
         encoder = Encoder(variant, options.get("facts", True), options.get("history", 0))
-        return cls(encoder, cards.Network)
+        return cls(encoder, _as_they_are, cards.Network)
+
+
+def _as_they_are(inputs: Inputs, moves: Moves) -> Inputs:
+    return inputs
 
 
 class Sampler:
@@ -80,7 +88,7 @@ class Sampler:
     def __init__(
         self, variant: str, name: str, options: Mapping[str, Any], rng: np.random.Generator
     ) -> None:
-        self._encode, self._build = InNumpy.of(variant, name, options)
+        self._encode, self.prepare, self._build = InNumpy.of(variant, name, options)
         self._name, self._kinds, self._rng = name, spec(variant).action_kinds, rng
         self.history = options.get("history", 0)
 
@@ -90,7 +98,7 @@ class Sampler:
     def __call__(self, turn: Turn) -> tuple[Array, dict[str, Any]]:
         inputs = self._encode(turn.observation, turn.action_mask.view(np.int8), turn.history)
         moves = Moves.of(inputs, self._kinds)
-        logits, values, *_ = self._network.forward(inputs, moves)
+        logits, values, *_ = self._network.forward(self.prepare(inputs, moves), moves)
         for part, outputs in (("logits", logits), ("value", values)):
             if not np.isfinite(outputs).all():
                 raise ValueError(f"{self._name} returned NaN or infinity in its {part}")

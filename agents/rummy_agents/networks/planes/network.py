@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rummy_agents.networks.inputs import Inputs, Moves
+from rummy_agents.networks.inputs import Moves
 from rummy_agents.networks.layers import Gradients, Layers, relu
-from rummy_agents.networks.planes.reading import Reading, read
+from rummy_agents.networks.planes.reading import Reading
 from rummy_agents.networks.planes.tables import RANKS, tables_of
 from rummy_env.kernels.jit import Array
 from rummy_env.spaces import Spec
@@ -19,7 +19,6 @@ class Pass(NamedTuple):
     logits: Array
     """One for each move."""
     values: Array
-    reading: Reading
     cards: list[Array]
     """The tokens before the rounds of messages, and after each."""
     messages: list[Array]
@@ -42,9 +41,8 @@ class Network:
         self._width, scaled = ranks.shape[1], 3 * len(self._tables.numbers)
         self._pooled = slice(scaled, scaled + len(self._tables.tokens) * self._width)
 
-    def forward(self, inputs: Inputs, moves: Moves) -> Pass:
-        layers, width, size = self._layers, self._width, len(inputs.counts)
-        reading = read(self._tables, inputs.context, moves)
+    def forward(self, reading: Reading, moves: Moves) -> Pass:
+        layers, width, size = self._layers, self._width, len(reading.context)
         cards, messages = [relu(reading.tokens @ self._first.T)], []
         for n in self._rounds:
             sent, receive = layers(f"send.{n}", cards[-1]), layers.weight(f"receive.{n}")
@@ -68,14 +66,14 @@ class Network:
         heads = layers("heads", summary)
         kinds = heads[:, :-1] - np.log(np.maximum(reading.tally, 1))
         logits = layers("logit", told)[:, 0] + kinds[moves.owners, moves.kinds]
-        kept = reading, cards, messages, overview, (first, summary), told
+        kept = cards, messages, overview, (first, summary), told
         return Pass(logits, heads[:, -1].copy(), *kept)
 
     def backward(
-        self, inputs: Inputs, moves: Moves, done: Pass, of_logits: Array, of_values: Array
+        self, reading: Reading, moves: Moves, done: Pass, of_logits: Array, of_values: Array
     ) -> dict[str, Array]:
         """The gradient for each weight by its name, from those for the outputs of `forward`."""
-        back, reading, width = Gradients(self._layers), done.reading, self._width
+        back, width = Gradients(self._layers), self._width
         (first, summary), (size, kinds) = done.summaries, reading.tally.shape
         back.note("logit", done.moves, of_logits[:, None])
         of_told = np.multiply(done.moves > 0, self._layers.weight("logit"))
@@ -98,14 +96,16 @@ class Network:
         of_cards = back.through("move", done.cards[-1], of_move)
         reading.pools.add_back(of_cards, of_pooled.reshape(-1, width))
         for n in reversed(self._rounds):
-            self._back_through_round(n, done, of_cards, back)
+            self._back_through_round(n, reading, done, of_cards, back)
         of_cards *= done.cards[0] > 0
         of_first = of_cards.T @ reading.tokens
         back["card.weight"], of_ranks = of_first[:, :-RANKS].copy(), of_first[:, -RANKS:].T.copy()
         back["rank.weight"], back["card.bias"] = of_ranks, of_ranks.sum(axis=0)
         return back
 
-    def _back_through_round(self, n: int, done: Pass, of_cards: Array, back: Gradients) -> None:
+    def _back_through_round(
+        self, n: int, reading: Reading, done: Pass, of_cards: Array, back: Gradients
+    ) -> None:
         """Turn the gradient for the tokens after a round into that for the tokens before it."""
         (before, after), width = done.cards[n : n + 2], self._width
         of_news, receive = of_cards * (after > before), self._layers.weight(f"receive.{n}")
@@ -114,7 +114,7 @@ class Network:
         back[f"receive.{n}.weight"] = np.hstack(parts)
         of_sent = _zeros(len(before), len(self._layers.weight(f"send.{n}")))
         of_messages = (of_news @ receive[:, width:]).reshape(-1, of_sent.shape[1])
-        done.reading.neighbours.add_back(of_sent, of_messages)
+        reading.neighbours.add_back(of_sent, of_messages)
         of_cards += of_news @ receive[:, :width]
         of_cards += back.through(f"send.{n}", before, of_sent)
 

@@ -38,6 +38,8 @@ class Links(NamedTuple):
 
 
 class Reading(NamedTuple):
+    context: Array
+    """The observations, as in `Inputs`."""
     tokens: Array
     """The inputs of each token, and then its rank as one of 13."""
     numbers: Array
@@ -56,8 +58,8 @@ class Reading(NamedTuple):
     """From positions to their moves."""
 
 
-def read(tables: Tables, observations: Array, moves: Moves) -> Reading:
-    seen, size = np.ascontiguousarray(observations).view(np.uint8), len(observations)
+def read(tables: Tables, inputs: Inputs, moves: Moves) -> Reading:
+    seen, size = np.ascontiguousarray(inputs.context).view(np.uint8), len(inputs.context)
     kinds = tables.kind.max() + 1
     copies = [seen[:, start : start + CARDS] for start in tables.tokens]
     holder, card = np.divmod(np.flatnonzero(sum(copies) != 0), CARDS)
@@ -83,7 +85,8 @@ def read(tables: Tables, observations: Array, moves: Moves) -> Reading:
     shares = weights[weights != 0] / np.float32(4)
     pools = Links(holder[pooled] * len(copies) + pool, pooled, shares)
     groups, owners = _links(tables.group[moves.actions], 1), _links(moves.owners, 1)
-    return Reading(tokens, numbers, tally, _links(neighbours, 1), pools, to_moves, groups, owners)
+    links = _links(neighbours, 1), pools, to_moves, groups, owners
+    return Reading(inputs.context, tokens, numbers, tally, *links)
 
 
 def _links(sources: Array, at_once: int) -> Links:
