@@ -14,6 +14,7 @@ from typing import IO, Any
 
 import numpy as np
 
+from rummy_env.kernels.cache import CachedEntry
 from rummy_training.selfplay import heartbeat, messages
 
 # With more processes than cores, the learner should keep a whole one, as the actors wait for it.
@@ -89,17 +90,21 @@ class _Server:
             os._exit(0)
 
     def _pulse(self) -> None:
-        main = threading.main_thread().ident or 0
         while True:
             time.sleep(1)
+            pulse = _pulse_of_main_thread()
             with self._writing:
                 if self._busy:
-                    messages.write(self._outward, messages.Pulse(heartbeat.moves, _place(main)))
+                    messages.write(self._outward, pulse)
 
 
-def _place(thread: int) -> str:
-    frame = sys._current_frames()[thread]
-    return f"{frame.f_code.co_qualname} ({frame.f_code.co_filename}, line {frame.f_lineno})"
+def _pulse_of_main_thread() -> messages.Pulse:
+    frame = sys._current_frames()[threading.main_thread().ident or 0]
+    callers = (caller.f_code for caller, _ in traceback.walk_stack(frame))
+    if CachedEntry.compile.__code__ in callers:  # With an empty cache, this can take minutes.
+        heartbeat.note_move()
+    place = f"{frame.f_code.co_qualname} ({frame.f_code.co_filename}, line {frame.f_lineno})"
+    return messages.Pulse(heartbeat.moves, place)
 
 
 def _failure(error: BaseException) -> messages.Failure:
