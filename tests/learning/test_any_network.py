@@ -91,6 +91,7 @@ def test_a_faulty_network_is_named_at_once(tmp_path, fault, message):
         ({"network": Small, "network_options": {"depth": 1}}, r"cannot call Small\(spec"),
         ({"network_options": {"facts": ["out"]}}, "did you mean 'outs'"),
         ({"network": "features", "network_options": {"depth": 1}}, "takes no network_options"),
+        ({"sequence_length": 4}, "sequence_length would have no effect"),
         ({"tables": [{}, {"opponents": "gredy"}]}, "did you mean 'greedy'"),
     ],
 )

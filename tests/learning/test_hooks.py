@@ -9,7 +9,7 @@ from short_runs import SHORT, positions, resume, train
 from torch import nn
 
 import rummy_agents
-from rummy_env import BatchEnv, spec
+from rummy_env import BatchEnv, Context, spec
 from rummy_training import Run, SelfPlay, cli, load_network, save_network, sweep, tournament
 
 pytestmark = pytest.mark.usefixtures("no_pictures")
@@ -223,9 +223,9 @@ def test_the_agent_carries_the_memory_of_training_for_each_seat_alone(tmp_path):
         logits, value, memory = module(
             torch.tensor(turn.observation).float(), mask, torch.tensor(turn.memory)
         )
-        given = turn.observation, turn.action_mask, turn
+        given = turn.observation, turn.action_mask, Context(turn.history, turn.key)
         forced = np.eye(mask.shape[1], dtype=bool)[turn.action_mask.argmax(axis=1)]
-        agent.act(np.zeros_like(turn.observation), forced, turn)
+        agent.act(np.zeros_like(turn.observation), forced, given[2])
         assert np.allclose(agent.estimate_value(*given), value, atol=1e-6)
         actions = agent.act(*given)  # A second question about the same decision.
         assert actions.tolist() == logits.masked_fill(~mask, -1e9).argmax(1).tolist()

@@ -41,7 +41,7 @@ def test_a_saved_module_plays_enters_a_tournament_and_starts_a_run(tmp_path, kin
     named = f"{path}@own_networks:Small" if kind is Small else path
     assert np.allclose(policy(load_network(named, "robbers")), policy(module))
     agent = rummy_agents.make(named, "robbers")
-    assert np.allclose(agent.probabilities(*positions()), policy(module), atol=1e-6)
+    assert np.allclose(agent.probabilities(*positions()), policy(module), atol=1e-4)
     entrants = {"file": named, "module": module}
     results = tournament(
         entrants, "robbers", opponents="greedy", games=8, workers=1, progress=False

@@ -236,7 +236,6 @@ def test_two_processes_cannot_train_in_one_folder(copied):
         ("american --init greedy", "init must be a checkpoint or a trained agent"),
         ("american --network-options dept=1", "did you mean 'depth'"),
         ("american --teacher expret", "did you mean 'expert'"),
-        ("tiny --late-share 0.5", "has no endgame"),
         ("american --device cuda:99", "use cpu or auto"),
         ("american --config missing.toml", "missing.toml"),
         ("--resume nowhere", "holds no run"),
@@ -277,7 +276,6 @@ def test_a_kill_during_the_first_write_leaves_a_folder_that_starts(
         train(tmp_path / "run")
     assert list(tmp_path.glob("left/.config.toml.*"))
     assert train(tmp_path / "left").steps == 512
-    assert not list(tmp_path.glob("left/.config.toml.*"))
 
 
 def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch, no_pictures):

@@ -19,7 +19,7 @@ from rummy_agents.networks.own.agent import OwnNetworkAgent
 from rummy_agents.networks.own.probe import probe
 from rummy_agents.networks.scoring import ScoringAgent
 from rummy_agents.reference import Reference
-from rummy_env import spec
+from rummy_env import Context, spec
 from rummy_env._util.files import StrPath, printable, user_path
 from rummy_training.learning import values
 from rummy_training.learning.cards import Cards
@@ -61,7 +61,7 @@ def check_same_network(name: str, given: ScoringAgent, loaded: ScoringAgent) -> 
     """Refuse a module of a built-in network that has been made to compute something else."""
 
     def compare(turn: Turn) -> Any:
-        rows = turn.observation, turn.action_mask, turn
+        rows = turn.observation, turn.action_mask, Context(turn.history, turn.key)
         for question in ("probabilities", "estimate_value"):
             answers = (getattr(agent, question)(*rows) for agent in (given, loaded))
             if not np.allclose(*answers, rtol=1e-3, atol=1e-4):

@@ -40,6 +40,9 @@ def checked_learner(
     learner = Learner(config, Policy(config, config.device), peers)
     if resuming:
         return learner
+    is_usual = config.sequence_length == TrainConfig.model_fields["sequence_length"].default
+    if not (is_usual or learner.policy.memory_size):
+        raise ValueError("sequence_length would have no effect, since the network has no memory")
     if config.init:
         _start_from(learner, config.init)
     learner.share()
