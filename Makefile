@@ -7,10 +7,12 @@
 #   make bench        measure speed and memory beside the peers (ARGS=--help for options)
 #   make referee      compare the engine with the slow referee, at length
 #   make nash-conv    compare Tiny Rummy's exact NashConv with OpenSpiel's, on the whole game
+#   make coverage-study   simulate how often each printed interval holds the truth
 #   make docs         rewrite the tables that the docs take from the code
 #   make site         build the manual and the API reference as a searchable site, in build/site/
 #   make leaderboard  play the gauntlet with the built-in agents, and rewrite its tables
 #   make notebooks    run the course at full size, and store its outputs (ARGS=3 for one)
+#   make llm          run both language-model examples with a small model from Hugging Face
 #   make constraints  pin the newest releases in constraints.txt
 
 PYTHON ?= python3
@@ -23,7 +25,8 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 TORCH := torch==2.13.0
 
-.PHONY: demo test test-long lint bench referee nash-conv docs site leaderboard notebooks constraints
+.PHONY: demo test test-long lint bench referee nash-conv coverage-study docs site leaderboard
+.PHONY: notebooks llm constraints
 .PRECIOUS: $(VENV)/has-%
 
 demo: $(VENV)/has-torch $(VENV)/has-train
@@ -52,6 +55,9 @@ referee: $(VENV)/has-torch $(VENV)/has-dev
 nash-conv: $(VENV)/has-openspiel
 	$(BIN)/python tests/tiny/against_open_spiel.py
 
+coverage-study: $(VENV)/has-tournament
+	cd tests && $(abspath $(BIN))/python -m reports_kit.coverage $(ARGS)
+
 docs: $(VENV)/has-torch $(VENV)/has-dev
 	$(BIN)/python tests/docs/spec_tables.py
 
@@ -66,6 +72,10 @@ leaderboard: $(VENV)/has-tournament
 
 notebooks: $(VENV)/has-torch $(VENV)/has-notebooks
 	$(BIN)/python tests/notebooks/refresh.py $(ARGS)
+
+llm: $(VENV)/has-torch $(VENV)/has-llm
+	$(BIN)/python examples/grpo_puzzles.py --steps 2 --out build/grpo $(ARGS)
+	$(BIN)/python examples/language_model.py $(ARGS)
 
 constraints:
 	$(PYTHON) -m venv --clear .venv-pins

@@ -20,7 +20,7 @@ PACKAGES = ("rummy_env", "rummy_agents", "rummy_training")
 project = "rummy-env"
 release = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["version"]
 root_doc = "README"
-include_patterns = ["README.md", "docs/**.md", "notebooks/README.md", "notebooks/*.ipynb"]
+include_patterns = ["README.md", "CHANGELOG.md", "docs/**.md", "notebooks/README.md", "notebooks/*.ipynb"]
 exclude_patterns = [".*", "**/.*", "build", "runs"]
 
 extensions = ["myst_nb", "sphinx.ext.autodoc"]
@@ -45,7 +45,7 @@ def menu(readme: str) -> str:
     """Hidden tables of contents. Pages that the README does not list come last."""
     listed = re.findall(r"\]\((docs/\w+)\.md\)", readme.partition("\n## Manual")[2])
     parts = {
-        "Manual": dict.fromkeys([*listed, *_pages("docs", "*.md")]),
+        "Manual": dict.fromkeys([*listed, *_pages("docs", "*.md"), "CHANGELOG"]),
         "Course": ["notebooks/README", *_pages("notebooks", "*.ipynb")],
         "API reference": [f"docs/reference/{package}" for package in PACKAGES],
     }
@@ -100,6 +100,8 @@ def _entry(module: str, name: str, value: Any) -> str:
 def _complete(app: Any, page: str, source: list[str]) -> None:
     if page == root_doc:
         source[0] += menu(source[0])
+    elif page.startswith("notebooks/"):  # JupyterLab's anchors keep their capitals, and ours do not.
+        source[0] = re.sub(r"(?<=\.md#)[\w-]+", lambda anchor: anchor[0].lower(), source[0])
     elif page.startswith("docs/reference/"):
         introduction = source[0].partition("<!-- reference -->")[0]
         source[0] = "\n".join([introduction, *reference(page.rpartition("/")[2])])
