@@ -1,8 +1,9 @@
 """An agent that plays through a text-to-text function, such as a language model."""
 
 import copy
+import functools
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -99,16 +100,21 @@ class TextAgent(Agent):
     def choose_actions(
         self, observation: Array, action_mask: Array, context: Context | None = None
     ) -> Array:
-        actions = action_mask.argmax(axis=1)
-        questions = {}
-        for row in np.flatnonzero(np.count_nonzero(action_mask, axis=1) > 1).tolist():
+        @functools.cache
+        def question(row: int) -> str:
             history = None if context is None else context.history[row]
-            questions[row] = prompt(self.variant, observation[row], action_mask[row], history)
+            return prompt(self.variant, observation[row], action_mask[row], history)
 
-        self._exchanges, waiting = [], questions
+        def text(row: int) -> str:
+            return retry_prompt(question(row), reasons[row]) if row in reasons else question(row)
+
+        actions, self._exchanges = action_mask.argmax(axis=1), []
+        waiting = np.flatnonzero(np.count_nonzero(action_mask, axis=1) > 1).tolist()
+        reasons: dict[int, str] = {}  # Why each row's last reply was refused.
         for attempt in range(1 + self.retries):
-            asked, waiting = waiting, {}
-            for row, reply in zip(asked, self._replies(list(asked.values())), strict=True):
+            rows, waiting = waiting, []
+            for row, reply in zip(rows, self._replies(map(text, rows)), strict=True):
+                asked = text(row)
                 try:
                     action = read_reply(self.variant, reply, action_mask[row])
                     outcome, problem = "accepted", ""
@@ -116,20 +122,28 @@ class TextAgent(Agent):
                     problem = "illegal" if isinstance(error, IllegalAction) else "unreadable"
                     if attempt < self.retries:
                         action, outcome = NO_ACTION, "refused"
-                        waiting[row] = retry_prompt(questions[row], str(error))
+                        reasons[row] = str(error)
+                        waiting.append(row)
                     else:
                         action = int(self.rng.choice(np.flatnonzero(action_mask[row])))
                         outcome = "fallback"
                 actions[row] = action
-                self._exchanges.append(Exchange(row, asked[row], reply, action, outcome, problem))
+                self._exchanges.append(Exchange(row, asked, reply, action, outcome, problem))
         self.count(self._exchanges)
         return actions
 
-    def _replies(self, prompts: list[str]) -> list[str]:
-        """In the order of the prompts, whatever the order in which they arrive."""
-        keys = [self._journal.next_key(text) for text in prompts]
-        replies = [self._journal.replies.get(key, "") for key in keys]
-        missing = [place for place, key in enumerate(keys) if key not in self._journal.replies]
+    def _replies(self, prompts: Iterable[str]) -> list[str]:
+        """In the order of the prompts, of which the first are sent while the rest are written."""
+        replies: list[str] = []
+        sent: list[tuple[int, str]] = []  # Each call's place among the replies, and its key.
+
+        def unanswered() -> Iterator[str]:
+            for place, text in enumerate(prompts):
+                key = self._journal.next_key(text)
+                replies.append(self._journal.replies.get(key, ""))
+                if key not in self._journal.replies:
+                    sent.append((place, key))
+                    yield text
 
         def receive(index: int, reply: Any) -> None:
             if not isinstance(reply, str | None):  # An API gives None when its model declines.
@@ -137,11 +151,11 @@ class TextAgent(Agent):
                     f"a TextAgent's function must return text, not a {type(reply).__name__}"
                     + ("" if self._caller.batched else "; one for lists needs batched=True")
                 )
-            place = missing[index]
+            place, key = sent[index]
             replies[place] = reply or ""
-            self._journal.add(keys[place], replies[place])
+            self._journal.add(key, replies[place])
 
-        self._caller.call([prompts[place] for place in missing], receive)
+        self._caller.call(unanswered(), receive)
         return replies
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:

@@ -6,7 +6,7 @@ import hashlib
 import inspect
 import os
 import threading
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import Any
 
@@ -31,15 +31,15 @@ class Caller:
             concurrency = whole_number("concurrency", concurrency, 1, MOST_CONCURRENCY)
         self.function, self.batched, self.concurrency = function, batched, concurrency
 
-    def call(self, prompts: Sequence[str], receive: Receiver) -> None:
+    def call(self, prompts: Iterable[str], receive: Receiver) -> None:
         """After an error or Ctrl-C no call begins, and those under way are still received."""
         if self.batched:
-            self._call_with_lists(prompts, receive)
+            self._call_with_lists(list(prompts), receive)
             return
-        waiting = list(enumerate(prompts))
-        if waiting and self.concurrency is None:
+        waiting = enumerate(prompts)
+        if self.concurrency is None and (first := next(waiting, None)):
             # Only its result tells whether a lambda or a wrapper is asynchronous.
-            index, prompt = waiting.pop(0)
+            index, prompt = first
             result = self.function(prompt)
             self.concurrency = ASYNC_CONCURRENCY if inspect.isawaitable(result) else 1
             receive(index, _settled(result))
@@ -68,7 +68,7 @@ class Caller:
         strings = sorted({value for value in values if isinstance(value, str)})
         return hashlib.sha256(repr(strings).encode()).hexdigest()[:16]
 
-    def _call_at_once(self, waiting: list[tuple[int, str]], receive: Receiver) -> None:
+    def _call_at_once(self, waiting: Iterator[tuple[int, str]], receive: Receiver) -> None:
         stopped = threading.Event()
 
         def call_one(index: int, prompt: str) -> None:
