@@ -77,6 +77,26 @@ def test_worker_processes_train_a_network_with_every_hook_as_this_one_does():
     assert len(cup.standings) == 2
 
 
+IN_A_NOTEBOOK = """
+from rummy_training import Sweep, sweep
+
+def reward(steps):
+    return steps.reward + 1
+
+Sweep.save = lambda self: None
+sweep("tiny", seeds=[0, 1], arms=dict(mine=dict(reward=reward)), out="s", **{short})
+more = sweep(seeds=[2, 3], out="s", resume=True, workers=2)
+print({{run.config.to_dict()["reward_function"] for run in more.runs.values()}})
+"""
+
+
+@pytest.mark.slow
+def test_workers_train_and_resume_with_a_function_of_the_main_module():
+    program = IN_A_NOTEBOOK.format(short=SHORT | {"workers": 2})
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.stdout.strip() == "{'__main__:reward'}", done.stderr
+
+
 def test_a_wrong_arm_is_refused_before_another_has_trained():
     arms = {"a": {}, "b": {"network_options": {"fcts": False}}}
     with pytest.raises(ValueError, match=r"in the arm 'b': .*fcts"):
