@@ -65,7 +65,8 @@ def sweep(
     call = settings | {"variant": variant, "seeds": seeds, "arms": arms, "grid": grid, "out": out}
     file = read(config)
     trackers = _trackers(callback=callback, logger=logger)
-    out = SweepSettings(out=file.get("out") if out is None else out).out
+    place: dict[str, Any] = {"out": file.get("out") if out is None else out}
+    out = SweepSettings(**place).out
     if resume and out is None:
         raise ValueError("to resume, give the sweep's folder as out")
     earlier, marker = (
