@@ -83,7 +83,7 @@ def _beside(agents: tuple[str, str], variant: str, field: str, deals: int, measu
 
 def preset() -> None:
     """The agent `search` beside the policy that it starts from."""
-    _beside(("search", "selfplay"), "american", "heuristic", 400, 0)
+    _beside(("search", "selfplay"), "american", "heuristic", 1000, 0)
     _beside(("search", "expert"), "robbers", "heuristic", 1000, 1)
 
 

@@ -29,6 +29,21 @@ _CHECKS: dict[str, Callable[..., Any]] = {
 }
 
 
+def _context_parameter(method: Any) -> inspect.Parameter | None:
+    function = getattr(method, "__func__", method)
+    return _cached_parameter(function) if inspect.isfunction(function) else _parameter(method)
+
+
+def _parameter(method: Any) -> inspect.Parameter | None:
+    try:
+        return inspect.signature(method).parameters.get("context")
+    except (TypeError, ValueError):  # A compiled function may have no signature.
+        return None
+
+
+_cached_parameter = functools.lru_cache(maxsize=1024)(_parameter)
+
+
 def _guarded(method: Any, name: str = "") -> Any:
     """Give a method that was written for valid batches the interface that all agents share."""
     name = name or method.__name__
@@ -64,6 +79,8 @@ class Agent:
     context. A malformed or illegal answer raises `AnswerError`.
     """
 
+    history_length = 0
+    """The number of events in its context: 256 if it decides with one. With 0 it gets none."""
     plays_likeliest = False
     """Whether `act` takes the most probable move of `probabilities`, instead of sampling."""
     value_reward: str | None = None
@@ -79,13 +96,10 @@ class Agent:
         for name in _CHECKS:
             if not hasattr(method := getattr(cls, name), "is_guarded"):
                 setattr(cls, name, _guarded(method, name))
-
-    @functools.cached_property
-    def history_length(self) -> int:
-        """The number of events in the agent's context. With 0 it gets no context."""
-        act = type(self).act
-        deciding = [self.choose_actions] if act is Agent.act else [self.choose_actions, act]
-        return DEFAULT_LENGTH if any(map(_context_parameter, deciding)) else 0
+        deciding = [cls.choose_actions] if cls.act is Agent.act else [cls.choose_actions, cls.act]
+        is_set = any("history_length" in vars(base) for base in cls.__mro__ if base is not Agent)
+        if not is_set and any(map(_context_parameter, deciding)):
+            cls.history_length = DEFAULT_LENGTH
 
     @property
     def has_probabilities(self) -> bool:
@@ -139,7 +153,7 @@ class Agent:
             context = context[None]
         if len(context.key) != len(rows):
             raise ValueError(f"the context has {len(context.key)} rows, not {len(rows)}")
-        return rows, masks, latest(context, length)
+        return rows, masks, _latest(context, length)
 
     def _imagined(self, observation: Array, action_mask: Array, context: Any) -> Array:
         """Probability 1 for the move in a copy of the game, so that no memory changes."""
@@ -210,7 +224,7 @@ def is_player(value: object) -> bool:
     return hasattr(value, "act") and not isinstance(value, type)
 
 
-def latest(context: Context, length: int) -> Context:
+def _latest(context: Context, length: int) -> Context:
     """The same rows with exactly `length` events each, padded in front."""
     lacking = length - context.history.shape[1]
     if lacking == 0:
@@ -234,18 +248,3 @@ def _context_for(agent: Agent, method: Any, context: Context | None) -> dict[str
     if context is None and parameter.default is parameter.empty and agent.history_length:
         raise ValueError(f"{agent} needs a context: pass game.context or batch.context as well")
     return {"context": context}
-
-
-def _context_parameter(method: Any) -> inspect.Parameter | None:
-    function = getattr(method, "__func__", method)
-    return _cached_parameter(function) if inspect.isfunction(function) else _parameter(method)
-
-
-def _parameter(method: Any) -> inspect.Parameter | None:
-    try:
-        return inspect.signature(method).parameters.get("context")
-    except (TypeError, ValueError):  # A compiled function may have no signature.
-        return None
-
-
-_cached_parameter = functools.lru_cache(maxsize=1024)(_parameter)

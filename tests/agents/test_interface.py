@@ -35,6 +35,11 @@ class Acting(Plain, Agent):
     pass
 
 
+class WithoutSuper(Acting):
+    def __init__(self):
+        self.rng = None
+
+
 class ActingWithMemory(Remembering, Agent):
     pass
 
@@ -46,7 +51,8 @@ class ChoosingWithMemory(Agent):
 
 
 @pytest.mark.parametrize(
-    "kind", [Plain, Remembering, Choosing, Acting, ActingWithMemory, ChoosingWithMemory]
+    "kind",
+    [Plain, Remembering, Choosing, Acting, WithoutSuper, ActingWithMemory, ChoosingWithMemory],
 )
 def test_whatever_an_agent_defines_it_has_the_whole_interface(kind):
     agent, game = make(kind, "robbers"), Game("robbers", seed=0)

@@ -128,6 +128,22 @@ def test_two_helpers_of_one_name_never_mix(line):
     assert not list(Path().rglob("__pycache__"))
 
 
+def test_helpers_in_subfolders_never_mix_either():
+    line = "import os, sys; sys.path.append(os.path.dirname(__file__) + '/lib'); import utils"
+    for name in ("ann", "bob"):
+        write(f"{name}/agent.py", AGENT.format(line))
+        write(f"{name}/lib/utils.py", "from words.own import WORD")
+        write(f"{name}/words/own.py", f"WORD = {name!r}")
+    assert [make(name, "robbers").player.word() for name in ("ann", "bob")] == ["ann", "bob"]
+
+
+@pytest.mark.parametrize("name", ["Ann Lee (2).py", "ann.v2.py", "ANN.PY", "random.py", "1-é.py"])
+def test_a_file_may_have_any_name_and_come_from_windows(name):
+    Path(name).write_text(f"import random\nrandom.seed\n{LAZY}", "utf-8-sig", newline="\r\n")
+    assert Reference.parse(name).label == name[:-3]
+    assert plays(make(name, "robbers"))
+
+
 def test_naming_and_sending_a_submission_do_not_run_it():
     write("ann.py", "raise SystemExit")
     reference = pickle.loads(pickle.dumps(Reference.parse("ann.py")))
@@ -188,6 +204,17 @@ def test_a_class_in_a_notebook_differs_by_its_code():
         return identity(cell["Mine"])
 
     assert run(LAZY) == run(f"\n\nother = 1\n{LAZY}") != run(LAZY.replace("axis=1", "axis=-1"))
+
+
+@pytest.mark.parametrize("as_text", [False, True])
+def test_a_class_of_the_main_script_is_sent_under_its_name(as_text, monkeypatch):
+    cloudpickle, cell = pytest.importorskip("cloudpickle"), {"__name__": "__main__"}
+    exec(LAZY, cell)
+    with monkeypatch.context() as patch:
+        patch.setattr(sys.modules["__main__"], "Mine", cell["Mine"], raising=False)
+        sent = cloudpickle.dumps(Reference.parse("__main__:Mine" if as_text else cell["Mine"]))
+    arrived = pickle.loads(sent)
+    assert arrived.stored() == "__main__:Mine" and plays(arrived.build("robbers"))
 
 
 def test_modules_of_one_class_differ_by_their_weights():

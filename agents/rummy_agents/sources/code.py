@@ -48,7 +48,11 @@ class Code(Source):
             raise ValueError(f"{name} has no act(observation, action_mask) method")
         if (own := getattr(player, "variant", variant)) != variant:
             raise ValueError(f"{name} was made for {own!r}: it plays {own}, not {variant}")
-        return player if isinstance(player, Agent) else Adapter(player, variant, seed)
+        if not isinstance(player, Agent):
+            return Adapter(player, variant, seed)
+        if not hasattr(player, "spec"):  # Its `__init__` did not call that of `Agent`.
+            vars(player).update(vars(Agent(variant, seed)) | vars(player))
+        return player
 
 
 class File(Code):
@@ -76,15 +80,15 @@ class File(Code):
         if not os.path.isfile(self.path / AGENT_FILE if self.is_folder else self.path):
             raise ValueError(f"cannot load {printable(self.text)}: there is no such file")
         if self.is_folder:
-            return bundle.of_folder(self.path, "agent")
-        return bundle.of_file(self.path.parent, self.path.stem, self.path)
+            return bundle.of_folder(self.path, AGENT_FILE)
+        return bundle.of_files(self.path.parent, self.path.name, [self.path])
 
     @property
     def label(self) -> str:
         return self.name or (self.path.name if self.is_folder else self.path.stem)
 
     def identity(self, variant: str) -> tuple[str, str]:
-        return f"{self.files.module}:{self.name}", self.files.digest
+        return f"{Path(self.files.module).stem}:{self.name}", self.files.digest
 
     def absolute_text(self) -> str:
         return f"{self.path}:{self.name}" if self.name else str(self.path)
@@ -104,6 +108,12 @@ class File(Code):
 class Imported(Code):
     """`module:Class`, imported as Python would."""
 
+    def __init__(self, text: str) -> None:
+        super().__init__(text)
+        self.module, _, self.name = text.partition(":")
+        self.can_be_stored = self.module != "__main__"
+        self._held: Object | None = None
+
     @classmethod
     def claim(cls, value: Any) -> Self | None:
         is_code = isinstance(value, str) and CODE_TEXT.fullmatch(value)
@@ -111,25 +121,34 @@ class Imported(Code):
 
     @functools.cached_property
     def files(self) -> bundle.Bundle | None:
-        return bundle.of_module(self.text.partition(":")[0])
+        return bundle.of_module(self.module)
 
     @property
     def label(self) -> str:
-        return re.split("[:.]", self.text)[-1]
+        return self.name.rpartition(".")[2]
 
     def identity(self, variant: str) -> tuple[str, str]:
-        if self.text.startswith("__main__:"):
+        if self.module == "__main__":
             return Object(self.code()).identity(variant)
         return self.text, self.files.digest if self.files else ""
 
+    def modules(self) -> set[str]:
+        self.read()
+        return (self._held.modules() | {self.module}) - {"__main__"} if self._held else set()
+
     def read(self) -> None:
-        self.files  # noqa: B018
+        """Code that no other process could import, such as a notebook's, is sent itself."""
+        if self.files is None and self._held is None and self.module in sys.modules:
+            file = getattr(sys.modules[self.module], "__file__", None)
+            if self.module == "__main__" or (file and not os.path.exists(file)):
+                self._held = Object(self.code())
 
     def code(self) -> Any:
-        module, _, name = self.text.partition(":")
+        module, name, files = self.module, self.name, self.files
+        if self._held:
+            return self._held.target
         if module.startswith("rummy_agents.") and (moved := registry.class_named(module, name)):
             return moved
-        files = self.files
         with loading(self.text):
             if files and module not in sys.modules and not files.is_on_disk():
                 return importing.member(isolation.load(files), name)
@@ -184,7 +203,9 @@ class Object(Code):
     def __reduce__(self) -> tuple[Any, ...]:
         """Isolated modules must be in place before their objects are unpickled."""
         bundles = {isolation.bundle_of(module) for module in Fingerprint(self.target).modules}
-        return _arrived, ([_Installed(files) for files in bundles if files], self.target)
+        installed = [_Installed(files) for files in bundles if files]
+        names = {"text": self.text, "can_be_stored": self.can_be_stored}  # As they were here.
+        return _arrived, (installed, self.target), names
 
 
 class Lost(Source):

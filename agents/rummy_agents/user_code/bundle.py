@@ -25,6 +25,7 @@ class Bundle:
     root: Path
     """The folder from which they are imported."""
     module: str
+    """The dotted name of the module, or the name of its file, which need not be importable."""
     files: Mapping[str, bytes]
     """By their paths below `root`."""
 
@@ -55,11 +56,11 @@ def of_folder(folder: Path, module: str) -> Bundle:
     return _read(folder, module, filter(Path.is_file, paths()))
 
 
-def of_file(root: Path, module: str, file: Path) -> Bundle:
-    """A file, and the modules under `root` that its import statements name, however indirectly."""
+def of_files(root: Path, module: str, files: list[Path]) -> Bundle:
+    """Some files, and the modules under `root` that their imports name, however indirectly."""
 
     def paths() -> Iterator[Path]:
-        waiting, seen = [file, *_files_of(root, module)], set()
+        waiting, seen = list(files), set()
         while waiting:
             if (path := waiting.pop()) not in seen:
                 seen.add(path)
@@ -81,7 +82,7 @@ def of_module(module: str) -> Bundle | None:
     for root in (Path(place).parent for place in places or () if place):
         is_installed = root.name in ("site-packages", "dist-packages")
         if not is_installed and (files := _files_of(root, module)):
-            return of_file(root, module, files[-1])
+            return of_files(root, module, files)
     return None
 
 

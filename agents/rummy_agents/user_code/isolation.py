@@ -11,6 +11,7 @@ import importlib.util
 import os
 import sys
 import tempfile
+from collections import defaultdict
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
@@ -25,7 +26,7 @@ _PACKAGES: dict[str, "_Package"] = {}
 
 def load(bundle: Bundle) -> ModuleType:
     """The bundle's module. It runs once in a process, and again if its files have changed."""
-    return importlib.import_module(f"{install(bundle)}.{bundle.module}")
+    return importlib.import_module(_PACKAGES[install(bundle)].main)
 
 
 def install(bundle: Bundle) -> str:
@@ -38,7 +39,7 @@ def install(bundle: Bundle) -> str:
             del sys.modules[module]
         _PACKAGES[name] = package = _Package(name, bundle)
         empty = ModuleSpec(name, None, is_package=True)
-        empty.submodule_search_locations = [str(package.folder)]
+        empty.submodule_search_locations = package.path
         sys.modules[name] = importlib.util.module_from_spec(empty)
         importlib.invalidate_caches()
     if _Finder not in sys.meta_path:
@@ -65,8 +66,15 @@ class _Package:
             self.folder = Path(self._copy.name)
             for file, content in bundle.files.items():
                 write_atomic(self.folder / file, content)
-        sources = (file.removesuffix(".py") for file in bundle.files if file.endswith(".py"))
-        self._own = {source.partition("/")[0] for source in sources} - NEVER_OWN
+        self.path, self.is_file = [str(self.folder)], bundle.module in bundle.files
+        stem = Path(bundle.module).stem.replace(".", "_")
+        self.main = f"{name}.{stem if self.is_file else bundle.module}"
+        self._homes: dict[str, set[Path]] = defaultdict(set)  # The folders that have each module.
+        for source in (
+            Path(file.removesuffix(".py")) for file in bundle.files if file[-3:] == ".py"
+        ):
+            for module in (source, *source.parents[:-1]):
+                self._homes[module.name].add(self.folder / module.parent)
         self.builtins = vars(builtins) | {"__import__": self._import}
         self._importlib = ModuleType("importlib")
         vars(self._importlib).update(
@@ -75,12 +83,15 @@ class _Package:
 
     def _is_own(self, module: str) -> bool:
         top = module.partition(".")[0]
-        if top not in self._own:
+        homes = self._homes.get(top)
+        if not homes or top in NEVER_OWN:
             return False
-        # A module that has registered a game in this process must not run a second time.
-        shared = sys.modules.get(top)
-        is_same = getattr(shared, "__file__", None) == str(self.folder / f"{top}.py")
-        return not is_same
+        if self.folder in homes:
+            # If this process has imported that very file, it may have registered a game.
+            return getattr(sys.modules.get(top), "__file__", None) != str(self.folder / f"{top}.py")
+        added = [entry for entry in sys.path if Path(os.path.abspath(entry)) in homes]
+        self.path += [entry for entry in added if entry not in self.path]
+        return bool(added)
 
     def _import(
         self, name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
@@ -99,8 +110,12 @@ class _Package:
 class _Finder:
     @staticmethod
     def find_spec(name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        if name.partition(".")[0] not in _PACKAGES:
+        package = _PACKAGES.get(name.partition(".")[0])
+        if package is None:
             return None
+        if package.is_file and name == package.main:
+            file = str(package.folder / package.bundle.module)
+            return importlib.util.spec_from_file_location(name, file, loader=_Loader(name, file))
         found = PathFinder.find_spec(name, path)
         if found and isinstance(found.loader, SourceFileLoader):
             found.loader = _Loader(name, found.loader.path)
