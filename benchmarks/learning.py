@@ -17,12 +17,12 @@ from sb3_contrib import MaskablePPO
 
 from benchmarks.figures import TITLES, machine
 from rummy_agents.sb3 import SB3Agent
-from rummy_training import Evaluation, Run, evaluate, train
+from rummy_training import Evaluation, Run, TrainConfig, evaluate, train
 from rummy_training.vec_env import SeatVecEnv
 
 RUNS = Path("runs/learning")
 PICTURE = Path(__file__).parents[1] / "docs/images/learning.png"
-SEEDS, TEST_SEED = range(3), 2
+SEEDS, TEST_SEED, POINTS = range(3), 2, 10
 GAMES = {"american": 20_000, "robbers": 4000}
 STOCK_ENVS, STOCK_ROLLOUT = 64, 2048
 
@@ -65,7 +65,8 @@ def study(variant: str, folder: Path, games: int, **settings: Any) -> list[Run]:
         row = TITLES[variant], learner, f"{steps:,}", f"{seconds:.0f} s", cells(result)
         print(f"| {' | '.join(row)} |", flush=True)
 
-    runs = []
+    runs, steps = [], TrainConfig(variant=variant).steps
+    settings = {"checkpoint_every": steps // POINTS, "eval_games": 400, **settings}
     for seed in SEEDS:
         out = folder / f"{variant}-{seed}"
         run = train(variant, seed=seed, out=out, resume=out.exists(), progress=False, **settings)
@@ -87,5 +88,5 @@ def curves(folder: Path, picture: Path, games: dict[str, int], **settings: Any) 
 if __name__ == "__main__":
     argparse.ArgumentParser(description=__doc__).parse_args()
     torch.set_num_threads(1)
-    curves(RUNS, PICTURE, GAMES, checkpoint_every=100_000)
+    curves(RUNS, PICTURE, GAMES)
     print(machine())

@@ -103,6 +103,13 @@ def test_every_recipe_is_valid_and_goes_by_name(variant):
         resolve_config("quik", variant=variant)
 
 
+@pytest.mark.parametrize(("init", "network"), [("selfplay", "cards"), ("ppo", "features")])
+def test_init_brings_its_network_and_its_width(init, network):
+    for given in ({}, {"network": network}):
+        config = resolve_config(variant="robbers", init=init, **given)
+        assert (config.network, config.width) == (network, 48)
+
+
 def test_a_file_of_version_1_means_what_it_meant(tmp_path):
     path = tmp_path / "old.toml"
     path.write_text('config_version = 1\nvariant = "robbers"\npipeline = true\n')

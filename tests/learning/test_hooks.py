@@ -128,8 +128,8 @@ def test_a_saved_module_of_other_sizes_says_how_to_load_it_and_to_start_from_it(
     with pytest.raises(ValueError, match="needs network = own_networks:Small"):
         train(tmp_path / "run", network="planes", **settings)
     with pytest.raises(ValueError, match=r"saved with network_options = \{'width': 4\}"):
-        train(tmp_path / "run", network=Small, **settings)
-    run = train(tmp_path / "run", network=Small, network_options={"width": 4}, **settings)
+        train(tmp_path / "run", network=Small, network_options={"width": 5}, **settings)
+    run = train(tmp_path / "run", **settings)
     np.testing.assert_equal(load_file(run.last), load_file(full))
 
 

@@ -64,7 +64,7 @@ def test_an_opponent_keeps_its_seats_and_its_rules_across_checkpoints(tmp_path):
 def test_the_metrics_have_the_result_against_each_opponent(tmp_path):
     opponents = {"heuristic": 1, "random": 1, "past": 1}
     settings = {"players": 2, "short_table": True, "max_rounds": 20, "n_steps": 128}
-    settings |= { "steps": 4096, "learning_rate": 0}
+    settings |= {"steps": 4096, "learning_rate": 0}
     last = train(tmp_path, variant="american", opponents=opponents, **settings).metrics().iloc[-1]
     assert last["reward_vs_heuristic"] < last["reward"] < last["reward_vs_random"]
     assert last["win_rate_vs_heuristic"] < 0.2 and np.isfinite(last["win_rate_vs_past"])

@@ -190,7 +190,7 @@ def test_distributed_needs_a_launcher(tmp_path):
 
 
 def test_under_torchrun_a_run_is_shared_or_has_a_folder_of_its_own(monkeypatch):
-    monkeypatch.setenv("TORCHELASTIC_RUN_ID", "job")
+    monkeypatch.setenv("WORLD_SIZE", "2")
     with pytest.raises(ValueError, match="distributed=True"):
         rummy_training.train(config=SHORT)
 

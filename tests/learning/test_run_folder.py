@@ -232,7 +232,7 @@ def test_two_processes_cannot_train_in_one_folder(copied):
         ("american --learning-rat 1", "did you mean '--learning-rate'?"),
         ("american --opponents self=1 hueristic=2", "hueristic"),
         ("american --init selfplay --width 3", "needs width = 48"),
-        ("american --init ppo", "needs network = features"),
+        ("american --init ppo --network cards", "needs network = features"),
         ("american --init greedy", "init must be a checkpoint or a trained agent"),
         ("american --network-options dept=1", "did you mean 'depth'"),
         ("american --teacher expret", "did you mean 'expert'"),

@@ -84,7 +84,9 @@ def test_a_search_teaches(tmp_path):
 
 def test_exploit_starts_from_a_checkpoint_and_reports_the_gain(tmp_path):
     target, config = train(tmp_path / "target", width=8).last, SHORT | {"learning_rate": 0}
-    result = exploit(target, config=config, games=40, max_rounds=100, out=tmp_path / "run", progress=False)
+    result = exploit(
+        target, config=config, games=40, max_rounds=100, out=tmp_path / "run", progress=False
+    )
     assert result.run.config.opponents == {str(target): 1} and result.run.config.kl_coef < 0.01
     assert result.gain == pytest.approx(0)  # An unchanged copy of the target is exactly at par.
     assert "gains +0.0 [" in str(result)

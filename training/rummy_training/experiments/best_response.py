@@ -46,17 +46,15 @@ class Exploitation(Report):
 
     def document(self) -> Document:
         result = self.evaluation
-        first, second = (
-            f"{difference(result.gains[measure.key], measure)} {measure.unit}"
-            for measure in led_by(result.measure)
-        )
+        measures = [measure for measure in led_by(result.measure) if measure.par]
+        gains = [f"{difference(result.gains[x.key], x)} {x.unit}" for x in measures]
         text = (
             f"After {self.run.steps:,} steps, a best response to {self.target} gains "
-            f"{first} and {second}.\n"
+            f"{' and '.join(gains)}.\n"
             f"The intervals are 95%, from {result.games:,} games. "
             "The gain is a lower bound: longer training may find more."
         )
-        return Document("Best response", [text, in_html(result.table())])
+        return Document("Best response", [text, *result.remarks, in_html(result.table())])
 
 
 def exploit(
@@ -115,8 +113,6 @@ def _start(field: Mixture, given: dict[str, Any]) -> dict[str, Any]:
     target, *others = field
     if others or "init" in given or (stored := stored_weights(target, plain.variant)) is None:
         return {}
-    start = settings_of(*stored)
-    start["network"] = target.options.get("network", start["network"])
     if "network" in given and plain.network_name != settings_of(*stored)["network"]:
         return {}  # Another network cannot start from these weights.
-    return {**start, "init": target, **_FINE_TUNING}
+    return {"init": target, **_FINE_TUNING}

@@ -41,7 +41,7 @@ class TrainConfig(GameSettings):
     width: int = Field(32, ge=1, le=1024)
     """The units in a layer of a built-in network."""
     init: _Agent = None
-    """A checkpoint, or a trained agent such as `selfplay`, whose weights to start from."""
+    """A checkpoint, or a trained agent such as `selfplay`, whose network to start from."""
     seed: int = Field(0, ge=0, le=2**63 - 1)
     """Seeds the weights, the deals and the opponents."""
     steps: int = Field(1_000_000, ge=1, le=MAX_STEPS)
@@ -84,7 +84,7 @@ class TrainConfig(GameSettings):
     """The steps for each game in a rollout, which is the data for one update."""
     batch_size: int = Field(512, ge=2, le=MAX_ROLLOUT)
     """The steps in a minibatch."""
-    n_epochs: int = Field(3, ge=1, le=100)
+    n_epochs: int = Field(2, ge=1, le=100)
     """The epochs over each rollout."""
     sequence_length: int = Field(16, ge=1, le=4096)
     """The steps of backpropagation through time, for a recurrent network."""
@@ -113,7 +113,7 @@ class TrainConfig(GameSettings):
     """The most cores to use. With 1 there are no actor processes, and 0 chooses the number."""
     device: str = "auto"
     """`cpu`, `cuda`, `cuda:N`, or `auto` for a GPU if there is one."""
-    checkpoint_every: int = Field(250_000, ge=1, le=MAX_STEPS)
+    checkpoint_every: int = Field(500_000, ge=1, le=MAX_STEPS)
     """The steps between checkpoints."""
     eval_opponent: _Shares = Mixture.parse("heuristic")
     """The opponent in each checkpoint's evaluation, or several with their shares."""

@@ -14,7 +14,6 @@ BY_GAME: dict[str, dict[str, Any]] = {
         "gae_lambda": 0.6,
         "kl_coef": 0.03,
         "kl_final": 0.05,
-        "checkpoint_every": 500_000,
     },
     # A strong KL penalty keeps the policy mixed while it nears an equilibrium.
     "tiny": {
@@ -25,6 +24,7 @@ BY_GAME: dict[str, dict[str, Any]] = {
         "learning_rate": 0.003,
         "kl_coef": 0.5,
         "kl_final": 0.015,
+        "checkpoint_every": 250_000,
     },
 }
 

@@ -60,7 +60,7 @@ def train(
         chosen = resolve_config(config, **settings)
     for name in set(chosen.scheduled.split()) - schedules.keys():
         raise ValueError(f"{printable(name)} followed a schedule: pass that to train again")
-    if not distributed and "TORCHELASTIC_RUN_ID" in os.environ and out is None:
+    if not distributed and out is None and os.environ.get("WORLD_SIZE", "1") != "1":
         raise ValueError(
             "under torchrun, either share one run with distributed=True (--distributed), "
             "or give each process a folder of its own as out"

@@ -10,6 +10,7 @@ from rummy_env._util.checks import suggestion
 from rummy_env._util.files import StrPath, printable, read_toml
 from rummy_env.variant import game_names, resolve_variant
 from rummy_training.learning.config import CONFIG_VERSION, TrainConfig
+from rummy_training.learning.starts import network_of_init
 from rummy_training.learning.values import with_reward_function
 from rummy_training.migrations.runs import upgrade_settings, without_former_keys
 from rummy_training.settings import layered, table
@@ -21,7 +22,8 @@ _RECIPES = Path(__file__).parents[1] / "recipes"
 
 def resolve_config(*sources: ConfigSource, **settings: Any) -> TrainConfig:
     """Merge configs and then `settings`. A setting of None counts as not given."""
-    return TrainConfig(**merge_settings(*sources, **settings))
+    given = merge_settings(*sources, **settings)
+    return TrainConfig(**network_of_init(given) | given)
 
 
 def merge_settings(*sources: ConfigSource, **settings: Any) -> dict[str, Any]:
