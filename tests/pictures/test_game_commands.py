@@ -72,3 +72,21 @@ def test_replay_writes_over_no_other_record_that_a_shell_pattern_names(rummy):
         status, output = rummy(f"replay {flag} game1.json game2.json")
         assert status == 2 and "not overwritten" in output
     assert Record.load("game1.json") == record
+
+
+@pytest.mark.parametrize("flags", ["--seconds 3", "--tables --html a.html", "--open"])
+def test_replay_refuses_a_flag_that_would_do_nothing(rummy, flags):
+    with pytest.raises(SystemExit, match="2"):
+        rummy(["replay", str(SAMPLE), *flags.split()])
+    assert not list(Path().iterdir())
+
+
+def test_the_agent_on_a_page_gets_its_context(rummy):
+    Path("timed.py").write_text(
+        "class Timed:\n"
+        "    def act(self, observation, action_mask, context):\n"
+        "        print('asked at', *context.time)\n"
+        "        return action_mask.argmax(axis=1)\n"
+    )
+    status, output = rummy(["replay", str(SAMPLE), "--html", "a.html", "--agent", "timed.py"])
+    assert status == 0 and f"asked at {len(Record.load(SAMPLE).actions) - 1}" in output

@@ -1,6 +1,8 @@
 """`rummy replay`: show a recorded game in the terminal, as a web page or as a GIF."""
 
 import webbrowser
+from collections.abc import Callable
+from typing import Any
 
 import rummy_agents
 from rummy_env import Record
@@ -17,6 +19,10 @@ def main(argv: list[str]) -> int:
     args = parser.parse(argv)
     if (args.agent or args.open) and not args.html:
         parser.error("--agent and --open need --html FILE")
+    if args.seconds is not None and not args.gif:
+        parser.error("--seconds needs --gif FILE")
+    if args.tables and (args.html or args.gif or args.compare):
+        parser.error("--tables is for the printed game: leave out --html, --gif and --compare")
     record = Record.load(args.record)
     check_player(record.replay(), args.seat)
     agents = [args.agent, *(args.compare or ())]
@@ -26,17 +32,31 @@ def main(argv: list[str]) -> int:
     elif not (args.html or args.gif):
         _print_turns(record, args.seat, args.tables)
     if args.html:
-        policy = None
-        if args.agent:
-            policy = rummy_agents.make(args.agent, record.variant, **record.options).probabilities
+        policy = _policy(record, args.agent, args.seat) if args.agent else None
         write_atomic(args.html, to_html(record, args.seat, policy=policy, policy_name=args.agent))
         print(f"Wrote {printable(args.html)}")
     if args.gif:
-        write_atomic(args.gif, to_gif(record, args.seat, seconds=args.seconds))
+        seconds = 1.0 if args.seconds is None else args.seconds
+        write_atomic(args.gif, to_gif(record, args.seat, seconds=seconds))
         print(f"Wrote {printable(args.gif)}")
     if args.open and not webbrowser.open(args.html.resolve().as_uri()):
         print("Found no browser to open it with.")
     return 0
+
+
+def _policy(record: Record, name: str, seat: int | None) -> Callable[..., Any]:
+    """The agent's probabilities at each decision of the page in turn, with its memory."""
+    agent = rummy_agents.make(name, record.variant, **record.options)
+    games = (g for g in record.steps() if not g.is_over and seat in (None, g.current_player))
+
+    def policy(observation: Any, action_mask: Any) -> Any:
+        context = next(games).context
+        chances = agent.probabilities(observation, action_mask, context)
+        if agent.history_length:
+            agent.act(observation, action_mask, context)  # Only acting advances a memory.
+        return chances
+
+    return policy
 
 
 def _print_turns(record: Record, seat: int | None, tables: bool) -> None:
@@ -76,10 +96,7 @@ def _parser() -> Parser:
     add("--tables", action="store_true", help="print the whole table after every turn")
     add("--html", type=user_path, metavar="FILE", help="write a web page with step controls")
     add("--open", action="store_true", help="open the page in a browser")
-    add(
-        "--agent",
-        help="show this agent's action probabilities on the page",
-    )
+    add("--agent", help="show this agent's action probabilities on the page")
     add(
         "--compare",
         nargs=2,
@@ -87,5 +104,5 @@ def _parser() -> Parser:
         help="print the decisions on which two agents differ most",
     )
     add("--gif", type=user_path, metavar="FILE", help="write a GIF with one frame a turn")
-    add("--seconds", type=float, default=1.0, help="time for each frame of the GIF (default 1)")
+    add("--seconds", type=float, help="time for each frame of the GIF (default 1)")
     return parser
