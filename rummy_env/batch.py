@@ -1,7 +1,6 @@
 """Many games that are stepped together."""
 
 from collections.abc import Callable, Iterable
-from itertools import starmap
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -20,26 +19,12 @@ from rummy_env.kernels.rng import next_seeds
 from rummy_env.kernels.slices import QUICK, share, slices
 from rummy_env.seeds import slot_seeds
 from rummy_env.spaces import blank_games, spec
+from rummy_env.step import INT8, BatchStep, layout_of
 from rummy_env.variant import resolve_options
 
 __all__ = ["BatchEnv", "BatchStep", "Outcomes"]
 
 MAX_ENVS, MAX_THREADS = 10_000_000, 256
-_BOOL, _INT8, _INT64, _FLOAT32 = map(np.dtype, (bool, np.int8, np.int64, np.float32))
-
-
-class BatchStep(NamedTuple):
-    """The result of a step, with one row per game."""
-
-    observation: Array
-    """The observation of the seat to move. After an automatic reset, it belongs to the new game."""
-    action_mask: Array
-    player: Array
-    """The seat to move."""
-    rewards: Array
-    """Every seat's reward, of shape (games, players). It is zero until a game ends."""
-    terminated: Array
-    truncated: Array
 
 
 class Outcomes(NamedTuple):
@@ -256,37 +241,16 @@ class BatchEnv:
         return out
 
     def _output(self, size: int, out: BatchStep | None) -> BatchStep:
-        """New arrays for `size` rows, or the caller's. Kernels check no bounds, so this must."""
-        layout = (
-            ((size, self._spec.observation_size), self._dtype),
-            ((size, self._spec.num_actions), _INT8),
-            ((size,), _INT64),
-            ((size, self.players), _FLOAT32),
-            ((size,), _BOOL),
-            ((size,), _BOOL),
-        )
-        if out is None:
-            return BatchStep._make(starmap(np.empty, layout))
-        if not isinstance(out, BatchStep):
-            raise ValueError(f"out must be a BatchStep, not a {type(out).__name__}")
-        for name, array, (shape, dtype) in zip(out._fields, out, layout, strict=True):
-            if not (
-                isinstance(array, np.ndarray)
-                and array.shape == shape
-                and (array.dtype == dtype or (name == "action_mask" and array.dtype == _BOOL))
-                and array.flags.carray
-            ):
-                raise _unfit(name, array, shape, dtype)
-        if np.may_share_memory(out.terminated, out.truncated):
-            raise ValueError("out.terminated and out.truncated must be separate arrays")
-        return out
+        layout = layout_of(size, self._spec, self.players, self._dtype)
+        return layout.new() if out is None else layout.checked(out)
 
     def _advance(self, slots: Array, actions: Array, out: BatchStep, restart: bool = True) -> None:
         restart = restart and self.auto_reset
         seen, masks, players, rewards, terminated, truncated = out
-        observations = seen if seen.dtype == _INT8 else np.empty(seen.shape, _INT8)
-        statuses = np.empty(len(slots), _INT8)
-        rows = slots, actions, observations, masks.view(_INT8), players, rewards, statuses
+        observations = seen if seen.itemsize == 1 else np.empty(seen.shape, INT8)
+        masks = masks if masks.dtype is INT8 else masks.view(INT8)
+        statuses = np.empty(len(slots), INT8)
+        rows = slots, actions, observations, masks, players, rewards, statuses
 
         def advance(part: slice) -> None:
             work = self._spec._thread.work
@@ -423,7 +387,8 @@ class BatchEnv:
             check_range("envs", slots, self.num_envs)
             if not (slots[1:] > slots[:-1]).all() and len(np.unique(slots)) < len(slots):
                 raise ValueError("envs names a game twice")
-        if dealt and not (self._dealt if envs is None else self._dealt[slots]).all():
+        are_dealt = self._dealt if envs is None else self._dealt[slots]
+        if dealt and np.count_nonzero(are_dealt) < len(slots):
             raise RuntimeError(
                 "call reset() first: a game has not been dealt, or was interrupted within a step"
             )
@@ -431,17 +396,3 @@ class BatchEnv:
 
     def __repr__(self) -> str:
         return f"<BatchEnv {self.variant}, {self.num_envs} games of {self.players} players>"
-
-
-def _unfit(name: str, array: object, shape: tuple[int, ...], dtype: np.dtype[Any]) -> ValueError:
-    if not isinstance(array, np.ndarray):
-        found = f"a {type(array).__name__} (of a torch tensor, pass tensor.numpy())"
-    elif (array.shape, array.dtype) != (shape, dtype):
-        found = f"{array.dtype} of shape {array.shape}"
-    else:
-        found = "one with gaps between its values" if array.flags.writeable else "a read-only one"
-    hint = ". The batch's observation_dtype can be int8 or float32" if name == "observation" else ""
-    return ValueError(
-        f"out.{name} must be a writeable, contiguous {dtype} array of shape {shape}, "
-        f"not {found}{hint}"
-    )

@@ -18,11 +18,14 @@ class Opponents:
         self.lineup = plugin("lineup")(variant, games, rules["players"])
         self._rules, self._players, self._mixed_tables = rules, rules["players"], mixed_tables
         self._order: Array | None = None  # By the number of seats after the learner.
+        self._names: list[Any] = []
 
     def set_pool(self, pool: Any, rng: np.random.Generator) -> None:
         """Take one agent, a list of equally likely ones, or a mapping from agents to shares."""
         self.lineup.set_pool(pool, rng, self._rules)
         self._order = None
+        references = self.lineup.references
+        self._names = [each.stored() if each.can_be_stored else each.code() for each in references]
 
     def set_pool_or_order(self, opponents: Any, rng: np.random.Generator) -> None:
         """As `set_pool`, but a list without shares names each seat after the learner's."""
@@ -50,8 +53,7 @@ class Opponents:
     def named(self, sitters: Array, learner: int) -> list[Any]:
         """One game's opponents in turn order after the learner, as text if they were named so."""
         numbers = sitters.tolist()
-        references = (self.lineup.references[n] for n in numbers[learner + 1 :] + numbers[:learner])
-        return [each.stored() if each.can_be_stored else each.code() for each in references]
+        return [self._names[number] for number in numbers[learner + 1 :] + numbers[:learner]]
 
 
 def _has_share(entry: object) -> bool:
