@@ -65,7 +65,7 @@ def test_all_problems_are_listed_at_once_each_with_its_entrant(home):
     files = {name: classroom.FILES[name] for name in names}
     classroom.write(home / "class", files | {"fine.py": classroom.agent(), "dan/main.py": ""})
     with pytest.raises(ValueError, match="6 entrants have problems") as caught:
-        tournament(["class", "gredy"], "robbers", out="cup", **QUICK)
+        tournament(["class", "gredy"], "robbers", out="cup", workers=1)
     found = dict(line.strip().split(": ", 1) for line in str(caught.value).splitlines()[1:])
     causes = {
         "cheat": "illegal move",

@@ -13,7 +13,7 @@ from arena_kit.agents import Failing
 from rummy_agents import Reference
 from rummy_env import BatchEnv
 from rummy_env._util.shell import command_line
-from rummy_training import sweep, tournament
+from rummy_training import Results, sweep, tournament
 from rummy_training.arena import hosts
 from rummy_training.arena.players import Order, Player, Question
 from rummy_training.cli import main
@@ -60,13 +60,11 @@ def test_a_word_is_quoted_for_cmd(monkeypatch, word, quoted):
 
 def test_a_tournament_takes_a_littered_folder_and_quotes_for_the_platform(tmp_path, monkeypatch):
     entrants = {"my agent": "random", "other": "random"}
-    results = tournament(
-        entrants, "american", games=8, out=litter(tmp_path), workers=1, max_rounds=1
-    )
+    tournament(entrants, "american", games=8, out=litter(tmp_path), workers=1, max_rounds=1)
     with monkeypatch.context() as patch:
-        results.to_dict()
+        Results.load(tmp_path).to_dict()
         patch.setattr(sys, "platform", "win32")
-        assert ' "my agent=random" ' in results.to_dict()["provenance"]["command"]
+        assert ' "my agent=random" ' in Results.load(tmp_path).to_dict()["provenance"]["command"]
 
 
 def test_an_open_spreadsheet_costs_a_tournament_nothing_else(tmp_path, open_elsewhere, capsys):

@@ -75,7 +75,7 @@ class Host:
         self._process.start()
         theirs.close()
         self._watched = psutil.Process(self._process.pid)
-        self._baseline = psutil.Process().memory_info().rss
+        self._baseline = _memory(psutil.Process())
 
     def _call(self, *request: Any, patience: float) -> Any:
         try:
@@ -93,15 +93,13 @@ class Host:
         is_paused, before = False, time.monotonic()
         while patience > 0:
             has_message = self._connection.poll(SECONDS_BETWEEN_CHECKS)
-            self.memory = self._watched.memory_info().rss - self._baseline
+            self.memory = _memory(self._watched) - self._baseline
             if self._memory_limit and self.memory > self._memory_limit * GB:
                 what = f"used over the memory_limit of {self._memory_limit:g} GB"
                 return Fault("memory", what, fatal=True)
             now = time.monotonic()
-            if not is_paused:
-                patience -= min(
-                    now - before, 1
-                )  # A machine that has slept is not the agent's fault.
+            if not is_paused:  # The cap is for a machine that has slept.
+                patience -= min(now - before, 1)
             before = now
             if has_message:
                 subject, content = self._connection.recv()
@@ -111,6 +109,12 @@ class Host:
             elif not self._process.is_alive():
                 raise EOFError
         return Fault("time", "did not answer", fatal=True)
+
+
+def _memory(process: psutil.Process) -> int:
+    """Resident bytes, without those of libraries and other files where the system tells them."""
+    info = process.memory_info()
+    return int(info.rss - getattr(info, "shared", 0))
 
 
 def _ending(code: int | None) -> Fault:
