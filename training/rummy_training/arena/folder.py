@@ -59,7 +59,7 @@ class Folder:
         stored = dict(zip(before.labels, before.entrants, strict=True))
         changed = [x for x in stored if not references[x].was(stored[x].identity, now.variant)]
         for label in changed:
-            if label != before.stopped_by:
+            if label != before.stopped_by or self.store.has_replies(label):
                 identity = references[label].identity(now.variant)
                 raise ValueError(
                     f"{cannot}: it was started with the entrant {label} = "

@@ -64,6 +64,14 @@ class Store:
     def has_forfeits(self) -> bool:
         return any(games.incidents for games in self._games.values())
 
+    def has_replies(self, label: str) -> bool:
+        """Whether a model has replied in an entrant's games, which may have cost money."""
+        blocks = (x for x in self.schedule.blocks if label in self.schedule.members(x))
+        return any(
+            (name in self._games and self._games[name].replies.any()) or self._journals(name)
+            for name in (_name(self.schedule, block) for block in blocks)
+        )
+
     def journal(self, block: Block, role: int) -> Path | None:
         name = f"{_name(self.schedule, block)}-{role}.jsonl"
         return None if self.folder is None else self.folder.absolute() / JOURNALS / name
@@ -77,7 +85,8 @@ class Store:
             games = self._whole(self.schedule, block) + games
         self._put(name, games)
         if is_whole and games.exchanges:
-            self._drop_journals(name)
+            for path in self._journals(name):
+                path.unlink()
 
     def drop(self, label: str) -> None:
         """Forget the games of an entrant."""
@@ -86,7 +95,6 @@ class Store:
                 self._games.pop(name := _name(self.schedule, block), None)
                 self._unwritten.discard(name)
                 self._file(name).unlink(missing_ok=True)
-                self._drop_journals(name)
 
     def played(self, left_out: list[Failure], **about: Any) -> Played:
         schedule = self.schedule
@@ -159,9 +167,8 @@ class Store:
         assert self.folder is not None
         return self.folder / BLOCKS / f"{name}.npz"
 
-    def _drop_journals(self, name: str) -> None:
-        for path in self.folder.glob(f"{JOURNALS}/{name}-*.jsonl") if self.folder else ():
-            path.unlink()
+    def _journals(self, name: str) -> list[Path]:
+        return list(self.folder.glob(f"{JOURNALS}/{name}-*.jsonl")) if self.folder else []
 
 
 def _name(schedule: Schedule, block: Block) -> str:

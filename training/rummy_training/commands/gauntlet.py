@@ -31,6 +31,8 @@ def main(argv: list[str]) -> int:
     add_flags(parser, GauntletSettings)
     args = parser.parse(argv)
     check_cost(args)
+    if args.rows and args.json:
+        raise ValueError("--rows is for the printed text: the JSON always has the rows")
     check_outputs({".html": args.html}, inputs=args.agents)
     chosen = given(args, GauntletSettings)
     with playing("gauntlet"):
