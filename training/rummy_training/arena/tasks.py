@@ -10,6 +10,7 @@ import numpy as np
 
 from rummy_agents.reference import Reference, derive_seed
 from rummy_agents.registry import names
+from rummy_env import BatchEnv
 from rummy_training.arena import dice
 from rummy_training.arena.failures import AgentError, Fault
 from rummy_training.arena.hosts import GB, Host
@@ -156,6 +157,8 @@ class Trial:
 
     def run(self, job: Job) -> Finding:
         terms, player = self.seat.terms, job.player(self.seat)
+        if terms.apart:  # A process that is forked later need not start numba again.
+            BatchEnv(self.variant, 1, seed=0).reset()
         for rules in self.rule_sets:
             built = player.build(Order(self.variant, rules, 0, 0), terms.build_time)
             if isinstance(built, Fault):
