@@ -5,6 +5,7 @@ python -m benchmarks.reviews luck blunders
 
 import argparse
 import contextlib
+import math
 from collections import defaultdict
 from time import process_time
 
@@ -13,6 +14,7 @@ import numpy as np
 import rummy_training
 from rummy_agents import Agent, make, rollout
 from rummy_env import BatchEnv, Game, Record
+from rummy_env.kernels.jit import Array
 from rummy_training.coach.judging import LEAST_SAMPLES, Coach
 from rummy_training.coach.moves import Plan, after_actions, legal_of_kind
 from rummy_training.coach.plans import continued
@@ -22,11 +24,12 @@ from rummy_training.statistics.estimate import Estimate
 
 TABLES = [
     ("american", "selfplay", "heuristic"),
-    ("american", "selfplay", "greedy"),
+    ("american", "heuristic", "greedy"),
     ("robbers", "selfplay", "heuristic"),
-    ("robbers", "selfplay", "greedy"),
+    ("robbers", "heuristic", "greedy"),
 ]
 FIRST_SEED = 7_000_000
+HANDS, GAMES_A_HAND, REVIEWS = 50, 60, 6
 
 
 def played(variant: str, player: str, opponents: str, seed: int, steps: int = 10**5) -> Record:
@@ -38,33 +41,33 @@ def played(variant: str, player: str, opponents: str, seed: int, steps: int = 10
 
 
 def luck(scale: float) -> None:
-    """The mean luck is the mean result, less the means of `start` and `play`.
+    """The mean luck is the mean of `result - start`, less the mean of `play`.
 
-    Each is measured on as many games as its noise needs: a result is cheap and very noisy, a
-    start takes one decision, and `play` takes a whole review but varies least.
+    One game's result is very noisy, so each first hand is played many times with other hidden
+    cards. `play` takes a whole review, and is measured on a few games.
     """
-    print("| game | player | opponents | result | start | play | luck | time of a review |")
+    print("| game | player | opponents | start | result - start | play | luck | a review |")
     for variant, player, opponents in TABLES:
-        games, starts, reviews = (round(scale * count) for count in (4000, 100, 6))
-        result = _mean_result(variant, player, opponents, games)
-        begun = (played(variant, player, opponents, seed, steps=120) for seed in range(starts))
-        start = Estimate.of(list(map(_start, begun)))
+        hands, reviews = round(scale * HANDS), round(scale * REVIEWS)
+        begun = (played(variant, player, opponents, seed, steps=120) for seed in range(hands))
+        starts = np.array(list(map(_start, begun)))
+        gain = Estimate.of(_mean_results(variant, player, opponents, hands) - starts)
         records = [played(variant, player, opponents, seed) for seed in range(reviews)]
         began = process_time()
-        costs = [rummy_training.review(x, 0, progress=False).play for x in records]
-        seconds, play = (process_time() - began) / reviews, Estimate.of(costs)
-        margin = np.linalg.norm([result.margin, start.margin, play.margin])
-        mean = Estimate.around(result.value - start.value - play.value, float(margin))
-        figures = " | ".join(str(Number(x)) for x in (result, start, play, mean))
+        play = Estimate.of([rummy_training.review(x, 0, progress=False).play for x in records])
+        seconds = (process_time() - began) / reviews
+        mean = Estimate.around(gain.value - play.value, math.hypot(gain.margin, play.margin))
+        figures = " | ".join(str(Number(x)) for x in (starts.mean(), gain, play, mean))
         print(f"| {variant} | {player} | {opponents} | {figures} | {seconds:.0f} s |", flush=True)
 
 
-def _mean_result(variant: str, player: str, opponents: str, games: int) -> Estimate:
-    """Of seat 0, in a review's unit."""
-    batch = BatchEnv(variant, games, seed=FIRST_SEED)
-    batch.reset()
+def _mean_results(variant: str, player: str, opponents: str, hands: int) -> Array:
+    """Of seat 0 with each first hand, in a review's unit."""
+    seen = np.stack([Game(variant, seed=FIRST_SEED + n).observation() for n in range(hands)])
+    batch = BatchEnv.from_observations(variant, seen.repeat(GAMES_A_HAND, axis=0), seed=0)
     rewards = rollout(batch, make(player, variant), seats=0, opponents=make(opponents, variant))
-    return Estimate.of(list(map(Unit.of(variant, batch.players).result, rewards)))
+    means = rewards.reshape(hands, GAMES_A_HAND).mean(axis=1)
+    return np.array(list(map(Unit.of(variant, batch.players).result, means)))
 
 
 def _start(record: Record) -> float:
@@ -72,7 +75,7 @@ def _start(record: Record) -> float:
     for steps in range(1, len(record.actions)):
         begun = Record(record.variant, {}, record.seed, record.actions[:steps], names=record.names)
         with contextlib.suppress(ValueError):  # The seat has made no decision yet.
-            return rummy_training.review(begun, 0, samples=2 * LEAST_SAMPLES, progress=False).start
+            return rummy_training.review(begun, 0, samples=100, progress=False).start
     raise ValueError("seat 0 made no decision")
 
 

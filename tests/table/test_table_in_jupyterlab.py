@@ -31,7 +31,7 @@ def opened(tmp_path_factory):
 
 @pytest.fixture
 def notebook(opened):
-    opened.run("from rummy_env import Game\nfrom rummy_training import play, replay")
+    opened.run("from rummy_env import Game, Record\nfrom rummy_training import play, replay")
     opened.frames.clear(), opened.trouble.clear()
     opened.page.set_viewport_size(WIDE)
     opened.page.emulate_media(reduced_motion="no-preference")
@@ -359,7 +359,7 @@ def test_a_review_leads_to_practice_and_back_to_the_real_game(notebook, tmp_path
 game = Game.from_position("robbers", hands, stock="3D 4D", has_drawn=True)
 for action in ("end", "draw", "end", "play 7S", "play 8S", "play 9S"):
     game.step(action)
-play(game)"""
+play(Record.of(game, names=["you", "greedy"]))"""
     table = Table(notebook.run("\n" * 12 + code))
     table.click("[data-do=review]")
     table.wait_for("retry")
