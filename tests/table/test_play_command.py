@@ -127,6 +127,8 @@ def test_resuming_a_finished_game_keeps_who_played(rummy, names, options):
     status, output = rummy(f"play --resume game.json {options}")
     assert status == 0 and (names is None or "alice: +" in output)
     assert all(Record.load(path) == record for path in Path().iterdir())
+    if names:
+        assert "--opponents" in rummy("play --resume game.json --deals 2")[1]
 
 
 def test_a_seat_that_changes_hands_names_both_players(rummy):

@@ -7,12 +7,11 @@ import numpy as np
 
 from rummy_agents.search.beliefs.fitting import HISTORY
 from rummy_agents.search.beliefs.model import belief, hands_in
-from rummy_env import Card, Game, spec
+from rummy_env import Card, Game
 from rummy_env.kernels.bitboards import NATURALS, completers
 from rummy_env.kernels.jit import Array
-from rummy_env.render.view import latest_turn
 from rummy_training.coach.fitting import fits_table
-from rummy_training.coach.moves import LAYING
+from rummy_training.coach.moves import has_begun_laying
 from rummy_training.coach.opening import points_needed
 from rummy_training.coach.sight import known_cards, unseen
 
@@ -22,11 +21,7 @@ _BITS = np.arange(NATURALS)
 
 def can_guess(game: Game, seat: int) -> bool:
     """Not while another seat is laying cards: few sampled hands could finish what it began."""
-    if game.current_player == seat:
-        return True
-    actions = spec(game.variant).actions
-    kinds = [actions[a].kind for mover, a in latest_turn(game) if mover == game.current_player]
-    return not game.loose and not any(kind in LAYING for kind in kinds)
+    return game.current_player == seat or not has_begun_laying(game)
 
 
 def guesses(game: Game, seat: int) -> list[dict[str, Any]]:
@@ -38,7 +33,7 @@ def guesses(game: Game, seat: int) -> list[dict[str, Any]]:
     seen, history = game.observation(seat)[None], game.public_history(seat, length=HISTORY)[None]
     sampled = belief(game.variant).games(seen, 0, history, samples=_SAMPLES)
     held = hands_in(sampled, np.full(_SAMPLES, seat)) > 0
-    hands = held[..., :NATURALS] @ (1 << _BITS)
+    hands: Any = held[..., :NATURALS] @ (1 << _BITS)
     loose = hands & ~completers(hands)
     wanted: Any = completers(hands) & ~completers(hands & ~loose)
     holds, wants = held.mean(axis=0), (wanted[..., None] >> _BITS & 1).mean(axis=0)
@@ -60,6 +55,8 @@ def guesses(game: Game, seat: int) -> list[dict[str, Any]]:
 
 def _likeliest(chances: Array, own: Collection[Card] = ()) -> list[tuple[str, float]]:
     """Among equal chances the seat's `own` cards come first, and no certain one is left out."""
-    cards = sorted(map(Card, chances.nonzero()[0]), key=lambda c: (-chances[c], c not in own))
+    cards = sorted(
+        map(Card, chances.nonzero()[0].tolist()), key=lambda c: (-chances[c], c not in own)
+    )
     certain = sum(chances[card] == 1 for card in own)
     return [(str(card), round(float(chances[card]), 2)) for card in cards[: max(certain, _LISTED)]]

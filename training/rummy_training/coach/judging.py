@@ -7,6 +7,7 @@ does not know who is playing, so an expected result comes only from games played
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 from typing import Any
 
@@ -18,7 +19,12 @@ from rummy_env._util.checks import whole_number
 from rummy_env.kernels.jit import Array
 from rummy_training.coach.moves import Plan, after_actions, as_said
 from rummy_training.coach.plans import candidates, continued, seen_after
-from rummy_training.coach.players import default_adviser, default_opponent, first_known
+from rummy_training.coach.players import (
+    default_adviser,
+    default_opponent,
+    default_policy,
+    first_known,
+)
 from rummy_training.coach.reasons import contrast, in_short
 from rummy_training.coach.units import CHANCE, Unit
 from rummy_training.statistics.estimate import Estimate
@@ -113,22 +119,18 @@ class Coach:
         self.samples = whole_number("samples", samples, LEAST_SAMPLES, MOST_SAMPLES)
         self.unit = Unit.of(variant, game.players)
         self._trusts_adviser = policy is None
+        make = partial(rummy_agents.make, variant=variant, seed=seed, **game.options)
+        self._policy = make(default_policy(variant) if policy is None else policy)
+        adviser = make(default_adviser(variant)) if policy is None else self._policy
+        self._proposers = adviser, make(first_known(variant, "greedy"))
+        opponents = default_opponent(variant) if opponents is None else opponents
         self._search = rummy_agents.Search(
-            variant,
-            seed,
-            policy=first_known(variant, "selfplay", "heuristic", "greedy")
-            if policy is None
-            else policy,
-            opponents=default_opponent(variant) if opponents is None else opponents,
-            belief=belief,
+            variant, seed, policy=self._policy, opponents=opponents, belief=belief
         )
-        adviser = default_adviser(variant) if policy is None else self._search.policy
-        proposers = adviser, first_known(variant, "greedy")
-        self._proposers = [rummy_agents.make(agent, variant, seed) for agent in proposers]
 
     def advise(self, game: Game) -> list[Option]:
         plans, is_late = (
-            candidates(game, self._search.policy, self._proposals(game)),
+            candidates(game, self._policy, self._proposals(game)),
             _is_late(game),
         )
         (rewards,) = self._play([game], [plans], [self.samples], to_the_end=is_late)
@@ -161,7 +163,7 @@ class Coach:
         """
         proposals = list(map(self._proposals, games))
         plans = [
-            candidates(game, self._search.policy, proposed, plan)
+            candidates(game, self._policy, proposed, plan)
             for game, proposed, plan in zip(games, proposals, played, strict=True)
         ]
         first = self._play(games, plans, [LEAST_SAMPLES] * len(games))

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from itertools import groupby
 
 from rummy_env import Card, Game, spec
+from rummy_env.render.view import latest_turn
 from rummy_env.variant import Action
 
 LAYING = ("meld", "add", "swap", "play")
@@ -27,6 +28,13 @@ def extends_melds(game: Game) -> bool:
 def rearranges(game: Game) -> bool:
     """Whether cards are laid on the table as a whole, as in Robbers' Rummy."""
     return "play" in _kinds(game.variant)
+
+
+def has_begun_laying(game: Game) -> bool:
+    """Whether the seat to move has brought a card to the table in this turn."""
+    actions, seat = spec(game.variant).actions, game.current_player
+    kinds = {actions[action].kind for mover, action in latest_turn(game) if mover == seat}
+    return not kinds.isdisjoint(LAYING) or ("take" in kinds and rearranges(game))
 
 
 def legal_of_kind(game: Game, *kinds: str) -> list[Action]:

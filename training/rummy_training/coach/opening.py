@@ -4,9 +4,8 @@ from bisect import bisect_left
 from collections import Counter
 
 from rummy_env import Card, Game, best_play, spec
-from rummy_env.render.view import latest_turn
 from rummy_env.variant.restoring import listed
-from rummy_training.coach.moves import LAYING, rearranges
+from rummy_training.coach.moves import has_begun_laying, rearranges
 
 
 def points_needed(game: Game, seat: int) -> int:
@@ -17,11 +16,8 @@ def opening_remark(game: Game) -> str:
     """A sentence for the prompt. It is empty if the seat has opened, or the game says it itself."""
     if lack := shortfall(game):
         return f"{lack[0].upper()}{lack[1:]}."
-    seat, actions = game.current_player, spec(game.variant).actions
-    kinds = [actions[action].kind for mover, action in latest_turn(game) if mover == seat]
-    has_begun = any(kind in LAYING or (kind == "take" and rearranges(game)) for kind in kinds)
-    points = points_needed(game, seat)
-    return f"You need {points} points to open." if points and not has_begun else ""
+    points = points_needed(game, game.current_player)
+    return f"You need {points} points to open." if points and not has_begun_laying(game) else ""
 
 
 def shortfall(game: Game) -> str:

@@ -23,6 +23,11 @@ def default_opponent(variant: str) -> str:
     return first_known(variant, "heuristic", "greedy")
 
 
+def default_policy(variant: str) -> str:
+    """A strong agent that is fast enough for playouts."""
+    return first_known(variant, "selfplay", "heuristic", "greedy")
+
+
 def default_adviser(variant: str) -> str:
     """The agent whose moves are a table's hints, and a review's standard."""
     return first_known(variant, "expert", "selfplay", "heuristic", "greedy")

@@ -12,7 +12,7 @@ from rummy_training.coach.players import (
     as_record,
     built_in_player,
     default_opponent,
-    first_known,
+    default_policy,
     latest_players,
     own_seat,
 )
@@ -122,7 +122,7 @@ def _stand_ins(record: Record, seat: int, names: Sequence[str]) -> list[str]:
     for other in ((seat + offset) % players for offset in range(1, players)):
         name = built_in_player(names[other], variant) if names else None
         if name in _TOO_SLOW_FOR_PLAYOUTS:
-            name = first_known(variant, "selfplay", "heuristic")
+            name = default_policy(variant)
         found.append(name or default_opponent(variant))
     return found
 

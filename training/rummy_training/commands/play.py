@@ -30,7 +30,7 @@ def main(argv: list[str]) -> int:
         if args.game or args.seed is not None or rule_options(args):
             parser.error("--resume takes the game, its rules and its seed from the record")
         record = Record.load(args.resume)
-        sitting = Sitting.resumed(record, args.seat, opponents, args.hints, "--opponents")
+        sitting = Sitting.resumed(record, args.seat, opponents, args.hints, "--opponents", deals)
     elif args.game:
         is_seeded = args.seed is not None
         game = Game(args.game, seed=args.seed if is_seeded else random_seed(), **rule_options(args))

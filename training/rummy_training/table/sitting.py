@@ -123,6 +123,7 @@ class Sitting:
         opponents: Any = None,
         hints: Any = None,
         argument: str = "opponents=",
+        deals: int = 1,
     ) -> "Sitting":
         """By default with the record's seats. `argument` is how to name other opponents."""
         game, names = record.replay(), record.names
@@ -133,7 +134,7 @@ class Sitting:
             try:
                 opponents = recorded_opponents(names, seat, game.variant, argument)
             except ValueError:
-                if not game.is_over:  # Else they keep their names, and others join the next deal.
+                if deals > 1 or not game.is_over:  # Else the deal is only looked at.
                     raise
         return cls(game, seat, opponents, hints, earlier_names=names)
 

@@ -153,7 +153,7 @@ function widestPanel({ step, replay: { widest, agents } }) {
 
 function guessPanel({ guesses, seats }) {
   const title = "What the others probably hold and want";
-  if (guesses.length === 0) return panel("guesses", title, h("p", { class: "rt-dim" }, "The guesses return when this laying is finished."));
+  if (guesses.length === 0) return panel("guesses", title, h("p", { class: "rt-dim" }, "The guesses return when this player's turn is over."));
   const cards = (verb, list) => h("div", { class: "rt-row" }, h("span", { class: "rt-dim" }, verb),
     list.map(([card, chance]) => h("span", {}, prose(card), h("small", {}, percent(chance)))),
     list.length === 0 && h("span", { class: "rt-dim" }, "nothing that can be guessed"));
