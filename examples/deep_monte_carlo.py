@@ -37,8 +37,10 @@ def train(
     batch_size: int = 512,
     learning_rate: float = 3e-3,
     epsilon: float = 0.1,
+    **options: Any,
 ) -> Iterator[int]:
-    games, rng = SelfPlay(variant, num_envs=256, seed=seed), np.random.default_rng(seed)
+    games = SelfPlay(variant, num_envs=256, seed=seed, **options)
+    rng = np.random.default_rng(seed)
     optimizer = torch.optim.Adam(network.parameters(), betas=(0.9, 0.99))
 
     @torch.no_grad()

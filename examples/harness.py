@@ -1,7 +1,7 @@
 """What the four reference algorithms share: a network, an evaluation and a command line.
 
-An algorithm is a generator `train(network, variant, steps, seed)` that trains the network in place
-and yields the number of samples so far after each update.
+An algorithm is a generator `train(network, variant, steps, seed, **options)` that trains the
+network in place, and yields the samples so far after each update. `options` go to `SelfPlay`.
 """
 
 import argparse
@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import loky
 import torch
 from threadpoolctl import threadpool_limits
 from torch import nn
@@ -44,15 +45,16 @@ def run(
     games: int = 400,
     **settings: Any,
 ) -> Iterator[dict[str, float]]:
-    """Train on one thread, and measure the network at the start and `points` more times."""
+    """Train, and measure the network at the start and `points` more times."""
     yield {"samples": 0, "seconds": 0, **measure(network, variant, games)}
-    updates, samples, seconds = train(network, variant, steps, seed, **settings), 0, 0.0
+    updates = train(network, variant, steps, seed, **settings)
+    samples, seconds = 0, 0.0
     for point in range(1, points + 1):
-        began = time.process_time()
+        began = time.perf_counter()
         with threadpool_limits(1):
             while samples < steps * point // points:
                 samples = next(updates)
-        seconds += time.process_time() - began
+        seconds += time.perf_counter() - began
         yield {"samples": samples, "seconds": seconds, **measure(network, variant, games)}
 
 
@@ -61,10 +63,17 @@ def main(train: Algorithm, description: str | None) -> None:
     parser.add_argument("variant", nargs="?", default="american")
     parser.add_argument("--steps", type=int, default=600_000, help="samples to learn from")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument(
+        "--actors",
+        type=int,
+        default=min(loky.cpu_count() - 1, 2),
+        help="processes that play while this one learns (default: one a spare core, at most 2)",
+    )
     parser.add_argument("--out", help="save the network to this checkpoint file")
     given = parser.parse_args()
     network = new_network(given.variant, given.seed)
-    for row in run(train, network, given.variant, given.steps, given.seed):
+    actors = {"actors": given.actors, "ahead": given.actors > 0}
+    for row in run(train, network, given.variant, given.steps, given.seed, **actors):
         print(", ".join(f"{name} {round(x, 3):,}" for name, x in row.items()), flush=True)
     if given.out:
         save_network(network, given.out, given.variant)

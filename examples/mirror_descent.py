@@ -44,8 +44,10 @@ def train(
     magnet_coef: float = 0.3,
     proximal_coef: float = 0.5,
     vf_coef: float = 0.5,
+    **options: Any,
 ) -> Iterator[int]:
-    games, rng = SelfPlay(variant, num_envs=512, seed=seed), np.random.default_rng(seed)
+    games = SelfPlay(variant, num_envs=512, seed=seed, **options)
+    rng = np.random.default_rng(seed)
     optimizer = torch.optim.Adam(network.parameters(), betas=(0.9, 0.99))
     kinds = nn.functional.one_hot(torch.tensor(games.spec.action_kinds).long()).float()
 

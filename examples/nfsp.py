@@ -19,6 +19,7 @@ from rummy_training import SelfPlay, Turn
 
 SCALE = 0.05
 """The reward that one unit of a logit stands for. Actions differ far less than positions do."""
+RESPONDS, AVERAGES = 1, 2
 
 
 def forward(network: nn.Module, observation: Any, action_mask: Any, dueling: bool) -> Tensor:
@@ -65,17 +66,20 @@ def train(
     learning_rate: float = 3e-3,
     eta: float = 0.25,
     epsilon: float = 0.1,
+    **options: Any,
 ) -> Iterator[int]:
-    games, rng = SelfPlay(variant, num_envs=512, seed=seed), np.random.default_rng(seed)
+    games = SelfPlay(variant, num_envs=512, seed=seed, memory_size=1, **options)
+    rng = np.random.default_rng(seed)
     q_network, target = copy.deepcopy(network), copy.deepcopy(network).requires_grad_(False)
     optimizer = torch.optim.Adam([*network.parameters(), *q_network.parameters()])
     replay, reservoir = Memory(50_000, False, rng), Memory(200_000, True, rng)
-    responding: dict[int, bool] = {}  # By key, which names one seat in one game.
 
     @torch.no_grad()
     def policy(turn: Turn) -> tuple[Any, dict[str, Any]]:
-        draws = zip(turn.key.tolist(), rng.random(len(turn)) < eta, strict=True)
-        responds = np.array([responding.setdefault(*draw) for draw in draws])
+        # A seat draws its role at its first decision of a game, and keeps it in its memory.
+        new_roles = np.where(rng.random((len(turn), 1)) < eta, RESPONDS, AVERAGES)
+        roles = np.where(turn.memory == 0, new_roles, turn.memory)
+        responds = roles[:, 0] == RESPONDS
         scores = torch.zeros(turn.action_mask.shape)
         for rows, net in ((responds, q_network), (~responds, network)):
             if rows.any():
@@ -85,13 +89,12 @@ def train(
         totals = scores.softmax(dim=1).cumsum(dim=1)
         drawn = torch.searchsorted(totals, torch.rand(len(turn), 1) * totals[:, -1:], right=True)
         greedy = responds & ~explores
-        return np.where(greedy, scores.numpy().argmax(axis=1), drawn[:, 0]), {"greedy": greedy}
+        actions = np.where(greedy, scores.numpy().argmax(axis=1), drawn[:, 0])
+        return actions, {"greedy": greedy, "memory": roles}
 
     for samples in range(0, steps, rollout):
         optimizer.param_groups[0]["lr"] = learning_rate * (1 - samples / steps)
         data = games.collect(policy, rollout)
-        for key in data.key[data.done].tolist():
-            del responding[key]
         moves = data.observation, data.action_mask, data.action
         replay.add(*moves, data.reward, data.done, data.next_observation, data.next_action_mask)
         reservoir.add(*(column[data.extras["greedy"]] for column in moves))

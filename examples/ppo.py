@@ -37,8 +37,10 @@ def train(
     clip_range: float = 0.2,
     ent_coef: float = 0.3,
     vf_coef: float = 0.5,
+    **options: Any,
 ) -> Iterator[int]:
-    games, rng = SelfPlay(variant, num_envs=512, seed=seed), np.random.default_rng(seed)
+    games = SelfPlay(variant, num_envs=512, seed=seed, **options)
+    rng = np.random.default_rng(seed)
     optimizer = torch.optim.Adam(network.parameters(), betas=(0.9, 0.99))
 
     @torch.no_grad()

@@ -28,30 +28,17 @@ MEANINGS = {
             "The change in the unseen cards, and in the opponents' known cards, that could be "
             "added to a meld; and in the unseen cards that could be swapped for a joker."
         ),
-        "players few_players opening_points single_meld": "The rule options.",
-        "has_drawn opened was_opened is_opening must_go_out points_laid": "The state of the turn.",
-        "stock discards early refilled": (
-            "The size of the stock, the rounds played as estimated from the discards, and "
-            "whether the stock was refilled."
+        "players few_players opening_points single_meld has_drawn opened was_opened is_opening "
+        "must_go_out points_laid stock discards early refilled": "The rules, turn and piles.",
+        "held penalty jokers own_known unseen_jokers table_jokers top_joker": (
+            "The hand, how much of it the opponents know, and the other jokers."
         ),
-        "held penalty jokers own_known": (
-            "The hand's size, penalty and jokers, and how many of its cards the opponents know."
-        ),
-        "unseen_jokers table_jokers top_joker": "Where the other jokers are.",
         "addable swappable swaps_held": (
             "The unseen cards that could be added or swapped, and the swaps that the hand can make."
         ),
-        "next_size next_opened next_known previous_size previous_opened previous_known": (
-            "The hand size, opening and number of known cards of the next and previous players."
-        ),
-        "least_size others_size others_opened others_near_out": (
-            "The opponents' smallest and total hand size, how many have opened, and how many "
-            "hold at most three cards."
-        ),
-        "others_known most_known others_jokers others_can_add": (
-            "The opponents' known cards: in total, the most in one hand, the jokers, and those "
-            "that could be added to a meld."
-        ),
+        "next_size next_opened next_known previous_size previous_opened previous_known least_size "
+        "others_size others_opened others_near_out others_known most_known others_jokers "
+        "others_can_add": "The opponents' hand sizes, openings and known cards.",
     },
     "robbers": {
         "all_fits all_but_one": "Whether the whole hand can be laid, or all but one card.",
@@ -73,26 +60,18 @@ MEANINGS = {
         ),
         "outs": "The unseen cards that would form a meld with the card to be discarded.",
         "stuck_outs": "The unseen cards that would form a meld with the hand's unplayable cards.",
-        "players few_players pack_jokers discard_pile opening_points": "The rule options.",
-        "stock stock_empty last_draw": (
-            "The size of the stock, and whether it is empty or will be within a round."
-        ),
-        "has_drawn has_laid laid can_stop": "The state of the turn.",
-        "held table": "The number of cards in the hand and on the table.",
-        "jokers table_jokers unseen_jokers top_joker": "Where the jokers are.",
+        "players few_players pack_jokers discard_pile opening_points stock stock_empty last_draw "
+        "has_drawn has_laid laid can_stop": "The rules, the stock and the turn.",
+        "held table jokers table_jokers unseen_jokers top_joker": "Counts of cards and jokers.",
         "stuck stuck_is_0 stuck_is_1 stuck_is_2 few_stuck": (
-            "The number of cards in the hand that the mask does not allow to be played."
+            "The cards in the hand that the mask does not allow to be played."
         ),
-        "fewest near_out": "The size of the smallest other hand.",
-        "behind leads leads_by_1 ties behind_by_1 behind_by_2 behind_by_3": (
-            "The difference between the hand's size and that one, which decides a blocked game."
-        ),
-        "sharers next_behind second_behind previous_behind most_behind": (
-            "How many opponents have the fewest cards, and how far the others are behind."
+        "fewest near_out behind leads leads_by_1 ties behind_by_1 behind_by_2 behind_by_3 sharers "
+        "next_behind second_behind previous_behind most_behind": (
+            "Each hand's size against the smallest, which decides a blocked game."
         ),
         "passes last_to_pass losers_to_pass no_loser_to_pass": (
-            "The passes so far, whether one more would block the game, and how many players "
-            "who would lose it have not passed yet."
+            "The passes so far, and who would lose a blocked game but has yet to pass."
         ),
     },
 }
@@ -105,13 +84,13 @@ def inputs(variant):
     groups = reversed(code.FACTS.items())  # Of two names for one group, the first is shown.
     group_of = {name: f"`{key}`" for key, names in groups for name in names.split()}
     assert sorted(" ".join(MEANINGS[variant]).split()) == sorted({*context, *row})
-    lines = ["| inputs | computed for | group | meaning |", "|---|---|---|---|"]
+    lines = ["| inputs | of | group | meaning |", "|---|---|---|---|"]
     for words, meaning in MEANINGS[variant].items():
         names = words.split()
         ((of_position, of_action, group),) = {
-            (name in context, name in row, group_of.get(name, "always on")) for name in names
+            (name in context, name in row, group_of.get(name, "always")) for name in names
         }
-        places = " and ".join(["position"] * of_position + ["action"] * of_action)
+        places = "both" if of_position and of_action else "action" if of_action else "position"
         lines.append(f"| `{'`, `'.join(names)}` | {places} | {group} | {meaning} |")
     always = sum(name not in group_of for name in context + row)
     planes = "`, `".join(["hand", *code.WIDE]), "`, `".join(code.NARROW)
