@@ -2,9 +2,8 @@
 
     python examples/nfsp.py american    # or robbers, or tiny
 
-A Q-network learns a best response by DQN. `network` learns the average of all those best responses
-by supervised learning from a reservoir, and is the result. In each game, a seat plays the best
-response with probability `eta`, and the average policy otherwise.
+A Q-network learns a best response by DQN. `network`, the result, learns their average from a
+reservoir. In each game, a seat plays the best response with probability `eta`, else the average.
 """
 
 import copy
@@ -77,8 +76,8 @@ def train(
     @torch.no_grad()
     def policy(turn: Turn) -> tuple[Any, dict[str, Any]]:
         # A seat draws its role at its first decision of a game, and keeps it in its memory.
-        new_roles = np.where(rng.random((len(turn), 1)) < eta, RESPONDS, AVERAGES)
-        roles = np.where(turn.memory == 0, new_roles, turn.memory)
+        fresh = rng.choice([RESPONDS, AVERAGES], turn.memory.shape, p=[eta, 1 - eta])
+        roles = np.where(turn.memory == 0, fresh, turn.memory)
         responds = roles[:, 0] == RESPONDS
         scores = torch.zeros(turn.action_mask.shape)
         for rows, net in ((responds, q_network), (~responds, network)):
