@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from itertools import chain, compress
 
 import numpy as np
 
@@ -37,7 +36,7 @@ class Runner:
         self._observations, self._masks = start.observation, start.action_mask
         self._seats = start.player
         self._is_over = np.zeros(size, bool)
-        self._moves: list[list[int]] = [[] for _ in range(size)]
+        self._moves, self._counts = np.zeros((size, 256), np.int16), np.zeros(size, np.int32)
         self._incidents: list[Incident] = []
         self._exchanges: list[Exchange] = []
 
@@ -48,8 +47,9 @@ class Runner:
         while len(live := np.flatnonzero(~self._is_over)) and not enough():
             movers = self._sitters[live, self._seats[live]]
             # Serving the longest queue lets the others grow, which keeps the batches large.
-            queues = np.bincount(movers, minlength=self.stand_in).astype(float)
-            queues[talkers] /= len(live) + 1  # A language model waits until all games wait for it.
+            queues = np.bincount(movers, minlength=self.stand_in)
+            if talkers and queues[talkers].sum() < len(live):
+                queues[talkers] = 0  # A language model waits until all games wait for it.
             role = int(queues.argmax())
             slots, umpire = live[movers == role], umpires[role]
             stop = self.stand_in not in umpires or role == self.stand_in
@@ -66,7 +66,8 @@ class Runner:
         what = f"could not be built: {fault.what}" if fault.kind == "load" else fault.what
         error = AgentError(f"{names[seat]}, in seat {seat} of game {game}, {what}")
         error.entrant, error.game, error.fault = names[seat], game, fault
-        error.record = record_of(self._schedule, int(self._seeds[slot]), self._moves[slot], names)
+        moves = self._moves[slot, : self._counts[slot]].tolist()
+        error.record = record_of(self._schedule, int(self._seeds[slot]), moves, names)
         error.__notes__ = list(fault.trace)
         return error
 
@@ -80,7 +81,7 @@ class Runner:
             "game": self._places,
             "seed": self._seeds,
             "turns": outcomes.turns,
-            "decisions": np.array([len(moves) for moves in self._moves]),
+            "decisions": self._counts,
             "rummy": outcomes.rummy,
             "blocked": outcomes.blocked,
             "truncated": outcomes.truncated,
@@ -92,7 +93,7 @@ class Runner:
             "forfeit": forfeit,
         }
         rows = {name: values[over].astype(COLUMNS[name]) for name, values in columns.items()}
-        actions = np.fromiter(chain.from_iterable(compress(self._moves, over)), np.int16)
+        actions = self._moves[over][np.arange(self._moves.shape[1]) < self._counts[over, None]]
         finished = set(self._places[over].tolist())
         incidents = [x for x in self._incidents if x.place in finished]
         exchanges = [x for x in self._exchanges if x.place in finished]
@@ -103,7 +104,7 @@ class Runner:
             replies[exchange.role, OUTCOMES.index(exchange.outcome)] += 1
         return Games(rows, actions, cost, replies, drew, incidents, exchanges)
 
-    def _question(self, slots: Array, history: int, rows: Array) -> Question:
+    def _question(self, slots: Array, history: int, rows: slice) -> Question:
         """The agent gets copies, so it cannot spoil anything here."""
         asked = slots[rows]
         context = self._batch.context(envs=asked, length=history) if history else None
@@ -120,12 +121,14 @@ class Runner:
                 self._forfeit(slots[row], role, fault)
             slots, actions = (np.delete(x, list(ruling.faults)) for x in (slots, actions))
         step = self._batch.step(actions, envs=slots)
-        for slot, action in zip(slots.tolist(), actions.tolist(), strict=True):
-            self._moves[slot].append(action)
+        if self._counts.max() == self._moves.shape[1]:
+            self._moves = np.hstack([self._moves, self._moves])
+        self._moves[slots, self._counts[slots]] = actions
+        self._counts[slots] += 1
         self._observations[slots], self._masks[slots] = step.observation, step.action_mask
         self._seats[slots], self._is_over[slots] = step.player, step.terminated | step.truncated
 
     def _forfeit(self, slot: int, role: int, fault: Fault) -> None:
         self._sitters[slot, self.roles[slot] == role] = self.stand_in
-        place, moves = int(self._places[slot]), len(self._moves[slot])
+        place, moves = int(self._places[slot]), int(self._counts[slot])
         self._incidents.append(Incident(place, role, moves, fault.kind, fault.message))

@@ -65,21 +65,33 @@ class Umpire:
         self.unseeded = False
         self._build()
 
-    def decide(self, question: Callable[[Array], Question], size: int, stop: bool) -> Ruling:
+    def decide(self, question: Callable[[slice], Question], size: int, stop: bool) -> Ruling:
         """Ask about `size` rows. With `stop`, one fault is enough."""
-        rows = np.arange(size)
-        ruling, blamed = Ruling(np.full(size, -1), {}, []), None
-        if size > 1 and not self._terms.singly:
-            if isinstance(answer := self._call(question(rows)), Answer):
-                return Ruling(answer.actions, {}, answer.exchanges)
-            blamed = answer
-            if blamed.row is not None or (stop and self.built.talks and blamed.kind != "time"):
-                ruling.faults[blamed.row or 0] = blamed  # A model's replies cost money.
+        if size > 1 and self._terms.singly:
+            return self._row_by_row(question, size, stop, None)
+        answer = self._call(question(slice(None)))
+        if isinstance(answer, Answer):
+            return Ruling(answer.actions, {}, answer.exchanges)
+        # To ask a language model again would cost money, only to name the position.
+        if size == 1 or (stop and self.built.talks and answer.kind != "time"):
+            return Ruling(np.full(size, -1), {answer.row or 0: answer}, [])
+        return self._row_by_row(question, size, stop, answer)
+
+    def drew(self) -> bool:
+        return not self.disqualified and self._player.drew()
+
+    def _row_by_row(
+        self, question: Callable[[slice], Question], size: int, stop: bool, blamed: Fault | None
+    ) -> Ruling:
+        """`blamed` is what went wrong when the rows were asked together."""
+        ruling = Ruling(np.full(size, -1), {}, [])
+        if blamed and blamed.row is not None:
+            ruling.faults[blamed.row] = blamed
         waited, before = self._patience(size, 0), self.cost[0]
-        for row in rows.tolist():
+        for row in range(size):
             if row in ruling.faults or (stop and ruling.faults):
                 continue
-            if isinstance(answer := self._call(question(rows[[row]])), Answer):
+            if isinstance(answer := self._call(question(slice(row, row + 1))), Answer):
                 ruling.actions[row] = answer.actions[0]
                 ruling.exchanges.extend(x._replace(row=row) for x in answer.exchanges)
             else:
@@ -89,9 +101,6 @@ class Umpire:
             if blamed.kind != "time" or has_hung:
                 ruling.faults[0] = blamed
         return ruling
-
-    def drew(self) -> bool:
-        return not self.disqualified and self._player.drew()
 
     def _build(self) -> None:
         order = self._order
