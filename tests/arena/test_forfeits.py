@@ -165,10 +165,11 @@ def test_decision_time_means_the_same_at_any_number_of_games(games):
 
 
 def test_importing_has_a_limit_and_what_an_agent_starts_ends_with_it(tmp_path):
-    child = f"subprocess.Popen([sys.executable, '-c', 'input()'], stdin=subprocess.PIPE, cwd={str(tmp_path)!r})"
+    sleeper = [sys.executable, "-c", "import time; time.sleep(600)"]
+    child = f"subprocess.Popen({sleeper!r}, cwd={str(tmp_path)!r})"
     files = {
         "stuck.py": classroom.agent() + "time.sleep(600)",
-        "parent.py": classroom.agent() + child.replace("input()", "import time; time.sleep(600)"),
+        "parent.py": classroom.agent() + child,
     }
     classroom.write(tmp_path, files)
     results = tournament([tmp_path, "greedy"], "tiny", games=8, on_error="forfeit", build_time=3)

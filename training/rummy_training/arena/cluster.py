@@ -104,7 +104,7 @@ def check_reachable(address: str) -> None:
         return
     if address.startswith("ray://"):
         with extra("ray"):
-            import grpc  # noqa: F401  # which ray[client] installs
+            importlib.import_module("grpc")  # which ray[client] installs
     try:
         parts = urlsplit(address if "://" in address else f"//{address}")
         if not (parts.hostname and parts.port):

@@ -47,7 +47,8 @@ def states(agent: object) -> list[Any] | None:
     """The state of each generator that is global or inside an agent; None if it is too large."""
     found: list[Any] = [random.getstate(), pickle.dumps(np.random.get_state())]
     torch = sys.modules.get("torch")
-    seen, left = set(), [agent, *torch_generators()]
+    seen: set[int] = set()
+    left: list[Any] = [agent, *torch_generators()]
     while left:
         item = left.pop()
         kind = type(item)  # `isinstance` would run the code of a proxy.

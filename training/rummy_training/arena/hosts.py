@@ -33,6 +33,7 @@ class Host:
     def __init__(self, player: Player, memory_limit: float | None, quiet: bool) -> None:
         self._player, self._memory_limit, self._quiet = player, memory_limit, quiet
         self._process: Any = None
+        self._connection: Any = None
         self.memory = 0
         """The bytes that the process has grown by."""
 

@@ -18,11 +18,13 @@ class Limits(Settings):
 
     on_error: Literal["stop", "forfeit"] = "stop"
     """Whether an agent's failure stops the games, or costs that agent one game."""
-    decision_time: Annotated[float | None, Flag("SECONDS")] = Field(None, gt=0, le=MAX_SECONDS)
+    decision_time: Annotated[float | None, Flag("SECONDS")] = Field(
+        default=None, gt=0, le=MAX_SECONDS
+    )
     """The seconds that one decision may take. With forfeits, a user's code has 1 by default."""
-    build_time: Annotated[float | None, Flag("SECONDS")] = Field(None, gt=0, le=MAX_SECONDS)
+    build_time: Annotated[float | None, Flag("SECONDS")] = Field(default=None, gt=0, le=MAX_SECONDS)
     """The seconds that importing and building may take. With forfeits or any limit, it is 30."""
-    memory_limit: Annotated[float | None, Flag("GB")] = Field(None, gt=0, le=100_000)
+    memory_limit: Annotated[float | None, Flag("GB")] = Field(default=None, gt=0, le=100_000)
     """The gigabytes of memory that one agent may use. With forfeits, it is 2 by default."""
 
     @property

@@ -99,7 +99,8 @@ class Manifest(Settings):
     @cached_property
     def schedule(self) -> Schedule:
         given = {name: getattr(self, name) for name in Schedule.__dataclass_fields__}
-        return Schedule(**given | {"options": resolve_options(self.variant, self.options)})
+        given["options"] = resolve_options(self.variant, self.options)
+        return Schedule(**given)
 
     @property
     def failures(self) -> list[Failure]:

@@ -12,8 +12,12 @@ from rummy_training.arena.rows import Games
 from rummy_training.arena.runner import worst_score
 from rummy_training.arena.store import Store
 from rummy_training.arena.tasks import Assignment, Finding, Job, Seat, Trial
+from rummy_training.arena.umpire import Terms
 from rummy_training.arena.workers import Shift, Workers
 from rummy_training.progress import progress_bar
+
+# Where no limit was asked for, a submission's trial must still not end or hang this process.
+_SCREENING = Terms(apart=True, quiet=True, decision_time=10, build_time=120)
 
 
 class Match(NamedTuple):
@@ -63,7 +67,7 @@ class Arena(Shift):
             # A lone stranger's problems have no others to be listed with, and show in its games.
             is_doubted = len(strangers) > 1 and entrant in strangers
             if is_doubted and entrant.reference.is_submission and not terms.apart:
-                terms = Limits(on_error="forfeit").terms(entrant)  # It could end this process.
+                terms = _SCREENING
             plays = everybody or is_doubted or terms.apart or terms.decision_time < math.inf
             own_rules = rule_sets[:1] if entrant.is_field else rule_sets
             trials.append(

@@ -163,8 +163,9 @@ class Trial:
             built = player.build(Order(self.variant, rules, 0, 0), terms.build_time)
             if isinstance(built, Fault):
                 return Finding(terms, fault=built)
-        if built.talks or not self.plays:  # Nobody wants to pay for a model's trial.
-            return Finding(terms, built.talks)
+            talks = built.talks
+        if talks or not self.plays:  # Nobody wants to pay for a model's trial.
+            return Finding(terms, talks)
         umpire, error = self._play(job, replace(terms, singly=True))
         times = umpire.times
         if error is None:
