@@ -85,6 +85,10 @@ class Game(Position):
 
         `seed` deals the hidden cards uniformly. For a search, use `rummy_agents.belief`, which
         deals realistic hands. An observation that no game gives is a ValueError.
+
+        An observation lacks a few details. `max_rounds` is taken to be 100, or the rounds left if
+        they are more, of which it shows 127 at most. Robbers' `hand_size` is the largest possible.
+        The order of the lower discards is arbitrary, since no move depends on it.
         """
         spaces, seeds = spec(variant), np.array([resolve_seed(seed)])
         options, games = sample_games(spaces, checked_observations(spaces, observation, 1), seeds)

@@ -22,7 +22,7 @@ ANCHORS = {"start": "ls", "middle": "ms", "end": "rs"}
 
 def gif(views: Sequence[View], seconds: float) -> bytes:
     # One palette for all frames keeps colours steady and lets the file store only changes.
-    sample = np.vstack([picture(views[i]) for i in (0, len(views) // 2, -1)])
+    sample = np.vstack([np.array(picture(views[i])) for i in (0, len(views) // 2, -1)])
     palette = Image.fromarray(sample).quantize(255, Image.Quantize.MAXCOVERAGE)
     frames = (picture(v).quantize(palette=palette, dither=Image.Dither.NONE) for v in views)
     durations = [1000 * seconds] * (len(views) - 1) + [max(3000, 1000 * seconds)]

@@ -141,9 +141,10 @@ def test_an_agent_hears_it_within_a_batch(variant, name, ctrl_c_after_a_slice):
 
 @pytest.mark.parametrize("variant", ["american", "robbers"])
 def test_search_hears_it_between_playouts(variant, ctrl_c_after_a_slice):
-    game, agent = Game(variant, seed=0), rummy_agents.make("search", variant)
+    game, agent = Game(variant, seed=0), rummy_agents.Search(variant, belief="uniform")
+    game.step("draw")
     with ctrl_c_after_a_slice():
-        agent._play_out(game.observation(), np.array(game.legal_actions()), np.arange(50))
+        agent.estimate_value(game.observation(), game.action_mask())
 
 
 @pytest.mark.parametrize("variant", ["american", "robbers"])
