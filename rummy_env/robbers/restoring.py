@@ -2,16 +2,19 @@
 
 from collections.abc import Callable
 
-from rummy_env.cards import ALL_CARDS
+from rummy_env.cards import ALL_CARDS, bag_of
 from rummy_env.kernels.jit import Struct
 from rummy_env.kernels.piles import BLOCKED, WENT_OUT
 from rummy_env.robbers.arrange import rearrange
-from rummy_env.robbers.inverse import place
-from rummy_env.variant.restoring import Seen, expect, listed
+from rummy_env.variant.restoring import Seen, expect, listed, place_cards
 
 
 def restore(game: Struct, seen: Seen) -> None:
-    place(game.raw, seen)
+    raw = game.raw
+    place_cards(raw, seen, bool(seen["discard_pile"]))
+    expect((seen["laid"] <= seen["table"]).all(), "a laid card is not on the table")
+    raw["table"], raw["laid"] = bag_of(listed(seen["table"])), bag_of(listed(seen["laid"]))
+    raw["has_laid"], raw["passes"], raw["last_table_size"] = seen["has_laid"], seen["passes"], -1
     laid = listed(seen["laid"])
     expect(game.has_laid or not laid, "cards are laid, but has_laid is 0")
     expect(game.has_drawn or not (game.discard_pile and game.has_laid), "play precedes the draw")

@@ -70,7 +70,7 @@ def _use_rules(variant: str) -> None:
 
 
 def _use_agent(name: str, variant: str) -> None:
-    """A whole game, since `search` plays nothing out early on."""
+    """A whole game, since in Robbers' `search` plays nothing out early on."""
     agent = rummy_agents.make(name, variant, **({"budget": 16} if name == "search" else {}))
     game = Game(variant, seed=0)
     rummy_agents.rollout(BatchEnv.from_games([game]), agent)
