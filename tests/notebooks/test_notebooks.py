@@ -47,6 +47,11 @@ MISTAKES = {
             ("[:, 0] == 1", "[0, 0] == 1", "have not opened"),
             ("super().wants_discard(seen) | ", "", "two friends"),
             ("| (fits", "& (fits", "take when 8S fits"),
+            ("[:, 0] == 1", '[range(len(seen)), seen["seat"]] == 1', "in a real game"),
+            ("[:, 0] == 1", "[:, :4].all(axis=1)", "in a real game"),
+            ("super().wants", "Sociable(2).wants", "in a real game"),
+            ('seen["addable"]', 'seen["addable"][0]', "in a real game"),
+            ("| (fits", "^ (fits", "in a real game"),
         ]
     ],
     "3_ppo": [
