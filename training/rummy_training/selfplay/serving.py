@@ -18,7 +18,8 @@ from rummy_env.kernels.cache import CachedEntry
 from rummy_training.selfplay import heartbeat, messages
 
 # With more processes than cores, the learner should keep a whole one, as the actors wait for it.
-_NICENESS = 4
+# More than this would starve the actors on a machine that has other work.
+_NICENESS = 2
 _PR_SET_PDEATHSIG = 1
 
 

@@ -35,15 +35,15 @@ class Network:
     def __init__(self, spec: Spec, weights: Mapping[str, Array]) -> None:
         self._tables, self._layers, self._weights = tables_of(spec), Layers(weights), weights
         self._rounds = range(sum(key.startswith("send.") for key in weights) // 2)
-        # Each token has one rank, so the rank's embedding and the bias are 13 more columns.
+        # Each token has one rank, so the rank's embedding and the bias are 13 more inputs.
         ranks = weights["rank.weight"] + weights["card.bias"]
-        self._first = np.hstack([weights["card.weight"], ranks.T])
+        self._first = np.ascontiguousarray(np.vstack([weights["card.weight"].T, ranks]))
         self._width, scaled = ranks.shape[1], 3 * len(self._tables.numbers)
         self._pooled = slice(scaled, scaled + len(self._tables.tokens) * self._width)
 
     def forward(self, reading: Reading, moves: Moves) -> Pass:
         layers, width, size = self._layers, self._width, len(reading.context)
-        cards, messages = [relu(reading.tokens @ self._first.T)], []
+        cards, messages = [relu(reading.inputs.add(_zeros(reading.tokens, width), self._first))], []
         for n in self._rounds:
             sent, receive = layers(f"send.{n}", cards[-1]), layers.weight(f"receive.{n}")
             messages.append(_zeros(len(sent), receive.shape[1] - width))
@@ -98,9 +98,9 @@ class Network:
         for n in reversed(self._rounds):
             self._back_through_round(n, reading, done, of_cards, back)
         of_cards *= done.cards[0] > 0
-        of_first = of_cards.T @ reading.tokens
-        back["card.weight"], of_ranks = of_first[:, :-RANKS].copy(), of_first[:, -RANKS:].T.copy()
-        back["rank.weight"], back["card.bias"] = of_ranks, of_ranks.sum(axis=0)
+        of_first = reading.inputs.add_back(np.zeros_like(self._first), of_cards)
+        back["card.weight"], back["rank.weight"] = of_first[:-RANKS].T, of_first[-RANKS:]
+        back["card.bias"] = back["rank.weight"].sum(axis=0)
         return back
 
     def _back_through_round(

@@ -8,14 +8,12 @@ from rummy_agents.networks.inputs import NO_HISTORY, Inputs, Moves, legal_moves
 from rummy_agents.networks.planes.tables import CARDS, RANKS, Tables
 from rummy_env.kernels.jit import Array, entry
 
-_COUNTS = np.arange(256, dtype=np.float32)
-_PRESENT, _LOGARITHM = _COUNTS.clip(max=1), np.log(_COUNTS.clip(min=1))
-_SCALED = 1 - np.exp(-_COUNTS / np.array([[1], [4], [16]], np.float32))
+_SCALED = 1 - np.exp(-np.arange(256, dtype=np.float32) / np.array([[1], [4], [16]], np.float32))
 _NO_TOKEN = -1
 
 
 def encode(observations: Array, masks: Array, history: Array = NO_HISTORY) -> Inputs:
-    """The observations themselves, which are a third of the size of what is read from them."""
+    """The observations themselves, which are smaller than what is read from them."""
     actions, offsets = legal_moves(masks)
     return Inputs(observations, np.zeros((len(actions), 0), np.int8), actions, np.diff(offsets))
 
@@ -40,12 +38,13 @@ class Links(NamedTuple):
 class Reading(NamedTuple):
     context: Array
     """The observations, as in `Inputs`."""
-    tokens: Array
-    """The inputs of each token, and then its rank as one of 13."""
+    tokens: int
     numbers: Array
     """Each position's other numbers at three scales, and then its legal kinds of move."""
     tally: Array
     """The number of legal moves of each kind."""
+    inputs: Links
+    """From the inputs of the first layer, and then the 13 ranks, to the tokens. Most are zero."""
     neighbours: Links
     """From tokens to the seven places around each token."""
     pools: Links
@@ -66,13 +65,14 @@ def read(tables: Tables, inputs: Inputs, moves: Moves) -> Reading:
     token = np.full((size, CARDS + 1), _NO_TOKEN, np.int32)
     token[holder, card] = np.arange(len(card))
 
-    tokens = np.zeros((len(card), 2 * tables.columns.shape[1] + kinds + RANKS), np.float32)
+    counts = np.empty((len(card), tables.columns.shape[1]), np.uint8)
     neighbours = np.empty((len(card), tables.neighbours.shape[1]), np.int32)
     columns = tables.columns.view(np.uint64)  # Unsigned, numba need not look for a negative index.
-    _read_tokens((seen, holder, card, token, columns, tables.neighbours), tokens, neighbours)
+    _read_tokens((seen, holder, card, token, columns, tables.neighbours), counts, neighbours)
     named = token[moves.owners[:, None], tables.cards[moves.actions]]
     to_moves = _links(named, named.shape[1])
-    tokens[to_moves.source, 2 * tables.columns.shape[1] + moves.kinds[to_moves.to]] = 1
+    allowed = np.zeros((len(card), kinds), bool)
+    allowed[to_moves.source, moves.kinds[to_moves.to]] = True
 
     tally = np.bincount(moves.owners * kinds + moves.kinds, minlength=size * kinds)
     tally = tally.reshape(size, kinds).astype(np.float32)
@@ -85,8 +85,22 @@ def read(tables: Tables, inputs: Inputs, moves: Moves) -> Reading:
     shares = weights[weights != 0] / np.float32(4)
     pools = Links(holder[pooled] * len(copies) + pool, pooled, shares)
     groups, owners = _links(tables.group[moves.actions], 1), _links(moves.owners, 1)
-    links = _links(neighbours, 1), pools, to_moves, groups, owners
-    return Reading(inputs.context, tokens, numbers, tally, *links)
+    links = _inputs(counts, allowed, card % RANKS), _links(neighbours, 1), pools, to_moves
+    return Reading(inputs.context, len(card), numbers, tally, *links, groups, owners)
+
+
+def _inputs(counts: Array, allowed: Array, ranks: Array) -> Links:
+    """Whether each count is above 0, its logarithm, the kinds of move for the token, its rank."""
+    width, kinds = counts.shape[1], allowed.shape[1]
+    places = np.flatnonzero(counts != 0)
+    tokens, found = places // width, counts.take(places)
+    columns, several = places - tokens * width, np.flatnonzero(found > 1)
+    movers, kind = np.divmod(np.flatnonzero(allowed), kinds)
+    to = np.concatenate([tokens[several], tokens, movers, np.arange(len(ranks))])
+    sources = width + columns[several], columns, 2 * width + kind, 2 * width + kinds + ranks
+    weights = np.ones(len(to), np.float32)
+    weights[: len(several)] = np.log(found[several], dtype=np.float32)
+    return Links(to, np.concatenate(sources), weights)
 
 
 def _links(sources: Array, at_once: int) -> Links:
@@ -97,15 +111,12 @@ def _links(sources: Array, at_once: int) -> Links:
 
 
 @entry
-def _read_tokens(given: Any, tokens: Array, neighbours: Array) -> None:
+def _read_tokens(given: Any, counts: Array, neighbours: Array) -> None:
     seen, holder, card, token, columns, around = given
     for index in range(len(card)):
-        row, own, out = seen[holder[index]], columns[card[index]], tokens[index]
-        logarithms = out[len(own) :]
+        row, own, out = seen[holder[index]], columns[card[index]], counts[index]
         for place in range(len(own)):
-            count = row[own[place]]
-            out[place], logarithms[place] = _PRESENT[count], _LOGARITHM[count]
-        out[len(out) - RANKS + card[index] % RANKS] = 1
+            out[place] = row[own[place]]
         for place in range(around.shape[1]):
             neighbours[index, place] = token[holder[index], around[card[index], place]]
 
