@@ -58,7 +58,8 @@ class NumpySteps:
         first, second = ADAM["betas"]
         rate = using.learning_rate / (1 - first**self._count)
         numbers = first, 1 - first, second, 1 - second, rate, 1 - second**self._count, ADAM["eps"]
-        _adam(self._weights, gradient, *self._moments, np.array(numbers, np.float32))
+        means, squares = self._moments
+        _adam(self._weights, gradient, means, squares, np.array(numbers, np.float32))
         return figures
 
     def finish(self) -> None:

@@ -1,7 +1,7 @@
 """Games under several rule sets, stepped as if they were one batch."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,7 +26,8 @@ class MixedGames:
 
     def __init__(self, plan: Plan, games: int, rng: np.random.Generator) -> None:
         sizes, rates = _sizes(np.array([setup.share for setup in plan.setups]), games)
-        settings = {"history": plan.history, "auto_reset": False}  # A reset loses the winners.
+        # An automatic reset would lose the winners.
+        settings: dict[str, Any] = {"history": plan.history, "auto_reset": False}
         self._batches = [
             BatchEnv(plan.variant, size, rng.integers(2**63, size=size), **settings, **setup.rules)
             for size, setup in zip(sizes.tolist(), plan.setups, strict=True)
