@@ -107,7 +107,7 @@ class Lineup:
             rows = games[self._pool_of[games] == place]
             drawn = mixture.draw(rng, len(rows), self.sitters.shape[1], mixed_tables)
             self.sitters[rows] = numbers[drawn]
-        self.sitters[games, own] = self.OWN
+        self.sitters[games, np.asarray(own)] = self.OWN
 
     def add(self, opponents: Sequence[Any], rng: np.random.Generator, rules: Rules) -> Array:
         """Build agents that no pool has, and return the indices to write into `sitters`."""
@@ -145,8 +145,8 @@ class Lineup:
         if self._has_self and reference.text == SELF:
             return self.OWN
         source = reference.source
-        own_rules = sorted(rules.items()) if source.uses_rules else None
-        stamp = reference, source.stamp(self.variant), own_rules and tuple(own_rules)
+        own_rules = tuple(sorted(rules.items())) if source.uses_rules else ()
+        stamp: Hashable = reference, source.stamp(self.variant), own_rules
         for number, (known, _) in enumerate(self._made):
             if known == stamp:
                 return number

@@ -233,7 +233,7 @@ class Mixture(Mapping[Reference, float]):
                 )
             self._shares[reference] = self._shares.get(reference, 0.0) + float(share)
         if not any(self._shares.values()):
-            raise ValueError("opponents must give at least one agent a share above 0")
+            raise ValueError("a mixture must give at least one agent a share above 0")
 
     @classmethod
     def parse(cls, value: Any) -> "Mixture":

@@ -95,6 +95,10 @@ def test_the_sample_of_version_1_still_opens():
     )
 
 
+def test_a_game_that_ships_no_belief_gets_the_uniform_one():
+    assert belief("tiny").weights is None
+
+
 def test_sampled_games_can_keep_the_history():
     game = after("american", 3, 21)
     seen, history = game.observation(2)[None], game.public_history(2)[None]
@@ -105,14 +109,13 @@ def test_sampled_games_can_keep_the_history():
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda x: belief("tiny"), "no shipped belief"),
         (lambda x: belief("robbers", SAMPLE), "american_v0"),
         (lambda x: belief("robbers", belief("american")), "for american"),
         (lambda x: belief("american").games(x[0]), "shape"),
         (lambda x: belief("american").games(x, history=np.zeros((2, 4, 8))), "history"),
         (lambda x: belief("american").probabilities(x, samples=0), "samples"),
         (lambda x: train_belief("tiny", "greedy"), "two full decks"),
-        (lambda x: train_belief("american", []), "one agent or more"),
+        (lambda x: train_belief("american", []), "at least one agent"),
     ],
 )
 def test_bad_input_is_refused(call, message):

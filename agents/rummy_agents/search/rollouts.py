@@ -46,8 +46,8 @@ def rollout(
     """
     if opponents is not None and seats is None:
         raise ValueError("with opponents, seats must say where the agent sits")
-    main = make(agent, batch.variant, **batch.options)
-    others = [make(x, batch.variant, **batch.options) for x in listed(opponents)]
+    players = enumerate([agent, *listed(opponents)])
+    main, *others = (make(x, batch.variant, seed, **batch.options) for seed, x in players)
     if turns is not None and not predicts(main, batch):
         raise ValueError(
             f"a depth limit needs a value of the game's reward, {batch.options['reward']!r}, "

@@ -16,6 +16,7 @@ from rummy_agents.agent import Agent
 from rummy_agents.networks.ties import ranked
 from rummy_agents.reference import make
 from rummy_agents.search.beliefs.fitting import HISTORY
+from rummy_agents.search.beliefs.model import Belief
 from rummy_agents.search.beliefs.model import belief as find_belief
 from rummy_agents.search.rollouts import NEVER, listed, play_for, predicts
 from rummy_env import game_seeds
@@ -68,6 +69,13 @@ class Search(Agent):
     """
 
     plays_likeliest = True
+    policy: Agent
+    opponents: list[Agent]
+    belief: Belief
+    anchor: float
+    _kept_events: int
+    _salt: np.random.Generator
+    _has_played: bool
 
     def __init__(
         self,
@@ -148,7 +156,7 @@ class Search(Agent):
             if np.count_nonzero(chances) == 1:
                 chances, count = (chances + 1 / len(moves)) / 2, len(moves)
             else:
-                count = np.clip(np.count_nonzero(chances >= _LEAST_CHANCE), 1, self.candidates)
+                count = min(int(np.count_nonzero(chances >= _LEAST_CHANCE)) or 1, self.candidates)
             tried = ranked(chances)[: min(count, limit)]
             proposals.append((moves[tried], chances[tried]))
         return proposals
