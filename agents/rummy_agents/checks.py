@@ -112,9 +112,9 @@ def _faults(observations: Array, masks: Array, highest: Array) -> int:
     faults = 0
     for row in range(len(masks)):
         seen, mask = observations[row], masks[row]
-        is_outside, bits = np.bool_(False), np.int8(0)
+        is_outside, bits = False, np.int8(0)
         for place in range(len(seen)):
-            is_outside |= np.uint8(seen[place]) > np.uint8(highest[place])
+            is_outside |= bool(np.uint8(seen[place]) > np.uint8(highest[place]))
         for action in range(len(mask)):
             bits = np.int8(bits | mask[action])
         faults |= _OUTSIDE_SPACE * is_outside

@@ -16,7 +16,7 @@ SAMPLE = Path(__file__).parents[1] / "samples" / "belief-v1-american.safetensors
 
 def midgames(agent="heuristic", count=150):
     """Observations, histories and the true other hands, after four rounds."""
-    batch = BatchEnv("american", count, 777, auto_reset=False, history=128)
+    batch = BatchEnv("american", count, range(777, 777 + count), auto_reset=False, history=128)
     step, slots, player = batch.reset(), np.arange(count), rummy_agents.make(agent, "american")
     while (live := ~step.terminated & (batch.kernel_states()["turn"][slots] < 16)).any():
         slots = slots[live]
