@@ -1,5 +1,6 @@
 """Short runs learn: from rewards, from a teacher, and against a frozen agent."""
 
+import numpy as np
 import pytest
 from own_networks import Recurrent, Remembering
 from short_runs import SHORT, positions, train
