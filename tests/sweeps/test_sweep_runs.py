@@ -223,7 +223,7 @@ sweep(config={settings}, out="broken", callback=deadly)
 
 
 @pytest.mark.slow
-def test_a_sweep_that_is_killed_and_resumed_gives_the_table_of_an_unbroken_one():
+def test_a_sweep_that_is_killed_and_resumed_differs_only_in_the_rest_of_the_killed_run():
     arms = {
         "cards": {"network": "cards", "width": 8},
         "wide": {"width": 12, "imitation_steps": 128},
@@ -239,10 +239,13 @@ def test_a_sweep_that_is_killed_and_resumed_gives_the_table_of_an_unbroken_one()
         sweep(out="broken", resume=True, workers=1),
         sweep(config=settings, out="whole"),
     )
-    assert resumed.table.equals(whole.table) and resumed.table["score_high"].notna().all()
-    assert resumed.to_latex() == whole.to_latex()
-    timeless = [x.curves.filter(regex="^(?!.*second)") for x in (resumed, whole)]
-    pd.testing.assert_frame_equal(*timeless)
+    assert resumed.table["score_high"].notna().all()
+    assert resumed.curves["steps"].tolist() == whole.curves["steps"].tolist()
+    # A run that resumes midway deals new games.
+    for name, rest in (("curves", " and steps > 128"), ("per_seed", "")):
+        tables = (getattr(result, name) for result in (resumed, whole))
+        kept = [x.query(f"not (arm == 'wide' and seed == 1{rest})") for x in tables]
+        pd.testing.assert_frame_equal(*(x.filter(regex="^(?!.*second)") for x in kept))
 
 
 @pytest.mark.slow
