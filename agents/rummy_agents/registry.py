@@ -231,7 +231,7 @@ register(
         "selfplay": _WEIGHTS / "american-selfplay.safetensors",
     },
     inputs={
-        "features": "rummy_agents.networks.features.american",
+        "features": "rummy_agents.american.features",
         "cards": "rummy_agents.american.facts",
     },
     rollouts={
@@ -256,7 +256,7 @@ register(
         "selfplay": _WEIGHTS / "robbers-selfplay.safetensors",
     },
     inputs={
-        "features": "rummy_agents.networks.features.robbers",
+        "features": "rummy_agents.robbers.features",
         "cards": "rummy_agents.robbers.facts",
     },
     rollouts={

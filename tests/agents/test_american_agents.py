@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 
 import rummy_agents
+from rummy_agents.american.feature_fields import CONTEXT, MOVE
 from rummy_agents.american.hand_eval import SCRATCH
 from rummy_agents.networks.features import encode
-from rummy_agents.networks.features.american_fields import CONTEXT, MOVE
 from rummy_env import BatchEnv, Game, spec
 from rummy_env.american.inverse import is_legal, rebuild
 from rummy_training import evaluate

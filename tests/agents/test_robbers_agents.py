@@ -3,7 +3,7 @@ import pytest
 
 import rummy_agents
 from rummy_agents.networks.features import encode
-from rummy_agents.networks.features.robbers import CONTEXT, MOVE
+from rummy_agents.robbers.features import CONTEXT, MOVE
 from rummy_env import BatchEnv, Card, Game, best_play, spec
 from rummy_training import evaluate
 

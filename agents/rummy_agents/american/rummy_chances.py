@@ -4,9 +4,9 @@ import math
 
 from rummy_agents.american.card_counting import live
 from rummy_agents.american.completions import count_ways, need_after, promise_after
+from rummy_agents.american.feature_fields import as_move, squashed
 from rummy_agents.american.hand_eval import NO_DISCARD
 from rummy_agents.american.heuristic import top_discard
-from rummy_agents.networks.features.american_fields import as_move, squashed
 from rummy_env.american.actions import DISCARD, FIRST_ACTION
 from rummy_env.american.mask import may_discard
 from rummy_env.american.state import HAND_SIZE

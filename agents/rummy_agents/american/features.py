@@ -5,15 +5,15 @@ from typing import Any
 from rummy_agents.american import hand_eval, heuristic
 from rummy_agents.american.card_counting import live, look, unseen_pairs
 from rummy_agents.american.completions import COMPLETIONS
-from rummy_agents.american.params import TUNED
-from rummy_agents.networks.features.american_fields import (
+from rummy_agents.american.feature_fields import (
     CONTEXT,
     MOVE,
     as_context,
     as_move,
     squashed,
 )
-from rummy_agents.networks.features.american_rummies import write_rummies
+from rummy_agents.american.params import TUNED
+from rummy_agents.american.rummy_chances import write_rummies
 from rummy_env.american.actions import (
     DISCARD,
     DRAW,
