@@ -35,7 +35,7 @@ SAME = "width", "num_envs", "n_steps", "batch_size", "n_epochs", "late_share", "
 """The settings that decide the work for a sample. The other revision gets today's defaults."""
 
 _SERVE = """
-import json, os, sys, tempfile, threadpoolctl
+import json, os, sys, tempfile
 import rummy_training
 
 for line in sys.stdin:
@@ -55,7 +55,9 @@ class Trainer:
 
     def __init__(self, tree: against.Tree) -> None:
         # Where a machine sets these, they keep numpy from its fastest kernels.
-        environment = {k: x for k, x in tree.environment().items() if not k.startswith("OPENBLAS_")}
+        environment = tree.environment()
+        for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
+            environment.pop(name, None)
         command, pipe = [sys.executable, "-c", _SERVE], subprocess.PIPE
         self._process: Any = subprocess.Popen(
             command, stdin=pipe, stdout=pipe, env=environment, text=True
@@ -100,7 +102,7 @@ def race(other: against.Tree, seeds: int, updates: int) -> Iterator[str]:
             pair = now.start(both[:1], settings), beside.start(both[1:], settings)
             apart = sum(trainer.rate() for trainer in pair)
             shorter = _settings(variant, network, seed, updates // 2)  # It is the slowest by far.
-            old = then.start(both, shorter | {"pipeline": True}).rate()
+            old = max(then.start(both, shorter | {"pipeline": x}).rate() for x in (False, True))
             rows.append((one, two, two / one, apart / one, old, two / old))
             print(variant, network, seed, *map(rounded, rows[-1]), file=sys.stderr)
         medians = (rounded(statistics.median(column)) for column in zip(*rows, strict=True))
