@@ -33,8 +33,9 @@ class Mine(Saboteur):
             (self.tokens / f"{node}.node").touch()
         return super().take()
 
-for name in ("mine.py", "helpers.py", "net.safetensors"):
-    Path(name).unlink()
+if "RAY_RAYLET_PID" not in os.environ:
+    for name in ("mine.py", "helpers.py", "net.safetensors"):
+        Path(name).unlink()
 """
 
 TUTOR = """
