@@ -6,7 +6,6 @@ import shutil
 import socket
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import psutil
@@ -123,7 +122,7 @@ def test_a_sweep_brings_back_the_runs_that_this_machine_would_train(ray, tmp_pat
     near = sweep(config="tiny.toml", seeds=[2], games=8, out="near", workers=1, device="cpu").runs[
         2
     ]
-    assert replace(far.config, device="cpu") == near.config
+    assert far.config.replace(device="cpu") == near.config
     ours, theirs = load_file(near.last), load_file(far.last)
     assert all((theirs[name] == weights).all() for name, weights in ours.items())
 
@@ -158,9 +157,9 @@ def test_a_sweep_ships_the_code_and_files_of_every_setting(ray, tmp_path):
     done = subprocess.run(command, cwd=tmp_path, **options)
     assert done.returncode == 0, done.stderr
     run = Run(tmp_path / "far/mine/seed-0")
-    assert run.config.tables == [{"opponents": "net.safetensors@own:Net"}]
+    assert run.config.to_dict()["tables"] == [{"opponents": {"net.safetensors@own:Net": 1}}]
     assert run.metrics()["loss_extra"].notna().all()
-    assert run.config.reward_function == "own:reward"
+    assert run.config.to_dict()["reward_function"] == "own:reward"
     first, last = load_file(tmp_path / "net.safetensors"), load_file(run.last)
     for name in ("judge.weight", "cell.weight_hh"):
         assert 0 < abs(last[name] - first[name]).max() < 0.05
