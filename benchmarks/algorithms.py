@@ -22,6 +22,7 @@ from rummy_training import evaluate, exploitability, train
 RUNS, IMAGES = Path("runs/algorithms"), Path(__file__).parents[1] / "docs/images"
 SEEDS, TEST_GAMES = range(3), 2000
 STEPS = {"american": 600_000, "tiny": 400_000}
+TURNS, TINY_POINTS = 3, (0.25, 0.5, 1)
 ALGORITHMS: dict[str, harness.Algorithm] = {
     "PPO": ppo.train,
     "magnetic mirror descent": mirror_descent.train,
@@ -32,24 +33,36 @@ ALGORITHMS: dict[str, harness.Algorithm] = {
 Rows = list[dict[str, float]]
 
 
-def example(algorithm: harness.Algorithm, variant: str, seed: int) -> Rows:
-    network = harness.new_network(variant, seed)
-    rows = list(harness.run(algorithm, network, variant, STEPS[variant], seed, points=8))
-    if variant != "tiny":
-        result = evaluate(network, variant, "greedy", games=TEST_GAMES, seed=3, workers=1)
-        rows[-1] |= dict(zip(("low", "high"), result.win_interval, strict=True))
-        rows[-1] |= {"test_win_rate": result.win_rate, "test_score": result.mean_score}
+def on_american(algorithm: harness.Algorithm, seed: int) -> Rows:
+    network = harness.new_network("american", seed)
+    rows = list(harness.run(algorithm, network, "american", STEPS["american"], seed, points=8))
+    result = evaluate(network, "american", "greedy", games=TEST_GAMES, seed=3, workers=1)
+    rows[-1]["test_win_rate"] = result.win_rate
     return rows
 
 
-def recipe(seed: int) -> Rows:
-    out = RUNS / f"tiny-quick-{seed}"
-    run = train("tiny", config="quick", seed=seed, out=out, resume=out.exists(), progress=False)
+def on_tiny(algorithm: harness.Algorithm, seed: int) -> Rows:
+    network, steps = harness.new_network("tiny", seed), STEPS["tiny"]
+    is_greedy = algorithm is deep_monte_carlo.train  # Its policy is the best of its Q-values.
+    rows: Rows = []
+    for samples in algorithm(network, "tiny", steps, seed, turns=TURNS):
+        if samples >= steps * TINY_POINTS[len(rows)]:
+            found = exploitability(network, "tiny", likeliest=is_greedy, turns=TURNS)
+            rows.append({"samples": samples, "nash_conv": found.nash_conv})
+    return rows
+
+
+def by_train(seed: int) -> Rows:
+    out, steps = RUNS / f"tiny-train-{seed}", STEPS["tiny"]
+    settings: dict[str, Any] = {
+        "seed": seed,
+        "turns": TURNS,
+        "steps": steps,
+        "checkpoint_every": steps // 4,
+    }
+    run = train("tiny", out=out, resume=out.exists(), progress=False, threads=1, **settings)
     rows = run.metrics().dropna(subset="nash_conv").rename(columns={"steps": "samples"})
-    rows["seconds"] = rows["cpu_seconds"]
-    pure = (exploitability(path, "tiny", likeliest=True).nash_conv for path in run.snapshots)
-    rows["nash_conv_likeliest"] = list(pure)
-    return list(rows[["samples", "seconds", "nash_conv", "nash_conv_likeliest"]].to_dict("records"))
+    return list(rows[["samples", "nash_conv"]].to_dict("records"))
 
 
 def curves(name: str, variant: str, learn: Callable[[int], Rows]) -> pd.DataFrame:
@@ -75,12 +88,10 @@ def american() -> None:
     figure = Figure(figsize=(6.4, 3.8), layout="constrained")
     axes = figure.subplots()
     for (name, algorithm), marker in zip(ALGORITHMS.items(), "os^D", strict=True):
-        rows = curves(name, "american", partial(example, algorithm, "american"))
+        rows = curves(name, "american", partial(on_american, algorithm))
         draw(axes, rows.eval("percent = 100 * win_rate"), "percent", label=name, marker=marker)
-        last = rows.groupby("seed").last()
-        wins = (f"{x.test_win_rate:.1%} [{x.low:.1%}, {x.high:.1%}]" for x in last.itertuples())
-        means = f"{last['test_score'].mean():+.0f} | {last['seconds'].mean():.0f} s"
-        print(f"| {name} | {' | '.join(wins)} | {means} |", flush=True)
+        wins = rows.groupby("seed").last()["test_win_rate"]
+        print(f"| {name} | {wins.min():.0%} to {wins.max():.0%} |", flush=True)
     baseline = evaluate("random", "american", "greedy", games=TEST_GAMES, seed=3, workers=1)
     print(baseline)
     axes.axhline(25, color="grey", ls="--", lw=1, label="par")
@@ -91,34 +102,25 @@ def american() -> None:
 
 
 def tiny() -> None:
-    plain = {"PPO without entropy bonus": partial(ppo.train, ent_coef=0)}
-    learners = {name: partial(example, x, "tiny") for name, x in (ALGORITHMS | plain).items()}
-    found = {name: curves(name, "tiny", x) for name, x in (learners | {"train": recipe}).items()}
-    # Deep Monte Carlo's policy is greedy in its Q-values.
-    found["Deep Monte Carlo"]["nash_conv"] = found["Deep Monte Carlo"]["nash_conv_likeliest"]
-
-    figure = Figure(figsize=(9, 3.8), layout="constrained")
-    left, right = figure.subplots(1, 2, sharey=True)
-    for number, ((name, rows), marker) in enumerate(zip(found.items(), "os^Dxv", strict=True)):
-        style = {"color": f"C{number}", "marker": marker}
-        if name == "train":
-            draw(right, rows, "nash_conv", label="sampled moves", **style)
-            draw(right, rows, "nash_conv_likeliest", label="likeliest move only", ls="--", **style)
-        else:
-            draw(left, rows, "nash_conv", label=name, **style)
-        last = rows.groupby("seed").last()
-        cells = (
-            ", ".join(f"{x:.3f}" for x in last[y]) for y in ("nash_conv", "nash_conv_likeliest")
-        )
-        print(f"| {name} | {' | '.join(cells)} | {last['seconds'].mean():.0f} s |", flush=True)
-    pure = exploitability("equilibrium", "tiny", likeliest=True).nash_conv
-    right.axhline(pure, color="grey", ls=":", label="equilibrium agent, likeliest move only")
-    left.set(title="The reference algorithms", ylabel="NashConv (points)", yscale="log")
-    right.set(title='train("tiny", config="quick")')
-    for axes in (left, right):
-        axes.set(xlabel="samples (millions)", xlim=(0, None))
-        axes.grid(alpha=0.3)
-        axes.legend(fontsize="small")
+    learners: dict[str, Any] = {name: partial(on_tiny, x) for name, x in ALGORITHMS.items()}
+    figure = Figure(figsize=(7.4, 3.8), layout="constrained")
+    axes = figure.subplots()
+    for (name, learn), marker in zip({**learners, "train": by_train}.items(), "os^Dv", strict=True):
+        rows = curves(name, "tiny", learn)
+        draw(axes, rows, "nash_conv", label=name, marker=marker)
+        last = rows.groupby("seed").last()["nash_conv"]
+        print(f"| {name} | {', '.join(f'{x:.2f}' for x in last)} |", flush=True)
+    response = exploitability("random", "tiny", turns=TURNS).best_response
+    baselines = {"greedy": ("greedy", "--"), "best response to random": (response, ":")}
+    for name, (agent, style) in baselines.items():
+        level = exploitability(agent, "tiny", turns=TURNS).nash_conv
+        axes.axhline(level, color="grey", ls=style, label=name)
+        print(f"| {name} | {level:.2f} |")
+    axes.set(title=f"Tiny Rummy at {TURNS} turns", ylabel="NashConv (points)", yscale="log")
+    axes.set(xlabel="samples (millions)", xlim=(0, None))
+    axes.yaxis.set_major_formatter("{x:g}")
+    axes.grid(alpha=0.3, which="both")
+    figure.legend(loc="outside right center", fontsize="small")
     figure.savefig(IMAGES / "tiny.png", dpi=110)
 
 

@@ -20,7 +20,13 @@ PACKAGES = ("rummy_env", "rummy_agents", "rummy_training")
 project = "rummy-env"
 release = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["version"]
 root_doc = "README"
-include_patterns = ["README.md", "CHANGELOG.md", "docs/**.md", "notebooks/README.md", "notebooks/*.ipynb"]
+include_patterns = [
+    "README.md",
+    "CHANGELOG.md",
+    "docs/**.md",
+    "notebooks/README.md",
+    "notebooks/*.ipynb",
+]
 exclude_patterns = [".*", "**/.*", "build", "runs"]
 
 extensions = ["myst_nb", "sphinx.ext.autodoc"]
@@ -100,7 +106,7 @@ def _entry(module: str, name: str, value: Any) -> str:
 def _complete(app: Any, page: str, source: list[str]) -> None:
     if page == root_doc:
         source[0] += menu(source[0])
-    elif page.startswith("notebooks/"):  # JupyterLab's anchors keep their capitals, and ours do not.
+    elif page.startswith("notebooks/"):  # Only JupyterLab's anchors keep their capitals.
         source[0] = re.sub(r"(?<=\.md#)[\w-]+", lambda anchor: anchor[0].lower(), source[0])
     elif page.startswith("docs/reference/"):
         introduction = source[0].partition("<!-- reference -->")[0]

@@ -10,7 +10,7 @@ import numpy as np
 from rummy_agents.lineup import choose
 from rummy_agents.reference import make
 from rummy_agents.text.puzzle import Puzzle, melds_text
-from rummy_env import BatchEnv, best_play, spec
+from rummy_env import BatchEnv, Card, best_play, spec
 from rummy_env._util.checks import resolve_seed, whole_number
 from rummy_env._util.files import printable
 from rummy_env.kernels.jit import Array
@@ -100,7 +100,8 @@ def _turns_of_each_seat(level: _Level, rng: np.random.Generator) -> list[list[Ar
 def _as_puzzle(observation: Array, level: _Level) -> Puzzle | None:
     seen = spec(_GAME).view(observation)
     hand = listed(seen["hand"])
-    puzzle = Puzzle(melds_text(arrange(listed(seen["table"])) or []), hand)
+    table = [Card(card) for card in listed(seen["table"])]
+    puzzle = Puzzle(melds_text(arrange(table) or []), hand)
     if puzzle.optimum < level.least_laid:
         return None
     if level.needs_table and len(best_play([], hand).cards) == puzzle.optimum:
