@@ -7,7 +7,6 @@ does not know who is playing, so an expected result comes only from games played
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import groupby
 from typing import Any
 
@@ -119,7 +118,10 @@ class Coach:
         self.samples = whole_number("samples", samples, LEAST_SAMPLES, MOST_SAMPLES)
         self.unit = Unit.of(variant, game.players)
         self._trusts_adviser = policy is None
-        make = partial(rummy_agents.make, variant=variant, seed=seed, **game.options)
+
+        def make(agent: Any) -> rummy_agents.Agent:
+            return rummy_agents.make(agent, variant, seed, **game.options)
+
         self._policy = make(default_policy(variant) if policy is None else policy)
         adviser = make(default_adviser(variant)) if policy is None else self._policy
         self._proposers = adviser, make(first_known(variant, "greedy"))

@@ -40,7 +40,8 @@ class Controls:
         """For the update that begins after so many steps."""
         remaining = self._config.remaining(steps)
         scheduled = {name: schedule(remaining) for name, schedule in self.schedules.items()}
-        return Coefficients(**self._constants | scheduled)
+        values: dict[str, Any] = self._constants | scheduled
+        return Coefficients(**values)
 
     def set(self, name: str, value: float | Schedule) -> None:
         """Give one of `Coefficients` a new value or schedule, within the range of its setting."""

@@ -63,8 +63,8 @@ def check_same_network(name: str, given: ScoringAgent, loaded: ScoringAgent) -> 
     def compare(turn: Turn) -> Any:
         rows = turn.observation, turn.action_mask, Context(turn.history, turn.key)
         for question in ("probabilities", "estimate_value"):
-            answers = (getattr(agent, question)(*rows) for agent in (given, loaded))
-            if not np.allclose(*answers, rtol=1e-3, atol=1e-4):
+            before, after = (getattr(agent, question)(*rows) for agent in (given, loaded))
+            if not np.allclose(before, after, rtol=1e-3, atol=1e-4):
                 raise ValueError(
                     f"this module computes something else than a plain {name} network with its "
                     "weights, which is what its checkpoint would hold. Remove its forward hooks "

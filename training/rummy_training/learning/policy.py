@@ -65,7 +65,7 @@ class Policy(nn.Module):
         self.trained = [weights for weights in self.parameters() if weights.requires_grad]
         # The fused step pairs a weight with its gradient and moments by their places in memory.
         self.is_fused = all(weights.is_contiguous() for weights in self.trained)
-        self.moments: dict[Tensor, Any] = defaultdict(dict)
+        self.moments: defaultdict[Tensor, Any] = defaultdict(dict)
         """Adam's state for each of `trained`."""
         self._optimizer: Any = None
         self._learning_rate = config.learning_rate

@@ -25,7 +25,7 @@ from rummy_training.selfplay import SelfPlay
 from rummy_training.selfplay.settings import SELF
 
 _GAMES, _STEPS, _ROWS = 8, 64, 16
-_LARGE_STEPS = {"learning_rate": 0.01, "n_epochs": 2}
+_LARGE_STEPS: dict[str, Any] = {"learning_rate": 0.01, "n_epochs": 2}
 
 
 def checked_learner(

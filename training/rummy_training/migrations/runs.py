@@ -7,7 +7,7 @@ from typing import Any
 from rummy_agents.networks.checkpoint import Tensors
 from rummy_agents.networks.names import BUILT_IN, FEATURES
 
-_DEFAULTS = {
+_DEFAULTS: dict[str, Any] = {
     "steps": 2_000_000,
     "width": 48,
     "batch_size": 1024,
@@ -18,7 +18,7 @@ _DEFAULTS = {
     "num_envs": 512,
     "checkpoint_every": 500_000,
 }
-_OF_FEATURES = {
+_OF_FEATURES: dict[str, Any] = {
     "opponents": {"heuristic": 0.8, "self": 0.1, "past": 0.1},
     "imitation_steps": 65_536,
     "n_steps": 16,
@@ -26,7 +26,7 @@ _OF_FEATURES = {
     "gae_lambda": 0.8,
     "ent_coef": 0.004,
 }
-_OF_OTHERS = {
+_OF_OTHERS: dict[str, Any] = {
     "opponents": {"self": 1.0},
     "imitation_steps": 0,
     "n_steps": 32,
