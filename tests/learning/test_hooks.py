@@ -233,7 +233,7 @@ def test_the_agent_carries_the_memory_of_training_for_each_seat_alone(tmp_path):
 
     steps = SelfPlay("robbers", 4, seed=0, memory_size=8, max_rounds=3).collect(policy, 500)
     assert len(np.unique(steps.game)) > 6
-    with pytest.raises(ValueError, match="has a memory, so it needs a context"):
+    with pytest.raises(ValueError, match="reads the past, so it needs a context"):
         agent.act(*BatchEnv("robbers", 2, 0).reset()[:2])
 
 

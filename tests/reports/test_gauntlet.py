@@ -55,14 +55,15 @@ def test_the_styles_really_differ(variant):
             continue
         agents, seen = [rummy_agents.make(style, variant) for style in styles], {}
         for agent in agents:
-            games, positions = BatchEnv(variant, 6, seed=0, **options), []
+            games, positions = BatchEnv(variant, 6, range(6), **options), []
             out = games.reset()
             for _ in range(160):
                 positions.append((out.observation, out.action_mask))
                 out = games.step(agent.act(*positions[-1]))
             seen[agent] = [np.concatenate(part) for part in zip(*positions, strict=True)]
         for a, b in combinations(agents, 2):
-            apart = max(np.mean(a.act(*seen[x]) != b.act(*seen[x])) for x in (a, b))
+            moves = ((a.choose_actions(*seen[x]), b.choose_actions(*seen[x])) for x in (a, b))
+            apart = max(np.mean(one != other) for one, other in moves)
             assert apart > 0.02, (a, b)
 
 
