@@ -3,6 +3,9 @@
 from time import perf_counter
 
 import rummy_agents
+from rummy_agents.networks.cards.agent import CardsAgent, plan
+from rummy_agents.networks.cards.network import Network
+from rummy_agents.networks.inputs import NO_HISTORY, Moves
 from rummy_env import BatchEnv, Game, best_play, find_melds, history_planes
 from rummy_env._util.checks import suggestion
 from rummy_env._util.files import printable
@@ -75,8 +78,19 @@ def _use_agent(name: str, variant: str) -> None:
     game = Game(variant, seed=0)
     rummy_agents.rollout(BatchEnv.from_games([game]), agent)
     agent.act(game.observation(), game.action_mask())
+    if isinstance(agent, CardsAgent):
+        _use_gradient(agent, game)
     if name == "expert":
         rummy_agents.Search(variant, budget=2).estimate_value(
             game.observation(), game.action_mask()
         )
         rummy_agents.train_belief(variant, agent, games=16, steps=1)
+
+
+def _use_gradient(agent: CardsAgent, game: Game) -> None:
+    """Only training runs the backward pass."""
+    encode, _ = plan(game.variant, agent.options)
+    inputs = encode(game.observation()[None], game.action_mask()[None], NO_HISTORY)
+    network, moves = Network(agent.weights), Moves.of(inputs, encode.kinds)
+    done = network.forward(inputs, moves)
+    network.backward(inputs, moves, done, done.logits, done.values)

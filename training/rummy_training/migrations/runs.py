@@ -34,6 +34,7 @@ _OF_OTHERS: dict[str, Any] = {
     "gae_lambda": 0.7,
     "kl_coef": 0.15,
 }
+_NETWORKS = {"tiny": "planes"}  # The other games had `features`.
 _FIRST_CRITIC_WEIGHTS = 6  # Their place among the parameters of `features`.
 
 
@@ -49,8 +50,8 @@ def upgrade_settings(settings: Mapping[str, Any], later: Mapping[str, Any] = {})
     """
     given = without_former_keys(settings)
     given.pop("config_version", None)
-    is_tiny = (later.get("variant") or given.get("variant")) == "tiny"
-    given.setdefault("network", "planes" if is_tiny else FEATURES)
+    variant = later.get("variant") or given.get("variant")
+    given.setdefault("network", _NETWORKS.get(str(variant), FEATURES))
     network = later.get("network") or given["network"]
     if network == FEATURES:
         told = not given.get("init") or "teacher" in given
