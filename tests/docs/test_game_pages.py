@@ -34,4 +34,4 @@ def test_the_documented_score_scale_of_tiny_rummy_is_the_engines():
     for move in ("take", "meld AC 2C 3C"):
         game.step(move)
     scale = round(game.scores[0] / game.rewards[0])
-    assert f"its score divided by {scale} |" in (DOCS / "tiny.md").read_text("utf-8")
+    assert f"its score divided by {scale}." in (DOCS / "tiny.md").read_text("utf-8")

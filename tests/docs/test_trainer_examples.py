@@ -71,10 +71,10 @@ def test_the_hooks_that_were_measured_are_those_of_the_manual():
 @pytest.mark.slow
 def test_tianshou_learns_from_legal_moves_and_sees_wins_and_losses(capsys):
     main = runpy.run_path(str(EXAMPLES / "tianshou_dqn.py"))["main"]
-    (early, _), (trained, buffer) = (main(steps=steps, games=2) for steps in (80, 800))
+    (early, _), (trained, buffer) = (main(steps=steps, games=2) for steps in (80, 2400))
     for before, after in zip(early.model.parameters(), trained.model.parameters(), strict=True):
         assert after.isfinite().all() and not torch.equal(before, after)
     rows, _ = buffer.sample(0)
-    assert len(rows) >= 800 and rows.obs.mask[range(len(rows)), rows.act].all()
+    assert len(rows) >= 2400 and rows.obs.mask[range(len(rows)), rows.act].all()
     assert rows.obs.mask.mean() < 0.5 and set(rows.rew[rows.done]) == {-1, 1}
     assert "over 2 games" in capsys.readouterr().out

@@ -78,9 +78,12 @@ def test_imitating_heuristic_teaches_features_double_rummy(tmp_path):
 
 def test_a_search_teaches(tmp_path):
     teacher = Search("american", policy="greedy", budget=4)
-    settings = {"num_envs": 8, "n_steps": 8, "steps": 192, "batch_size": 16, "learning_rate": 0.02}
-    losses = train(tmp_path, variant="american", teacher=teacher, **settings).metrics()
-    assert losses["imitation_loss"].iloc[-1] < losses["imitation_loss"].iloc[0]
+    settings = {"num_envs": 16, "n_steps": 16, "steps": 1024, "batch_size": 32, "teacher": teacher}
+    learner, idler = (
+        train(tmp_path / str(rate), variant="american", learning_rate=rate, **settings).metrics()
+        for rate in (0.02, 0)
+    )
+    assert learner["imitation_loss"].iloc[-1] < 0.9 * idler["imitation_loss"].iloc[-1]
 
 
 def test_exploit_starts_from_a_checkpoint_and_reports_the_gain(tmp_path):

@@ -39,7 +39,7 @@ def test_the_quick_run_prints_every_row():
     command = [sys.executable, "-m", "benchmarks", "--quick"]
     lines = subprocess.check_output(command, cwd=ROOT, encoding="utf-8").splitlines()
     rows = [line.split(" | ") for line in lines[2:] if line.startswith("|")]
-    assert len(rows) == 30
+    assert len(rows) == 32
     assert all(float(row[2].split()[0].replace(",", "")) > 0 for row in rows)
 
 

@@ -29,7 +29,8 @@ def test_it_leaves_out_only_what_tunes_the_heuristic():
 
 def test_it_takes_only_the_game_and_agent_named():
     used = entries("used", "american", "--agents", "greedy")
-    assert {name for name in used if "rummy_env.kernels" not in name} == {
+    shared = "rummy_env.kernels", "rummy_agents.checks"
+    assert {name for name in used if not name.startswith(shared)} == {
         "rummy_agents.american.greedy._choose_all"
     }
 
