@@ -162,7 +162,14 @@ class Reference:
     def build(self, variant: str, seed: int | None = 0, **rules: Any) -> Agent:
         """The agent, for a game with these rule options."""
         variant = resolve_variant(variant)
-        return self.source.build(variant, seed, resolve_options(variant, rules), self.options)
+        rules = resolve_options(variant, rules)
+        for key in rules.keys() & self.options.keys():
+            if self.options[key] != rules[key]:
+                raise ValueError(
+                    f"{key} is a rule of the game, which has {key} = {rules[key]!r}: give it "
+                    "beside the agent and not inside it, or in TOML above the first table"
+                )
+        return self.source.build(variant, seed, rules, self.options)
 
     def fresh(self, variant: str, seed: int, **rules: Any) -> Agent:
         """As `build`, but an object is copied, and the random generators in the copy are seeded."""
@@ -315,8 +322,10 @@ def make(name: Any, variant: str, seed: int | None = 0, **options: Any) -> Agent
             trained agent samples its moves at a `temperature` above 0. A checkpoint of your own
             network needs its class as `network`, or the form "PATH@module:Class".
     """
-    rules = {key: options.pop(key) for key in find_variant(variant).options if key in options}
-    return Reference.parse(name).with_options(**options).build(variant, seed, **rules)
+    reference, known = Reference.parse(name), find_variant(variant).options
+    rules = {key: value for key, value in (reference.options | options).items() if key in known}
+    own = {key: value for key, value in options.items() if key not in known}
+    return reference.with_options(**own).build(variant, seed, **rules)
 
 
 def derive_seed(seed: int, *purpose: str | int) -> int:

@@ -71,6 +71,8 @@ class SeatBatch:
         on_illegal: str,
         max_steps: int | None = None,
     ) -> None:
+        if not isinstance(skip_forced, bool):
+            raise ValueError(f"skip_forced must be True or False, not {skip_forced!r}")
         self.batch, self._spec = batch, spec(batch.variant)
         self.render_mode = checked_render_mode(render_mode)
         self.seats = np.zeros(batch.num_envs, np.int64)

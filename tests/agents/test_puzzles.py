@@ -145,3 +145,9 @@ def test_puzzles_are_saved_with_their_solutions_and_loaded(tmp_path):
     path.write_text('{"version": 2}')
     with pytest.raises(ValueError, match="line 1: it has version 2"):
         load_puzzles(path)
+
+
+def test_chat_messages_in_place_of_a_reply_are_an_error():
+    puzzle = Puzzle("", "5C 6C 7C")
+    with pytest.raises(TypeError, match="a message's content"):
+        puzzle.reward([{"role": "assistant", "content": puzzle.solution}])

@@ -183,3 +183,11 @@ def test_it_enters_a_tournament_and_is_told_the_latest_moves():
     results = tournament([agent, "greedy"], "american", games=8, workers=1, max_rounds=2)
     assert results.complete and agent.counts["prompts"] == len(model.prompts) > 8
     assert any("You: draw, discard" in prompt for prompt in model.prompts)
+
+
+@pytest.mark.parametrize(
+    "reply", ["draw (from the discard pile)", "take (from the stock)", "1 (Pick up the discard)"]
+)
+def test_a_remark_that_names_the_other_pile_is_refused(reply):
+    with pytest.raises(ValueError, match="several moves"):
+        read_reply("american", f"Move: {reply}", Game("american", seed=1).action_mask())

@@ -5,6 +5,7 @@ import shutil
 import threading
 import zlib
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -197,3 +198,17 @@ def test_a_resumed_tournament_asks_for_no_reply_again_and_refuses_another_model(
     resumed = enter("small", out=tmp_path, resume=True)
     assert len(answered) == len(resumed.transcripts("model")) > 50
     assert resumed.games.equals(enter("small").games)
+
+
+def test_a_model_is_told_by_its_name_wherever_that_is_kept():
+    def functions(name):
+        config, client = {"model": name}, SimpleNamespace(model=name)
+
+        def by_keyword(prompt, *, model=name):
+            return model
+
+        return by_keyword, lambda prompt: config["model"], lambda prompt: client.model
+
+    for small, large, same in zip(*map(functions, ["small", "large", "small"]), strict=True):
+        one, other, again = (TextAgent(x, "tiny").identity() for x in (small, large, same))
+        assert other != one == again

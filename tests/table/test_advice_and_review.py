@@ -248,3 +248,20 @@ def test_under_the_opening_rule_advise_asks_who_has_opened(rummy):
     for opened, can_lay in (("1", False), ("0 1", True)):
         _, output = rummy(f"{command} --opening-points 40 --opened {opened}")
         assert ("play 5C" in output) == can_lay
+
+
+def test_a_shared_win_gives_each_seat_its_share():
+    game = Game("robbers", seed=0)
+    while not game.is_over:
+        game.step("draw" if game.action_mask()[53] else "end")
+    assert game.winners == (2, 3)
+    found = [review(game, seat, samples=32, progress=False).result for seat in (0, 2)]
+    assert found == [0, 50]
+
+
+def test_no_move_loses_more_than_there_was_left_to_win():
+    game = Game("robbers", seed=3, players=2)
+    for move in ("play 4S", "play 5S", "play JK", "end"):
+        game.step(move)
+    (one,) = review(Record.of(game, names=["you", "greedy"]), progress=False).verdicts
+    assert one.expected > 95 and one.expected + one.loss <= 100

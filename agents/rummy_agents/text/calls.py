@@ -8,6 +8,7 @@ import os
 import threading
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from types import CodeType, ModuleType
 from typing import Any
 
 from rummy_env._util.checks import whole_number
@@ -17,6 +18,8 @@ MOST_CONCURRENCY = 1024
 
 Receiver = Callable[[int, Any], None]
 """Gets a prompt's index and its reply as soon as that has arrived, perhaps on another thread."""
+
+_NAMES_OF_MODELS = {"model", "model_id", "model_name", "name_or_path", "system", "system_prompt"}
 
 
 class Caller:
@@ -64,8 +67,9 @@ class Caller:
         if inspect.isfunction(function := getattr(function, "__func__", function)):
             named = inspect.getclosurevars(function)
             values += [*named.nonlocals.values(), *named.globals.values()]
-            values += [*function.__code__.co_consts, *(function.__defaults__ or ())]
-        strings = sorted({value for value in values if isinstance(value, str)})
+            values += [function.__code__, *(function.__defaults__ or ())]
+            values += (function.__kwdefaults__ or {}).values()
+        strings = sorted({text for value in values for text in _strings(value)})
         return hashlib.sha256(repr(strings).encode()).hexdigest()[:16]
 
     def _call_at_once(self, waiting: Iterator[tuple[int, str]], receive: Receiver) -> None:
@@ -126,3 +130,17 @@ def _event_loop(process: int) -> asyncio.AbstractEventLoop:
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, name="rummy-text", daemon=True).start()
     return loop
+
+
+def _strings(value: Any) -> Iterator[str]:
+    """Of a dict or an object, which may also be a log or a cache, only those that name a model."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, CodeType | tuple):
+        for part in value.co_consts if isinstance(value, CodeType) else value:
+            yield from _strings(part)
+    elif not isinstance(value, ModuleType):
+        members = value if isinstance(value, dict) else getattr(value, "__dict__", {})
+        for key, member in members.items():
+            if isinstance(member, str) and str(key).strip("_").lower() in _NAMES_OF_MODELS:
+                yield member

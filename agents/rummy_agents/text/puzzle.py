@@ -73,6 +73,8 @@ class Puzzle:
 
     def reward(self, reply: str) -> Reward:
         """The cards that the reply lays, as a share of the optimum; 0 if it breaks a rule."""
+        if not isinstance(reply, str | None):  # An API gives None for an empty reply.
+            raise TypeError(f"a reply is a str, such as a message's content, not {type(reply)}")
         try:
             laid = self._cards_laid(_answer_in(reply))
         except ValueError as error:
@@ -125,7 +127,7 @@ def _from_row(row: object) -> Puzzle:
     match row:
         case {"version": version} if version != VERSION:
             raise ValueError(
-                f"it has version {printable(version)}, and this release reads {VERSION}"
+                f"it has version {printable(repr(version))}, and this release reads {VERSION}"
             )
         case {"version": _, "table": str(table), "hand": str(hand)}:
             return Puzzle(table, hand)
@@ -138,7 +140,7 @@ def melds_text(melds: Iterable[Meld]) -> str:
 
 def _answer_in(reply: str) -> list[str]:
     """The melds of the one answer: what follows its mark, or else the whole reply."""
-    opening, *answers = _MARK.split(_MARKUP.sub("", without_reasoning(reply)))
+    opening, *answers = _MARK.split(_MARKUP.sub("", without_reasoning(reply).replace("\r", "\n")))
     answers = [answer for answer in answers if answer.strip()]
     if len(answers) > 1:
         raise ValueError("it gives several answers")

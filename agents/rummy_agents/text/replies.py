@@ -56,6 +56,11 @@ _RETRACTION = _pattern(
 _CONTRAST = _pattern(r"\b(?:or|but|however|though|although)\b")
 _EXPLANATION = _pattern(r"\A\W*+(?:reason(?:ing)?:|rationale:|explanation:|why:|because\b|then\b)")
 
+_SOURCES = {
+    "draw": _pattern(r"\s*+(?:from the (?:stock|deck)\b|draw an? (?:fresh|new)\b)"),
+    "take": _pattern(r"\s*+(?:from|pick up|take) the (?:top )?discard"),
+}
+
 # Words that may follow a verb. "Draw the top discard" is not among them: it means to take.
 _FILLERS = {"THE", "MY", "A", "AN", "CARD"}
 _OBJECTS = {
@@ -144,6 +149,9 @@ class _Reader:
             raise ValueError("it puts its move in doubt")
         for remark in remarks:
             self.check_agree(action, self.opening_move(remark))
+            for name, pattern in _SOURCES.items():
+                if self.spec.action_names[action] in _SOURCES and pattern.match(remark):
+                    self.check_agree(action, self.spec.action_index(name))
         exposed = [text for text in later if not _EXPLANATION.match(text) or _CONTRAST.search(text)]
         for text in exposed + remarks * bool(_CONTRAST.search(sentence)):
             for other in self._mentioned(text):

@@ -42,7 +42,10 @@ def one_entrant(entry: Any) -> Entrant:
 
 
 def field_of(opponents: Any) -> Field:
-    """From what `entrants_of` takes, whose members take turns, or from agents with shares."""
+    """From what `entrants_of` takes, whose members take turns, or from agents with shares.
+
+    A run folder is its best checkpoint.
+    """
     listed = opponents if isinstance(opponents, list | tuple) else []
     has_shares = any(isinstance(entry, Mapping) and "share" in entry for entry in listed)
     if has_shares or isinstance(opponents, Mixture) or Mixture.describes(opponents):
@@ -50,16 +53,17 @@ def field_of(opponents: Any) -> Field:
         drawn = {x: float(p) for x, p in zip(mixture, mixture.chances, strict=True) if p}
         references, shares = list(drawn), tuple(drawn.values()) if len(drawn) > 1 else None
     else:
-        references, shares = _references(opponents), None
+        references, shares = _references(opponents, opens_runs=False), None
     if not references:
         raise ValueError("opponents must name at least one agent")
     return Field(_distinct(Entrant(x.label + FIELD_MARK, x, True) for x in references), shares)
 
 
-def _references(entries: Any) -> list[Reference]:
+def _references(entries: Any, opens_runs: bool = True) -> list[Reference]:
     found = []
     for reference in _listed(entries):
-        for member in _opened(reference):
+        is_run = os.path.exists(user_path(reference.text) / BEST_FILE) and reference.is_checkpoint
+        for member in [reference] if is_run and not opens_runs else _opened(reference):
             found.append(member)
             if len(found) > MAX_ENTRANTS:
                 raise ValueError(f"there are more entrants than the limit of {MAX_ENTRANTS}")

@@ -1,6 +1,7 @@
 """The ways in which an agent fails."""
 
 import re
+import sysconfig
 import traceback
 from collections.abc import Iterable
 from pathlib import Path
@@ -15,6 +16,8 @@ from rummy_training.arena.schedule import Schedule
 FAULT_FILE = "failed-game.json"
 FAILURES = "failures"
 _OUR_PACKAGES = {"rummy_env", "rummy_agents", "rummy_training", "importlib"}
+
+_STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
 
 
 class Fault(NamedTuple):
@@ -34,6 +37,7 @@ class Fault(NamedTuple):
     def message(self) -> str:
         """`what`, and where in the agent's code."""
         places = re.findall(r'File "(.*)", line (\d+)', "\n".join(self.trace))
+        places = [place for place in places if Path(place[0]).parent != _STANDARD_LIBRARY]
         if not places or f"line {places[-1][1]}" in self.what:
             return self.what
         return f"{self.what} ({Path(places[-1][0]).name}, line {places[-1][1]})"

@@ -88,7 +88,7 @@ class Runner:
             "counted": np.full(len(over), over.all()),
             "entrant": self.roles,
             "score": scores,
-            "won": outcomes.winners & ~forfeit,
+            "won": outcomes.winners,
             "opening_turn": outcomes.opening_turn,
             "forfeit": forfeit,
         }

@@ -195,12 +195,16 @@ class Coach:
             if max(loss.low, self.unit.difference(whole[-1] - whole[0]).low) > least:
                 (whole,) = self._play([game], [pair], [self.samples], to_the_end=True)
             loss = self.unit.difference(whole[-1] - whole[0])
+        level = self._level(game, played, whole[0])
+        if self.unit.name == CHANCE:  # A critic may see more to gain than is left.
+            left = 100 - level.value, 100 - level.high, 100 - level.low
+            loss = Estimate(*map(min, loss, left))
         drawback, reason = contrast(game, played, rival) if pair[1:] else ("", "")
         return Judgement(
             len(game.history),
             game.turn + 1,
             _move(game, played),
-            *self._level(game, played, whole[0]),
+            *level,
             _move(game, rival) if pair[1:] else "",
             *loss,
             loss.low > least or declines_win,
@@ -226,7 +230,8 @@ class Coach:
         search.spec.view(rows)["reward_is_score"] = self.unit.reward == "score"
         contexts = [vars(game.context(length=search.history_length)) for game in games]
         context = Context(**{name: np.stack([x[name] for x in contexts]) for name in contexts[0]})
-        return search.play_out(rows, plans, counts, context)
+        rewards = search.play_out(rows, plans, counts, context)
+        return list(map(self.unit.exact, rewards)) if to_the_end else rewards
 
 
 def _is_late(game: Game) -> bool:

@@ -18,6 +18,7 @@ from rummy_training.coach.players import (
 )
 from rummy_training.coach.report import Review
 from rummy_training.coach.sight import is_complete
+from rummy_training.coach.units import CHANCE
 from rummy_training.progress import progress_bar
 
 __all__ = ["Review", "review"]
@@ -106,6 +107,8 @@ class Reviewer:
         options = record.options | {"reward": unit.reward}
         end = Record(record.variant, options, record.seed, record.actions, record.position).replay()
         result = round(unit.result(end.rewards[self._seat]), 6) if end.is_over else None
+        if end.is_over and unit.name == CHANCE:
+            result = 100 / len(end.winners) if self._seat in end.winners else 0.0
         return Review(record, self._seat, unit.name, self.judgements, result, tuple(self._assumed))
 
     def _whole_games(self, number: int) -> int:

@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from rummy_env.kernels.jit import Array
 from rummy_env.variant import find_variant
 from rummy_training.statistics.estimate import Estimate
@@ -33,6 +35,13 @@ class Unit:
 
     def result(self, reward: float) -> float:
         return float(self.zero + self.scale * reward)
+
+    def exact(self, rewards: Array) -> Array:
+        """Final rewards, changed so that `result` gives the share of the win also after a tie."""
+        if self.name == SCORE:
+            return rewards
+        shares = np.where(rewards == 0, self.zero, 100 * np.maximum(rewards, 0))
+        return np.asarray((shares - self.zero) / self.scale)
 
     def difference(self, rewards: Array) -> Estimate:
         return Estimate.of(rewards).times(self.scale)

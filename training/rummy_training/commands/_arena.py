@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from rummy_agents.reference import Mixture
 from rummy_env._util.files import printable
 from rummy_training.arena.failures import FAULT_FILE, AgentError
 from rummy_training.commands._options import chatter_to_stderr
-from rummy_training.commands._parser import Parser, shares
+from rummy_training.commands._parser import Parser, shares, value
 from rummy_training.folders import new_folder
 
 AGENT = "a built-in agent, a checkpoint, a .py file or module:Class"
@@ -31,10 +32,17 @@ def check_cost(args: argparse.Namespace) -> None:
 
 def with_shares(words: list[str]) -> list[Any]:
     """Agents that take turns or, if a word has the form AGENT=SHARE, agents with their shares."""
-    parsed = [next(iter(shares([word]).items())) for word in words]
-    if all(agent == word.rstrip(",") for (agent, _), word in zip(parsed, words, strict=True)):
-        return [agent for agent, _ in parsed]
-    return [{"agent": agent, "share": share} for agent, share in parsed]
+    entries: list[Any] = []
+    for word in words:
+        ((agent, share),) = shares([word]).items()
+        data = value(agent) if agent.startswith("{") else None
+        if agent != word.rstrip(","):
+            entries.append({"agent": agent, "share": share})
+        elif Mixture.describes(data):
+            entries += [{"agent": member, "share": part} for member, part in data.items()]
+        else:
+            entries.append(data if isinstance(data, dict) and "share" in data else agent)
+    return entries
 
 
 @contextmanager

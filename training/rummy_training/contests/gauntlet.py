@@ -125,6 +125,7 @@ class _Course:
             "deals": deals,
             "seed": chosen.seed,
             "measure": None if self._measure == test.measure else self._measure,
+            "precision": chosen.precision,
             **chosen.limits.model_dump(exclude_defaults=True),
         }
         sources = [provenance.source(reference)]

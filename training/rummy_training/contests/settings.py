@@ -91,7 +91,7 @@ def from_file(path: StrPath) -> dict[str, Any]:
         for name in ("entrants", "opponents"):
             if isinstance(table := values.get(name), dict) and "agent" not in table:
                 for key in table.keys() & keys:
-                    if isinstance(table[key], int | float):
+                    if key == "opponents" or isinstance(table[key], int | float):
                         raise ValueError(f"{printable(key)} belongs above the [{name}] line")
         TournamentSettings(**values)
         return layered(values)

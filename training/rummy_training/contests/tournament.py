@@ -14,6 +14,7 @@ from rummy_training.arena import provenance
 from rummy_training.arena.entrants import Entrant, Field, entrants_of, field_of, one_entrant
 from rummy_training.arena.failures import FAULT_FILE, AgentError
 from rummy_training.arena.folder import Folder, read_manifest
+from rummy_training.arena.limits import Limits
 from rummy_training.arena.manifest import MANIFEST, LeftOut, Manifest
 from rummy_training.arena.matches import Arena, Match
 from rummy_training.arena.played import Played
@@ -148,8 +149,11 @@ def _begin(
 
 
 def _continuing(chosen: TournamentSettings, stored: Manifest) -> TournamentSettings:
-    """A size that is not given is the stored one."""
-    games = None if chosen.precision else stored.deals * stored.schedule.players
+    """The sizes, the measure, the precision and the limits that are not given are those stored."""
+    kept = {"measure", "precision", *Limits.known_keys()} - chosen.model_fields_set
+    chosen = chosen.replace(**{key: x for key, x in stored.arguments().items() if key in kept})
+    deals = stored.most_deals if chosen.precision else stored.deals
+    games = deals and deals * stored.schedule.players
     return chosen.replace(games=chosen.games or games, block=chosen.block or stored.block)
 
 

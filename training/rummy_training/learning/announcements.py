@@ -86,8 +86,9 @@ def _plan_in_words(config: TrainConfig) -> str:
         f"in {game}, against {'; '.join(leagues)}."
     ]
     if config.teacher and config.imitation_steps:
-        steps = min(config.imitation_steps, config.steps)
-        lines.append(f"It imitates {config.teacher.label} for its first {steps:,} steps.")
+        steps = config.imitation_steps
+        period = f"for its first {steps:,} steps" if steps < config.steps else "throughout"
+        lines.append(f"It imitates {config.teacher.label} {period}.")
     if config.curriculum_steps:
         lines.append(
             f"PPO's first {config.curriculum_steps:,} steps are against random and greedy."

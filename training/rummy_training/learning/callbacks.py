@@ -65,7 +65,10 @@ class Callbacks:
                 vars(model)["num_timesteps"] = self._learner.steps
                 return False
         self._callback.on_rollout_end()
-        if (rate := self._learner.optimizer.param_groups[0]["lr"]) != self._rate:
+        rate, *others = {group["lr"] for group in self._learner.optimizer.param_groups}
+        if others:
+            raise ValueError("all parameter groups share one learning rate: freeze weights instead")
+        if rate != self._rate:
             self._controls.set("learning_rate", rate)  # A callback wrote it into the optimizer.
         return True
 
@@ -115,6 +118,7 @@ class TrainingGames:
             raise ValueError("set_opponents would have no effect: each table has its own opponents")
         changed.check_agents()
         self._controls.opponents = changed.opponents
+        self._controls.by_callback.add("opponents")
 
     def __getattr__(self, name: str) -> Any:
         raise AttributeError(f"training_env has only num_envs and set_opponents, and no {name}")

@@ -1,6 +1,7 @@
 """The settings of a training run, which serve as keywords, as a TOML file and as flags."""
 
 import re
+from contextlib import suppress
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, PlainValidator, field_validator
@@ -8,6 +9,7 @@ from pydantic import BeforeValidator, Field, PlainValidator, field_validator
 from rummy_agents.agent import Agent
 from rummy_agents.networks.names import BUILT_IN, network_name
 from rummy_agents.reference import Mixture, Reference
+from rummy_agents.user_code.fingerprint import Fingerprint
 from rummy_agents.user_code.importing import is_torch_module
 from rummy_env._util.files import printable
 from rummy_training.learning import values
@@ -19,6 +21,8 @@ CONFIG_VERSION = 2
 MAX_ROLLOUT, MAX_STEPS, MAX_CHECKPOINTS = 2**20, 10**11, 100_000
 MAY_CHANGE = "steps", "device", "threads"
 """The settings that a resumed run may change."""
+
+_OF_PPO = "clip_range", "kl_coef", "kl_final", "ent_coef", "curriculum_steps"
 
 _Shares = Annotated[Mixture, PlainValidator(Mixture.parse), Flag(takes="shares")]
 _Agent = Annotated[Reference | None, PlainValidator(values.agent), Flag("AGENT")]
@@ -125,7 +129,7 @@ class TrainConfig(GameSettings):
         defaults = defaults_of(given["variant"]) if isinstance(given.get("variant"), str) else {}
         chosen = defaults | given
         if given.get("teacher") and "imitation_steps" not in given:
-            chosen["imitation_steps"] = chosen.get("steps", _default("steps"))
+            chosen["imitation_steps"] = MAX_STEPS  # Also if the run is extended later.
         if given.get("imitation_steps") and not given.get("teacher"):
             chosen["teacher"] = "heuristic"
         super().__init__(**chosen)
@@ -157,6 +161,7 @@ class TrainConfig(GameSettings):
         Switching a feature off by name, as one arm of a sweep may, leaves its settings allowed.
         """
         setups = self.setups()
+        only_imitates = "the whole run imitates: for PPO to follow, give imitation_steps"
         return {
             "width": self.options_of_network().get("width") != self.width
             and "the network takes its sizes from network_options",
@@ -171,7 +176,7 @@ class TrainConfig(GameSettings):
                 ["opponents", "curriculum_steps"],
                 all(setup.opponents for setup in setups) and "each table has its own opponents",
             ),
-        }
+        } | (dict.fromkeys(_OF_PPO, only_imitates) if self.imitation_steps == MAX_STEPS else {})
 
     @property
     def rollout(self) -> int:
@@ -238,6 +243,17 @@ class TrainConfig(GameSettings):
         members = [member for x in named if isinstance(x, Mixture) for member in x]
         return [x for x in named if isinstance(x, Reference)] + members
 
+    def digests(self) -> dict[str, str]:
+        """By setting, what its text leaves open: weights, versions and functions in Python."""
+        found = {}
+        for name, value in self:
+            named = [table.get("opponents") for table in value] if name == "tables" else [value]
+            members = [x for one in named for x in (one if isinstance(one, Mixture) else [one])]
+            parts = [_digest(x, self.variant) for x in members if isinstance(x, Reference)]
+            if any(parts) and name != "network":  # Its probe tells whether that has changed.
+                found[name] = " ".join(parts)
+        return found
+
     def to_dict(self) -> dict[str, Any]:
         """Plain data, as a config file holds it."""
         stored = {name: values.stored(value) for name, value in self if value is not None}
@@ -253,6 +269,17 @@ class TrainConfig(GameSettings):
         settings = self.to_dict()
         settings |= settings.pop("rules")
         return {name: value for name, value in settings.items() if name not in MAY_CHANGE}
+
+
+def _digest(reference: Reference, variant: str) -> str:
+    """Empty for other objects, whose state may change as they are used."""
+    if values.is_in_python(reference):
+        code = getattr(reference.code(), "__code__", None)
+        return Fingerprint(code).digest[:16] if code else ""
+    if reference.is_checkpoint:
+        with suppress(ValueError, OSError):  # Whatever needs a missing file will say so.
+            return reference.source.identity(variant)[0]
+    return str(reference.version(variant) or "")
 
 
 def _default(name: str) -> Any:

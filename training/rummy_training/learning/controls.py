@@ -33,8 +33,11 @@ class Controls:
         self._constants = {name: getattr(config, name) for name in Coefficients._fields}
         self.opponents: Any = None
         """Those that a callback has put in place of the run's."""
+        self.by_callback: set[str] = set()
+        """What has been changed since, which no file can hold."""
         for name, schedule in schedules.items():
             self.set(name, schedule)
+        self.by_callback.clear()
 
     def at(self, steps: int) -> Coefficients:
         """For the update that begins after so many steps."""
@@ -49,6 +52,9 @@ class Controls:
         def checked(number: float) -> Any:
             return getattr(self._config.replace(**{name: float(number)}), name)
 
+        if name == "gamma" and self._config.shaping:
+            raise ValueError("gamma cannot change in a run with shaping, which depends on it")
+        self.by_callback.add(name)
         if callable(value):
             self.schedules[name] = lambda remaining: checked(value(remaining))
         else:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import tomli_w
 
 from rummy_env import spec
-from rummy_env._util.files import printable, read_text, user_path, write_atomic
+from rummy_env._util.files import printable, read_json, read_text, user_path, write_atomic
 from rummy_training.learning.config import TrainConfig
 from rummy_training.learning.sources import resolve_config
 from rummy_training.migrations.runs import is_whole_config
@@ -104,13 +104,26 @@ def snapshot_path(run: Run, steps: int) -> Path:
     return run.folder / "snapshots" / f"step-{steps:012}.safetensors"
 
 
-def write_versions(run: Run, variant: str) -> None:
+def write_versions(run: Run, config: TrainConfig) -> None:
     """Those with which the run was started."""
     versions = {
         "run_version": RUN_VERSION,
-        "env": spec(variant).env_id,
+        "env": spec(config.variant).env_id,
         "python": platform.python_version(),
         **{name: version(name) for name in _LIBRARIES},
+        "digests": config.digests(),
     }
     if not (path := run.folder / "versions.json").exists():
         write_atomic(path, json.dumps(versions, indent=2) + "\n")
+
+
+def check_same_inputs(run: Run, config: TrainConfig, besides: str = "") -> None:
+    """Refuse a checkpoint, a built-in agent or a function that has changed under its name."""
+    path = run.folder / "versions.json"
+    before = read_json(path).get("digests", {}) if path.exists() else {}
+    for name, digest in config.digests().items():
+        if name != besides and before.get(name, digest) != digest:
+            raise ValueError(
+                f"cannot resume {printable(run.folder)}: what its {name} names has changed since "
+                "it was started. Restore that, or start a new run"
+            )

@@ -49,6 +49,7 @@ class Trainer:
         """The learner's state and steps after its last update, unless those are saved."""
 
     def watch(self, callback: Any, logger: Any) -> None:
+        self._has_callback = callback is not None
         if self._leads and (callback is not None or logger is not None):
             from rummy_training.learning.callbacks import Callbacks  # Slow to import.
 
@@ -57,13 +58,17 @@ class Trainer:
     def open(self) -> None:
         """Load the last checkpoint, if there is one. If it is sound, write the run's config."""
         details = self._files.restore()
+        self._controls.by_callback.update(details.get("by_callback", ()))
+        if self._leads and self._controls.by_callback and not self._has_callback:
+            changed = ", ".join(sorted(self._controls.by_callback))
+            raise ValueError(f"a callback has set this run's {changed}: pass it to train again")
         self._started -= details.get("seconds", 0)
         self._cpu_started -= details.get("cpu_seconds", 0)
         self._recent: list[Row] = details.get("rows", [])
         self._metrics = Metrics(self.run, self.learner.steps)
         if self._leads:
             folder.write_config(self.run, self.config)
-            folder.write_versions(self.run, self.config.variant)
+            folder.write_versions(self.run, self.config)
         self._peers.gather(None)
         if not folder.config_path(self.run).exists():
             raise ValueError(f"every node must see {printable(self.run.folder)}: use a shared disk")
@@ -167,7 +172,8 @@ class Trainer:
     def _save(self) -> None:
         """The resume state comes first, since all the rest can be made from it."""
         metrics = self._metrics
-        self._files.write_resume({**self._clocks(), "rows": metrics.unsaved or metrics.rows[-1:]})
+        rows, changed = metrics.unsaved or metrics.rows[-1:], sorted(self._controls.by_callback)
+        self._files.write_resume({**self._clocks(), "rows": rows, "by_callback": changed})
         metrics.save(self._started)
         self._files.write_policy(metrics.rows)
         self._past, self._whole = self._files.snapshots(), None

@@ -150,7 +150,8 @@ class Policy(nn.Module):
             return False
         if adam := self._optimizer:
             usual = [adam.defaults | {"params": self.trained, "lr": self._learning_rate}]
-            if adam.param_groups != usual:
+            has_hooks = adam._optimizer_step_pre_hooks or adam._optimizer_step_post_hooks
+            if adam.param_groups != usual or has_hooks:
                 return False
         counts = {int(self.moments.get(x, {}).get("step", 0)) for x in self.trained}
         is_hooked = any(x._forward_hooks or x._forward_pre_hooks for x in self.modules())

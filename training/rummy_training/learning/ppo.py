@@ -32,6 +32,7 @@ class Learner:
         self.config, self.policy, self._peers = config, policy, peers
         self.steps = 0
         """Those that it has learned from."""
+        self._has_discounted = config.gamma < 1
         self._loss = config.loss.code() if config.loss else None
         if not any(weights.requires_grad for weights in policy.network.parameters()):
             raise ValueError(f"{policy.name} has no parameters to train")
@@ -50,6 +51,8 @@ class Learner:
         smoothing = config.imitation_smoothing if self.steps < config.imitation_steps else None
         goal = losses.Goal(using, advantage_std, value_weight, config.batch_size, smoothing)
         self.policy.set_learning_rate(using.learning_rate)
+        self.policy.eval()  # A callback may have switched dropout on.
+        self._has_discounted |= using.gamma < 1
 
         is_plain = all(self._peers.gather(not self._loss and self.policy.can_learn_in_numpy()))
         quick = NumpySteps(self.policy, self._peers, goal) if is_plain else None
@@ -178,7 +181,7 @@ class Learner:
         details |= {"steps": self.steps, "seed": config.seed, "rules": config.rules}
         rewards = {setup.rules["reward"] for setup in config.setups()}
         is_shaped = config.win_weight or config.shaping or config.reward_function
-        if is_shaped or config.gamma < 1 or rewards != {config.rules["reward"]}:
+        if is_shaped or self._has_discounted or rewards != {config.rules["reward"]}:
             details["value_reward"] = "shaped"  # A search must not take its values for rewards.
         checkpoint.write(path, config.variant, weights, details | self.identity())
 

@@ -99,6 +99,7 @@ def _resumed(run: Run, config: ConfigSource, settings: dict[str, Any]) -> TrainC
     own = run.config
     chosen = resolve_config(own, config, **settings)
     folders.check_unchanged(run.folder, own.fixed_settings(), chosen.fixed_settings(), MAY_CHANGE)
+    folder.check_same_inputs(run, chosen, besides="init")
     if chosen.steps + chosen.rollout <= run.steps:
         raise ValueError(f"steps is {chosen.steps:,}, but the run is already at {run.steps:,}")
     return chosen

@@ -62,6 +62,8 @@ class Evaluation(_Figures):
 
     games: int
     players: int
+    pars: dict[str, float] = field(compare=False)
+    """By measure, what equals get."""
     by_deal: dict[str, Array] = field(compare=False)
     """By measure, the mean on each deal."""
     remarks: list[str] = field(compare=False)
@@ -83,26 +85,26 @@ class Evaluation(_Figures):
             incidents=incidents,
             games=games,
             players=schedule.players,
+            pars={key: float(means[key].par) for key, m in MEASURES.items() if m.par},
             by_deal={key: sample.by_deal(key, entrant) for key in MEASURES},
             remarks=[*incidents.lines(), *ending],
         )
 
     @property
     def par(self) -> float:
-        """The win rate at a table of equals."""
-        return 1 / self.players
+        """The win rate at a table of equals, where as many games are truncated."""
+        return self.pars["win"]
 
     @property
     def gains(self) -> dict[str, Estimate]:
         """By measure, the result minus par."""
-        pars = {key: m.par(self.players) for key, m in MEASURES.items() if m.par}
-        return {key: self.estimates[key].minus(par) for key, par in pars.items()}
+        return {key: self.estimates[key].minus(par) for key, par in self.pars.items()}
 
     def table(self) -> Table:
         """A row for each measure."""
         rows: list[list[Cell]] = []
         for measure in led_by(self.measure):
-            par = level(measure.par(self.players), measure) if measure.par else ""
+            par = level(self.pars[measure.key], measure) if measure.par else ""
             rows.append([measure.title, level(self.estimates[measure.key], measure), par])
         return Table([f"in {self.games:,} games", "mean", "par"], rows)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, overload
 
 from rummy_env._util.files import StrPath, write_atomic
-from rummy_training.reports.document import Document
+from rummy_training.reports.document import Callout, Document, shown
 from rummy_training.reports.writers import html, latex, markdown, text
 
 
@@ -37,7 +37,7 @@ class Report(ABC):
         return page if path is None else write_atomic(path, page)
 
     def to_markdown(self, path: StrPath | None = None, *, whole: bool = False) -> str:
-        """The main table, or with `whole` all that it prints. It is also written to `path`."""
+        """The main table and any warnings, or with `whole` all. It is also written to `path`."""
         return self._written(markdown.write, path, whole)
 
     def to_latex(self, path: StrPath | None = None, *, whole: bool = False) -> str:
@@ -46,7 +46,11 @@ class Report(ABC):
 
     def _written(self, write: Callable[[Document], str], path: StrPath | None, whole: bool) -> str:
         document = self.document()
-        source = write(document if whole else Document("", [document.main_table()]))
+        if not whole:
+            callouts = (x for x in shown(document.parts, "page") if isinstance(x, Callout))
+            warnings = {x.text: x for x in callouts if x.kind == "warning"}.values()
+            document = Document("", [document.main_table(), *warnings])
+        source = write(document)
         if path is not None:
             write_atomic(path, source + "\n")
         return source

@@ -46,7 +46,7 @@ def _pending_values(steps: Steps, values: Array) -> Array:
     """Those that go with `values`, where that is beyond doubt."""
     if not (steps.links() >= len(steps)).any():
         return np.zeros(len(steps.pending))  # No step leads to them.
-    recorded = steps.extras.get("value")
+    recorded = steps.played_values
     if recorded is not None and np.array_equal(values, recorded.astype(np.float32).ravel()):
         return np.ravel(steps.pending.extras["value"])
     raise ValueError(

@@ -1,6 +1,8 @@
 """`SelfPlay`: a policy's own trajectories, from any mix of rules and opponents."""
 
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
@@ -99,15 +101,17 @@ class SelfPlay:
             for part in range(parts)
         ]
         self._actors = Actors(variant, builders, processes=self.actors > 0, seed=own_seed)
-        self.set_opponents(opponents, past)
+        self.set_opponents(opponents, past or ())
 
-    def set_opponents(self, opponents: Any, past: Sequence[Any] = ()) -> None:
-        """Change the opponents of all new games. Games in progress keep theirs to the end."""
+    def set_opponents(self, opponents: Any, past: Sequence[Any] | None = None) -> None:
+        """Change the opponents of all new games, and perhaps the agents that `past` stands for."""
+        if past is not None:
+            self._past = [self._member(Reference.parse(agent)) for agent in past]
         common = Mixture.parse(opponents)
         mixtures = [setup.opponents or common for setup in self._plan.setups]
         self._seating = Seating(
             [Mixture((self._member(x), share) for x, share in each.items()) for each in mixtures],
-            [self._member(Reference.parse(agent)) for agent in past],
+            self._past,
         )
         if not self._actors.waiting:  # Or they are busy, and hear of it with the next order.
             seating, self._seating = self._seating, None
@@ -144,7 +148,8 @@ class SelfPlay:
         while self._actors.waiting < 1 + self._ahead:
             self._actors.send("collect", policy, *order, self._seating)
             self._ordered, self._seating = order, None
-        return joined(self._actors.receive())
+        found = joined(self._actors.receive())
+        return replace(found, played_values=copy(found.extras.get("value")))
 
     def close(self) -> None:
         """End the actor processes. They also end when this object or this process does."""

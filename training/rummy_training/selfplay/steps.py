@@ -11,7 +11,8 @@ from rummy_env.kernels.jit import Array
 
 NO_NEXT = -1
 EPISODE = np.dtype([("reward", "f4"), ("length", "i8"), ("win", "f8")])
-_OF_THE_WHOLE = "next", "pending", "episodes", "against"  # A selection of rows has none of these.
+# A selection of rows has none of these.
+_OF_THE_WHOLE = "next", "pending", "episodes", "against", "played_values"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,6 +60,8 @@ class Steps(Turn):
     """The "reward", "length" and "win" share of each of the policy's seats in finished games."""
     against: Any = None
     """By an opponent's label, the `episodes` of the games in which it had a seat."""
+    played_values: Any = None
+    """A copy of the extra "value", by which `gae` tells whether those of `pending` still fit."""
 
     @property
     def next_observation(self) -> Array:

@@ -37,8 +37,12 @@ class Measure(NamedTuple):
 
 
 def win_shares(rows: Rows) -> Array:
-    """Each seat's share of its game's win. Ties split it; a truncated game has none."""
-    shares: Array = rows["won"] / np.maximum(rows["won"].sum(axis=1, keepdims=True), 1)
+    """Each seat's share of its game's win. Ties split it; a truncated game has none.
+
+    What a stand-in wins goes to nobody, so the others get what they would beside any player.
+    """
+    winners = np.maximum(rows["won"].sum(axis=1, keepdims=True), 1)
+    shares: Array = (rows["won"] & ~rows["forfeit"]) / winners
     return shares
 
 

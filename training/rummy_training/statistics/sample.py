@@ -54,6 +54,8 @@ class Sample:
         for key, measure in MEASURES.items():
             mean = Mean.of_ratio(self._totals[key], self.seats, self.rare(key, self.games))
             par = measure.par(self.schedule.players) if measure.par else np.nan
+            if measure.is_share and self.deals:  # Equals share only the games that somebody wins.
+                par *= 1 - self.rows["truncated"].mean()
             means[key] = replace(mean.widened(self.widening), is_share=measure.is_share, par=par)
         return means
 
@@ -112,8 +114,10 @@ class Sample:
         """
         if MEASURES[key].is_share:
             return np.ones(count)
-        squares = np.square(self.values[key]).mean(axis=1, keepdims=True)
-        counts = np.broadcast_to(~self.rows["forfeit"].any(axis=1, keepdims=True), groups.shape)
+        earned = ~self.rows["forfeit"]
+        seats = earned.sum(axis=1, keepdims=True)
+        squares = np.square(self.values[key] * earned).sum(axis=1, keepdims=True)
+        squares, counts = squares / np.maximum(seats, 1), np.broadcast_to(seats > 0, groups.shape)
         total, size = (
             np.bincount(groups.ravel(), x.ravel(), count) for x in (squares * counts, counts)
         )

@@ -42,7 +42,7 @@ class Tables:
             "entrant": pd.Categorical.from_codes(rows["entrant"].ravel(), self._labels),
             **{key: measure.of_seats(rows).ravel() for key, measure in MEASURES.items()},
             "opening_turn": pd.arrays.IntegerArray(opening.copy(), opening == 0),
-            "rummy": (rows["won"] & rows["rummy"][:, None]).ravel(),
+            "rummy": (rows["won"] & ~rows["forfeit"] & rows["rummy"][:, None]).ravel(),
             **{
                 name: each_seat(rows[name]) for name in ("turns", "blocked", "truncated", "counted")
             },
@@ -94,12 +94,12 @@ class Tables:
 
     @cached_property
     def play(self) -> pd.DataFrame:
-        """Statistics of each player's style, as means over its games."""
+        """Statistics of each player's style, as means over the games that it played out."""
         rows, entrant = self.sample.rows, self.sample.entrant
         opened = rows["opening_turn"] > 0
 
         def total(values: Any) -> Array:
-            weights = np.broadcast_to(values, entrant.shape).ravel()
+            weights = (values * ~rows["forfeit"]).ravel()
             return np.bincount(entrant.ravel(), weights, len(self._labels))
 
         seats = total(1)

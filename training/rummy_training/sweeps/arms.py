@@ -45,9 +45,10 @@ def spoken(key: str) -> str:
     return printable(key.removeprefix("rules."))
 
 
-def expand(arms: Mapping[Any, Any], grid: Mapping[str, Any]) -> dict[str, Flat]:
+def expand(arms: Mapping[Any, Any], grid: Mapping[str, Any], shared: Flat) -> dict[str, Flat]:
     """Each arm at each point of the grid. Either may be empty."""
     axes = _axes(grid)
+    _check_none([key for key, values in axes.items() if any(x is None for x in values)], shared)
     size = max(len(arms), 1)
     for values in axes.values():
         size *= len(values)
@@ -58,6 +59,7 @@ def expand(arms: Mapping[Any, Any], grid: Mapping[str, Any]) -> dict[str, Flat]:
     named = [(_checked(name), own) for name, own in arms.items()] or [("", {})]
     for name, settings in named:
         own = flat(table(f"the arm {name}", settings))
+        _check_none([key for key, value in settings.items() if value is None], shared)
         for point in product(*axes.values()):
             place, varied = _point(dict(zip(axes, point, strict=True)))
             if both := own.keys() & varied.keys():
@@ -70,6 +72,12 @@ def expand(arms: Mapping[Any, Any], grid: Mapping[str, Any]) -> dict[str, Flat]:
                     raise ValueError(f"two arms are named {full_name!r}")
                 expanded[full_name] = own | varied
     return expanded
+
+
+def _check_none(keys: list[str], shared: Flat) -> None:
+    """None stands for a setting that is not given, so it cannot undo one that all arms share."""
+    for key in shared.keys() & keys:
+        raise ValueError(f"None cannot switch {spoken(key)} off: give it only to the arms with it")
 
 
 def _entries(settings: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:

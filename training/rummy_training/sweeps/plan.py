@@ -65,7 +65,7 @@ def make_plan(
     if "seed" in call_shared or (shared.pop("seed", 0) and "seeds" not in settings.given()):
         raise ValueError("a sweep takes seeds, not seed")
 
-    arms = expand(asked.arms, asked.grid)
+    arms = expand(asked.arms, asked.grid, shared)
     if not arms.keys() >= earlier.arms.keys():  # Naming them all gives them a new order.
         arms = earlier.arms | arms
     arms = arms or {DEFAULT_ARM: {}}

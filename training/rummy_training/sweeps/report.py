@@ -163,7 +163,8 @@ def _provenance(sweep: Tables, stored: Finished) -> list[Part]:
     repeats = " in Python" not in settings and "__main__:" not in settings
     command = command_line("rummy", "sweep", stored.file) if repeats else None
     versions = (read_json(folder / "versions.json") for folder in stored.runs.values())
-    lists = dict.fromkeys(", ".join(f"{name} {x}" for name, x in v.items()) for v in versions)
+    named = ([f"{name} {x}" for name, x in v.items() if name != "digests"] for v in versions)
+    lists = dict.fromkeys(map(", ".join, named))
     return [
         Code(settings),
         *(f"Trained with {libraries}." for libraries in lists),

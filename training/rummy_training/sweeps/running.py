@@ -9,6 +9,8 @@ from typing import Any
 
 import loky
 
+from rummy_agents.networks.cards import agent as cards
+from rummy_agents.networks.names import CARDS
 from rummy_agents.reference import Mixture, Reference, derive_seed
 from rummy_env._util.files import StrPath, printable, user_path
 from rummy_env._util.shell import command_line
@@ -16,6 +18,7 @@ from rummy_env.extras import extra
 from rummy_training import folders, sweep_folder
 from rummy_training.arena.workers import Workers
 from rummy_training.contests.tournament import tournament
+from rummy_training.learning.config import TrainConfig
 from rummy_training.learning.folder import Run
 from rummy_training.learning.sources import ConfigSource
 from rummy_training.progress import progress_bar
@@ -110,13 +113,23 @@ def _trackers(**given: Any) -> Trackers:
 
 def _check_distinct(plan: Plan, earlier: Earlier) -> None:
     """Equal arms would train the same runs, and be reported as a finding of no difference."""
-    settings = {arm: dict(recipe) for arm, recipe in plan.recipes.items()}
+    settings = {arm: _effective(recipe) for arm, recipe in plan.recipes.items()}
     for one, other in combinations(settings, 2):
         if settings[one] == settings[other] and not {one, other} <= earlier.arms.keys():
             raise ValueError(
                 f"the arms {printable(one)!r} and {printable(other)!r} have the same settings, "
                 "once the defaults are filled in: give each the settings in which it differs"
             )
+
+
+def _effective(recipe: TrainConfig) -> dict[str, Any]:
+    """Its settings, in one of the several ways that there are to write some of them."""
+    settings = dict(recipe)
+    for name, value in recipe:
+        if isinstance(value, Mixture):
+            settings[name] = dict(zip(value, value.chances.round(12), strict=True))
+    defaults = cards.OPTIONS if recipe.network == CARDS else {}
+    return settings | {"width": None, "network_options": defaults | recipe.options_of_network()}
 
 
 def _check_arms(plan: Plan, training: set[str]) -> None:

@@ -43,7 +43,7 @@ def earlier_in(root: Path) -> tuple[Earlier, str]:
     with about(root / FILE):
         own, shared = split(file)
         stored = SweepSettings(**own)
-        arms = expand(stored.arms, stored.grid)
+        arms = expand(stored.arms, stored.grid, shared={})
     begun = {arm: runs[0].config for arm in arms if (runs := _begun(arm_folder(root, arm)))}
     own = {key: value for key, value in own.items() if key not in ("arms", "grid")}
     return Earlier(own, shared, arms, begun), marker

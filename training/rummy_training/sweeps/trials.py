@@ -9,7 +9,7 @@ from typing import Any
 from rummy_env._util.files import printable
 from rummy_training.folders import check_unchanged, is_begun
 from rummy_training.learning.config import TrainConfig
-from rummy_training.learning.folder import CONFIG_FILE, Run
+from rummy_training.learning.folder import CONFIG_FILE, Run, check_same_inputs
 from rummy_training.learning.run import train
 from rummy_training.sweep_folder import run_name
 from rummy_training.sweeps.plan import about_arm
@@ -41,6 +41,7 @@ def is_finished(trial: Trial, run: Run, on_cluster: bool) -> bool:
         return False
     before, now = run.config, trial.config
     check_unchanged(run.folder, before.fixed_settings(), now.fixed_settings())
+    check_same_inputs(run, now)
     if before.steps != now.steps:
         raise ValueError(
             f"cannot resume {printable(run.folder)}: it was started with steps = {before.steps}, "
