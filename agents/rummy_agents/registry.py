@@ -264,7 +264,7 @@ register(
     },
     gauntlet="rummy_agents.robbers.gauntlet:GAUNTLET",
     belief=_WEIGHTS / "robbers-belief.safetensors",
-    versions={"search": 2},
+    versions={"search": 2, "selfplay": 2, "expert": 2},
 )
 register(
     "tiny",
