@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 import torch
 
+from rummy_training import exploitability
+
 EXAMPLES = Path(__file__).parents[2] / "examples"
 ALGORITHMS = ["ppo", "mirror_descent", "deep_monte_carlo", "nfsp"]
 
@@ -78,3 +80,12 @@ def test_tianshou_learns_from_legal_moves_and_sees_wins_and_losses(capsys):
     assert len(rows) >= 2400 and rows.obs.mask[range(len(rows)), rows.act].all()
     assert rows.obs.mask.mean() < 0.5 and set(rows.rew[rows.done]) == {-1, 1}
     assert "over 2 games" in capsys.readouterr().out
+
+
+@pytest.mark.slow
+def test_psro_grows_a_round_robin_and_plays_its_nash_mixture(tmp_path):
+    psro = runpy.run_path(str(EXAMPLES / "psro.py"))["psro"]
+    *_, (results, mixture) = psro("tiny", tmp_path, rounds=2, steps=16_384, games=400)
+    assert set(results.ranking) == {"random", "response-1", "response-2"}
+    assert "random" not in mixture and sum(mixture.values()) == pytest.approx(1, abs=0.01)
+    assert exploitability(mixture, "tiny").nash_conv < exploitability("random", "tiny").nash_conv

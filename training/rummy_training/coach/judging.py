@@ -248,7 +248,7 @@ def _sum(first: Estimate, second: Estimate) -> Estimate:
 
 
 def _preferred(rewards: Array) -> int:
-    """The first plan, which is the strongest agent's, unless one leads it by a standard error."""
+    """The first plan, which is the adviser's, unless one leads it by a standard error."""
     leads = rewards - rewards[0]
     errors = leads.std(axis=1, ddof=1) / np.sqrt(leads.shape[1])
     return int(np.argmax(leads.mean(axis=1) - errors))

@@ -9,10 +9,11 @@ from rummy_env.variant import resolve_variant
 BY_GAME: dict[str, dict[str, Any]] = {
     # The game is decided when the stock runs out, which plain self-play seldom reaches.
     "robbers": {
-        "steps": 2_500_000,
-        "late_share": 0.9,
-        "gae_lambda": 0.6,
-        "kl_coef": 0.03,
+        "steps": 2_900_000,
+        "late_share": 0.97,
+        "batch_size": 1024,
+        "gae_lambda": 0.75,
+        "kl_coef": 0.02,
         "kl_final": 0.05,
     },
     # A strong KL penalty keeps the policy mixed while it nears an equilibrium.

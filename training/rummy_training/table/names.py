@@ -24,7 +24,7 @@ STRENGTHS = {
     "ppo": "strong; trained with the heuristic's advice",
     "selfplay": "strong; trained by self-play",
     "search": "strong and slow; plays its moves out",
-    "expert": "strongest",
+    "expert": "strong; looks one draw ahead",
     "equilibrium": "cannot be exploited",
 }
 """How the built-in agents are described to a person who chooses among them, the weakest first."""
