@@ -119,6 +119,7 @@ def tiny() -> None:
     axes.set(title=f"Tiny Rummy at {TURNS} turns", ylabel="NashConv (points)", yscale="log")
     axes.set(xlabel="samples (millions)", xlim=(0, None))
     axes.yaxis.set_major_formatter("{x:g}")
+    axes.yaxis.set_minor_formatter("{x:g}")
     axes.grid(alpha=0.3, which="both")
     figure.legend(loc="outside right center", fontsize="small")
     figure.savefig(IMAGES / "tiny.png", dpi=110)

@@ -48,6 +48,8 @@ def main() -> None:
     parser.add_argument("--turns", type=int, help="of Tiny Rummy")
     given = vars(parser.parse_args())
     rules = {"turns": turns} if (turns := given.pop("turns")) else {}
+    if given["variant"] == "american":
+        rules["short_table"] = True  # It allows two players.
     for results, mixture in psro(**given, **rules):
         print(results.standings[["nash", "nash_share"]].round(3), flush=True)
         if is_solvable(given["variant"], **rules):
