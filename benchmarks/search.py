@@ -1,6 +1,6 @@
 """The studies of `Search` and `expert` in docs/search.md. Each prints its table.
 
-python -m benchmarks.search budget preset double_rummy gain robbers speed
+python -m benchmarks.search budget preset double_rummy gain speed
 """
 
 import argparse
@@ -18,7 +18,6 @@ SEARCHED = {"greedy": (1600, 0.12), "selfplay": (8000, 0.24)}
 """The deals, and the share of their positions."""
 TRUE_PLAYOUTS, GAIN_PLAYOUTS = 24, 8
 _EXPERTS = "expert", "selfplay"
-_PASSER = "rummy_agents.robbers.gauntlet:Passer"
 
 
 def budget() -> None:
@@ -115,11 +114,6 @@ def gain() -> None:
     print(f"| american | heuristic | {len(sums):,} | {interval(sums)} |", flush=True)
 
 
-def robbers() -> None:
-    _beside(_EXPERTS, "robbers", "heuristic", 8000, 1)
-    _beside(_EXPERTS, "robbers", _PASSER, 1000, 1)
-
-
 def _game(variant: str, seed: int, **options: bool) -> tuple[Game, list[float]]:
     """`expert` in seat 0 against three `heuristic`, and the time of each decision with a choice."""
     game, seconds = Game(variant, seed=FIRST_SEED + seed, **options), []
@@ -145,7 +139,7 @@ def speed() -> None:
 
 
 if __name__ == "__main__":
-    every = budget, preset, double_rummy, gain, robbers, speed
+    every = budget, preset, double_rummy, gain, speed
     studies = {study.__name__: study for study in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("studies", nargs="+", choices=studies)
