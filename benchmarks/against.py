@@ -6,6 +6,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -59,14 +60,25 @@ TODAY = Tree("this tree", ROOT)
 
 @contextmanager
 def checked_out(revision: str) -> Iterator[Tree]:
-    parts = "rummy_env", "agents", "training", "README.md"
+    parts = "rummy_env", "agents", "training", "README.md", "pyproject.toml"
     git = ["git", "archive", "--end-of-options", revision, *parts]
     archive = subprocess.run(git, cwd=ROOT, capture_output=True, check=False)
     if archive.returncode:
         raise ValueError(f"cannot check out {revision}: {archive.stderr.decode().strip()}")
     with tempfile.TemporaryDirectory() as folder:
         subprocess.run(["tar", "-x"], cwd=folder, input=archive.stdout, check=True)
+        _declare_entry_points(Path(folder))
         yield Tree(revision, Path(folder))
+
+
+def _declare_entry_points(root: Path) -> None:
+    """The envs find the agents by these, and the installed ones are today's."""
+    project = tomllib.loads((root / "pyproject.toml").read_text("utf-8"))["project"]
+    points = project.get("entry-points", {}).get("rummy_env", {})
+    lines = ["[rummy_env]", *(f"{name} = {target}" for name, target in points.items())]
+    (folder := root / "earlier-0.dist-info").mkdir()
+    (folder / "METADATA").write_text("Name: earlier\nVersion: 0\n", "utf-8")
+    (folder / "entry_points.txt").write_text("\n".join(lines), "utf-8")
 
 
 def _race(other: Tree, calls: list[str], quick: bool) -> list[float]:
