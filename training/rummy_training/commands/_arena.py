@@ -35,7 +35,7 @@ def with_shares(words: list[str]) -> list[Any]:
     entries: list[Any] = []
     for word in words:
         ((agent, share),) = shares([word]).items()
-        data = value(agent) if agent.startswith("{") else None
+        data: Any = value(agent) if agent.startswith("{") else None
         if agent != word.rstrip(","):
             entries.append({"agent": agent, "share": share})
         elif Mixture.describes(data):

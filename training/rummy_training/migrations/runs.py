@@ -59,7 +59,7 @@ def upgrade_settings(settings: Mapping[str, Any], later: Mapping[str, Any] = {})
         given["kl_coef"] = 0.0  # It was stored, but not used.
     else:
         defaults = _OF_OTHERS
-    upgraded = _DEFAULTS | defaults | given
+    upgraded: dict[str, Any] = _DEFAULTS | defaults | given
 
     # What had no effect was stored all the same, and would now be refused.
     options, tables = upgraded.get("network_options", {}), upgraded.get("tables")
