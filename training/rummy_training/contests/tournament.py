@@ -152,7 +152,8 @@ def _continuing(chosen: TournamentSettings, stored: Manifest) -> TournamentSetti
     """The sizes, the measure, the precision and the limits that are not given are those stored."""
     kept = {"measure", "precision", *Limits.known_keys()} - chosen.model_fields_set
     chosen = chosen.replace(**{key: x for key, x in stored.arguments().items() if key in kept})
-    deals = stored.most_deals if chosen.precision else stored.deals
+    most = stored.most_deals if "precision" in kept else None  # A new precision has no cap.
+    deals = most if chosen.precision else stored.deals
     games = deals and deals * stored.schedule.players
     return chosen.replace(games=chosen.games or games, block=chosen.block or stored.block)
 
