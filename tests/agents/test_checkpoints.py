@@ -120,7 +120,7 @@ def test_the_agent_plays_its_most_probable_legal_move(variant):
 
 def test_the_shipped_agents_are_small_and_need_no_torch():
     files = list(Path(rummy_agents.__file__).with_name("weights").glob("*.safetensors"))
-    assert len(files) == 6  # ppo, selfplay and a belief for each large game
+    assert len(files) == 7  # ppo, selfplay and a belief for each large game, and Robbers' expert
     assert all(path.stat().st_size < 2_000_000 for path in files)
     code = (
         "import sys, rummy_agents; rummy_agents.make('ppo', 'robbers');"

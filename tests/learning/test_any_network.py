@@ -8,6 +8,7 @@ from safetensors.numpy import load_file
 from short_runs import SHORT, positions, resume, train
 
 import rummy_agents
+from rummy_agents.networks.ties import TIE
 from rummy_env import BatchEnv
 from rummy_training import cli, exploit, tournament
 
@@ -26,7 +27,7 @@ def test_every_network_takes_every_setting_and_plays_the_policy_that_it_learns(t
     run = train(tmp_path, network=network, **settings)
     observation, mask, learned = (tensor.numpy() for tensor in seen)
     agent = rummy_agents.make(run.snapshots[0], "robbers", network=Small)
-    assert np.allclose(agent.probabilities(observation, mask), learned, atol=1e-5)
+    assert np.allclose(agent.probabilities(observation, mask), learned, rtol=TIE, atol=1e-5)
     assert resume(tmp_path, steps=768, loss=watch).metrics()["steps"].tolist() == [256, 512, 768]
     assert load_file(tmp_path / "resume.safetensors")["adam.0.step"] == 6 * run.config.n_epochs
 

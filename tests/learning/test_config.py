@@ -5,6 +5,7 @@ from own_networks import Small, doubled
 
 from rummy_training import TrainConfig, cli
 from rummy_training.learning import stages
+from rummy_training.learning.config import MAX_STEPS
 from rummy_training.learning.sources import recipes, resolve_config
 
 
@@ -82,7 +83,7 @@ def test_a_game_has_one_set_of_defaults_for_every_network(variant, default):
 @pytest.mark.parametrize(
     ("settings", "teacher", "steps"),
     [
-        ({"teacher": "greedy", "steps": 900}, "greedy", 900),
+        ({"teacher": "greedy", "steps": 900}, "greedy", MAX_STEPS),
         ({"teacher": "greedy", "imitation_steps": 7}, "greedy", 7),
         ({"imitation_steps": 7}, "heuristic", 7),
     ],
@@ -127,7 +128,7 @@ def test_every_setting_has_a_description_and_a_flag(capsys):
     for name, field in TrainConfig.model_fields.items():
         assert field.description
         assert name in ("variant", "rules", "scheduled") or f"--{name.replace('_', '-')}" in shown
-    assert "0.9 in robbers" in shown
+    assert "0.97 in robbers" in shown
 
 
 def test_stages_end_at_checkpoints_and_at_each_change_of_phase():

@@ -36,7 +36,8 @@ def test_a_stored_run_plays_and_resumes_with_its_settings_weights_and_optimizer(
     np.testing.assert_equal(*map(load_file, sample.snapshots))
     after = load_file(sample.folder / "resume.safetensors")
     assert after["adam.0.step"] == 2 * before["adam.0.step"]
-    assert resume(sample.folder, steps=768).metrics()["steps"].tolist() == [256, 512, 768]
+    longer = resume(sample.folder, steps=768, callback=Frozen())
+    assert longer.metrics()["steps"].tolist() == [256, 512, 768]
 
 
 def test_a_config_of_the_first_release_means_features_without_a_kl_penalty():

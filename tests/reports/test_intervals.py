@@ -93,7 +93,8 @@ def test_an_entrants_figures_against_a_field_do_not_depend_on_the_other_entrants
 
 def test_ties_share_the_win_and_a_truncated_game_has_none():
     won = np.array([[1, 0, 0], [1, 0, 1], [0, 0, 0]], bool)
-    assert win_shares({"won": won}).tolist() == [[1, 0, 0], [0.5, 0, 0.5], [0, 0, 0]]
+    rows = {"won": won, "forfeit": np.zeros_like(won)}
+    assert win_shares(rows).tolist() == [[1, 0, 0], [0.5, 0, 0.5], [0, 0, 0]]
 
 
 def test_only_the_games_that_are_marked_count():

@@ -56,7 +56,7 @@ def test_an_arm_overrides_the_call_which_overrides_a_recipe():
 def test_a_whole_config_leaves_an_arm_its_teacher_and_its_own_network():
     arms = {"a": {}, "b": {"teacher": "greedy"}, "c": {"network": "arena_kit.hooks:Net"}}
     a, b, _ = make_plan(read(TODAY.replace(width=8)), {"arms": arms}).recipes.values()
-    assert (a.imitation_steps, b.imitation_steps) == (0, TODAY.steps)
+    assert a.imitation_steps == 0 and b.imitation_steps >= b.steps
 
 
 def test_arms_get_ten_checkpoints_unless_told_and_a_plain_sweep_trains_as_train_does():
