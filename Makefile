@@ -1,8 +1,8 @@
 # Each target installs what it needs into its own virtual environment. It takes Python 3.11+.
 #
 #   make demo         train an agent for each game by self-play, then play a tournament
-#   make test         run the tests, except those marked slow
-#   make test-long    run every test, as CI does
+#   make test         run the tests, except those marked slow, as CI does
+#   make test-long    run every test; do so before a release
 #   make lint         run ruff, import-linter and mypy
 #   make bench        measure speed and memory beside the peers (ARGS=--help for options)
 #   make referee      compare the engine with the slow referee, at length

@@ -1,5 +1,6 @@
 """What a run tells its user: what it trains against whom, how it does, and what to try next."""
 
+import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
@@ -48,6 +49,8 @@ class Announcer:
         rules = self._config.rules
         wins = "wins {eval_win_rate:.1%} [{eval_win_low:.1%}, {eval_win_high:.1%}]".format(**row)
         score = "score {eval_score:+z.1f} [{eval_score_low:+z.1f}, {eval_score_high:+z.1f}]"
+        if not math.isfinite(row["eval_score_low"]):
+            score = "score {eval_score:+z.1f} [too few deals]"
         figures = [
             f"{wins} with par {1 / rules['players']:.1%}",
             f"{score.format(**row)} with par 0",
