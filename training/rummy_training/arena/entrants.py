@@ -62,8 +62,7 @@ def field_of(opponents: Any) -> Field:
 def _references(entries: Any, opens_runs: bool = True) -> list[Reference]:
     found = []
     for reference in _listed(entries):
-        is_run = os.path.exists(user_path(reference.text) / BEST_FILE) and reference.is_checkpoint
-        for member in [reference] if is_run and not opens_runs else _opened(reference):
+        for member in _opened(reference) if opens_runs or not _is_run(reference) else [reference]:
             found.append(member)
             if len(found) > MAX_ENTRANTS:
                 raise ValueError(f"there are more entrants than the limit of {MAX_ENTRANTS}")
@@ -79,6 +78,10 @@ def _listed(entries: Any) -> Iterator[Reference]:
             yield Reference.parse(entry) if has_label else Reference.parse(entry).with_label(label)
     else:
         yield from map(Reference.parse, entries if isinstance(entries, list | tuple) else [entries])
+
+
+def _is_run(reference: Reference) -> bool:
+    return reference.is_checkpoint and os.path.exists(user_path(reference.text) / BEST_FILE)
 
 
 def _opened(reference: Reference) -> Iterator[Reference]:

@@ -106,9 +106,11 @@ class Reviewer:
         record, unit = self.record, self._coach.unit
         options = record.options | {"reward": unit.reward}
         end = Record(record.variant, options, record.seed, record.actions, record.position).replay()
-        result = round(unit.result(end.rewards[self._seat]), 6) if end.is_over else None
+        result = None
         if end.is_over and unit.name == CHANCE:
             result = 100 / len(end.winners) if self._seat in end.winners else 0.0
+        elif end.is_over:
+            result = round(unit.result(end.rewards[self._seat]), 6)
         return Review(record, self._seat, unit.name, self.judgements, result, tuple(self._assumed))
 
     def _whole_games(self, number: int) -> int:

@@ -239,17 +239,13 @@ class TrainConfig(GameSettings):
 
     def references(self) -> list[Reference]:
         """Every agent, checkpoint, network and function that the settings name."""
-        named = [value for _, value in self] + [table.get("opponents") for table in self.tables]
-        members = [member for x in named if isinstance(x, Mixture) for member in x]
-        return [x for x in named if isinstance(x, Reference)] + members
+        return [x for _, value in self for x in _references_in(value)]
 
     def digests(self) -> dict[str, str]:
         """By setting, what its text leaves open: weights, versions and functions in Python."""
         found = {}
         for name, value in self:
-            named = [table.get("opponents") for table in value] if name == "tables" else [value]
-            members = [x for one in named for x in (one if isinstance(one, Mixture) else [one])]
-            parts = [_digest(x, self.variant) for x in members if isinstance(x, Reference)]
+            parts = [_digest(x, self.variant) for x in _references_in(value)]
             if any(parts) and name != "network":  # Its probe tells whether that has changed.
                 found[name] = " ".join(parts)
         return found
@@ -269,6 +265,15 @@ class TrainConfig(GameSettings):
         settings = self.to_dict()
         settings |= settings.pop("rules")
         return {name: value for name, value in settings.items() if name not in MAY_CHANGE}
+
+
+def _references_in(value: Any) -> list[Reference]:
+    """Those of one setting. The only list among the settings is `tables`."""
+    if isinstance(value, list):
+        return [x for table in value for x in _references_in(table.get("opponents"))]
+    if isinstance(value, Mixture):
+        return list(value)
+    return [value] if isinstance(value, Reference) else []
 
 
 def _digest(reference: Reference, variant: str) -> str:

@@ -104,8 +104,14 @@ def snapshot_path(run: Run, steps: int) -> Path:
     return run.folder / "snapshots" / f"step-{steps:012}.safetensors"
 
 
+def versions_path(run: Run) -> Path:
+    return run.folder / "versions.json"
+
+
 def write_versions(run: Run, config: TrainConfig) -> None:
     """Those with which the run was started."""
+    if (path := versions_path(run)).exists():
+        return
     versions = {
         "run_version": RUN_VERSION,
         "env": spec(config.variant).env_id,
@@ -113,13 +119,12 @@ def write_versions(run: Run, config: TrainConfig) -> None:
         **{name: version(name) for name in _LIBRARIES},
         "digests": config.digests(),
     }
-    if not (path := run.folder / "versions.json").exists():
-        write_atomic(path, json.dumps(versions, indent=2) + "\n")
+    write_atomic(path, json.dumps(versions, indent=2) + "\n")
 
 
 def check_same_inputs(run: Run, config: TrainConfig, besides: str = "") -> None:
     """Refuse a checkpoint, a built-in agent or a function that has changed under its name."""
-    path = run.folder / "versions.json"
+    path = versions_path(run)
     before = read_json(path).get("digests", {}) if path.exists() else {}
     for name, digest in config.digests().items():
         if name != besides and before.get(name, digest) != digest:
